@@ -1,0 +1,33 @@
+"""Repeat on an output the edit that was made to its input: the shortcut that needs no rule."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from causalarc.grids.checks import Array
+from causalarc.grids.geometry import SYMMETRIES, transform
+
+
+def replays(before: Array, after: Array, output: Array) -> Iterator[Array]:
+    """`output` under each reading of the edit that took the input from `before` to `after`.
+
+    Flips and turns come first, then a colour substitution, then edits of single cells.
+    """
+    for symmetry in SYMMETRIES:
+        if same(transform(before, symmetry), after):
+            yield transform(output, symmetry)
+    if before.shape != after.shape:
+        return
+    substitution = np.arange(max(10, int(before.max()) + 1, int(output.max()) + 1))
+    substitution[before] = after
+    if same(substitution[before], after):
+        yield substitution[output]
+    # Where the output has another size, the edits that fall inside it are made.
+    shared = np.s_[: min(len(before), len(output)), : min(before.shape[1], output.shape[1])]
+    edited = output.copy()
+    np.copyto(edited[shared], after[shared], where=(before != after)[shared])
+    yield edited
+
+
+def same(first: Array, second: Array) -> bool:
+    return first.shape == second.shape and bool((first == second).all())

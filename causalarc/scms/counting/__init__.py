@@ -1,0 +1,1 @@
+"""Worlds whose output depends on how many of something there are."""

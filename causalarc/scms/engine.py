@@ -1,0 +1,155 @@
+"""Computes a world's variables for a batch of units, each unit under its own intervention.
+
+This is the only place where interventions take effect. It draws nothing.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from causalarc.errors import WorldError
+from causalarc.grids.batch import stack, unstack
+from causalarc.grids.checks import Array
+from causalarc.scms.changes import Change, Copy, Edit, Use
+from causalarc.scms.domains import Finite, Picture
+from causalarc.scms.interventions import Intervention, replaces_mechanism
+from causalarc.scms.outcomes import Outcome, Units
+from causalarc.scms.structure import Structure
+from causalarc.scms.variables import Function
+
+Plan = Mapping[str, Sequence[Change]]
+
+
+def new_parents(structure: Structure, plan: Plan) -> dict[str, tuple[str, ...]]:
+    """The parents of each variable whose mechanism the plan replaces."""
+    parents: dict[str, tuple[str, ...]] = {}
+    for name, (first, *_) in plan.items():
+        structure.variable(name)
+        if isinstance(first, Copy):
+            structure.variable(first.source)
+            parents[name] = (first.source,)
+        elif isinstance(first, Use):
+            parents[name] = structure.alternative(name, first.alternative).parents
+        elif replaces_mechanism(first):
+            parents[name] = ()
+    return parents
+
+
+def evaluate(
+    world: object,
+    structure: Structure,
+    units: Units,
+    interventions: Sequence[Intervention] = (),
+    factual: Outcome | None = None,
+) -> Outcome:
+    """Run the units, with one intervention each or none at all.
+
+    Given their factual outcome, only the descendants of the interventions are computed again.
+    """
+    plans = [intervention.in_force() for intervention in interventions]
+    # Units that rewire the graph differently may need different orders, so they run apart.
+    groups: dict[tuple[Copy | Use, ...], list[int]] = {}
+    for row, plan in enumerate(plans):
+        rewiring = tuple(first for first, *_ in plan.values() if isinstance(first, Copy | Use))
+        groups.setdefault(rewiring, []).append(row)
+    if len(groups) <= 1:
+        return _run(world, structure, units, plans, factual)
+    parts = [
+        _run(world, structure, units.take(rows), [plans[row] for row in rows], factual and factual.take(rows))
+        for rows in groups.values()
+    ]
+    back = np.argsort(np.concatenate(list(groups.values())))
+    arrays = {
+        name: _joined(structure, name, [value for part in parts for value in part.each(name)])[back]
+        for name in structure.order
+    }
+    return Outcome(structure, units, arrays)
+
+
+def _run(world: object, structure: Structure, units: Units, plans: Sequence[Plan], factual: Outcome | None) -> Outcome:
+    edits: dict[str, dict[int, list[Edit]]] = {}
+    for row, plan in enumerate(plans):
+        for name, changes in plan.items():
+            structure.variable(name)
+            edits.setdefault(name, {})[row] = [change for change in changes if isinstance(change, Edit)]
+    shared: Plan = plans[0] if plans else {}
+    rewired = {name: first for name, (first, *_) in shared.items() if isinstance(first, Copy | Use)}
+    order, parents = structure.order, {}
+    if rewired:
+        # A variable that every unit forces no longer needs its parents, which lets an edge be reversed.
+        replaced = [new_parents(structure, plan) for plan in plans]
+        parents = {name: new for name, new in replaced[0].items() if all(name in other for other in replaced)}
+        order = structure.ordered(parents)
+
+    arrays: dict[str, Array] = {}
+    stale: set[str] = set()
+    for name in order:
+        variable, replacement = structure.variables[name], rewired.get(name)
+        if isinstance(replacement, Copy):
+            array = arrays[replacement.source]
+        elif isinstance(replacement, Use):
+            other = structure.alternative(name, replacement.alternative)
+            array = call(world, structure, name, other.function, [arrays[p] for p in other.parents], len(units))
+        elif factual is not None and (name in parents or stale.isdisjoint(variable.parents)):
+            array = factual[name]
+        elif variable.role == "mechanism" and variable.function is not None:
+            values = [arrays[parent] for parent in variable.parents]
+            array = call(world, structure, name, variable.function, values, len(units))
+            stale.add(name)
+        else:
+            array = units.values[name]
+        if name in edits:
+            array = _edited(structure, name, array, edits[name])
+            stale.add(name)
+        # A mechanism that wrote to its parent would change the past.
+        array.setflags(write=False)
+        arrays[name] = array
+    return Outcome(structure, units, arrays)
+
+
+def call(
+    world: object, structure: Structure, name: str, function: Function, arguments: Sequence[Any], units: int
+) -> Array:
+    """Call a world's method, and hold it to returning one row per unit."""
+    try:
+        array = np.asarray(function(world, *arguments))
+    except Exception as error:
+        raise WorldError(f"{structure.name}: {name} failed with {type(error).__name__}: {error}") from error
+    if array.shape[:1] != (units,):
+        raise WorldError(f"{structure.name}: {name} gave the shape {array.shape} for a batch of {units} units")
+    variable = structure.variables.get(name)
+    if variable and isinstance(variable.domain, Picture) and (array.ndim != 3 or array.dtype.kind not in "iu"):
+        raise WorldError(
+            f"{structure.name}: {name} must give integers of the shape (units, rows, columns), "
+            f"not {array.dtype} of the shape {array.shape}"
+        )
+    return array
+
+
+def _edited(structure: Structure, name: str, array: Array, edits: Mapping[int, Sequence[Edit]]) -> Array:
+    domain = structure.variables[name].domain
+    array = array.copy()
+    is_grid = isinstance(domain, Picture)
+    values = unstack(array) if is_grid else [array[row, ...] for row in range(len(array))]
+    in_place = True
+    for row, changes in edits.items():
+        value = values[row].copy()
+        try:
+            for change in changes:
+                value = change.apply(value, domain)
+            if isinstance(domain, Finite):
+                domain.check(value.tolist())
+            if not is_grid and value.shape != values[row].shape:
+                raise WorldError(f"its shape must stay {values[row].shape}")
+        except WorldError as error:
+            raise WorldError(f"{structure.name}: cannot change {name}: {error}") from None
+        if value.shape == values[row].shape and (is_grid or value.dtype == array.dtype):
+            values[row][...] = value
+        else:
+            values[row], in_place = value, False
+    return array if in_place else _joined(structure, name, values)
+
+
+def _joined(structure: Structure, name: str, values: Sequence[Array]) -> Array:
+    return stack(values) if isinstance(structure.variables[name].domain, Picture) else np.stack(values)

@@ -1,0 +1,1 @@
+"""Worlds in which something in the input is extended across the grid."""

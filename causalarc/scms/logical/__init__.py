@@ -1,0 +1,1 @@
+"""Worlds whose output is a logical function of parts of the input."""

@@ -1,0 +1,101 @@
+"""What the paper's three logical worlds share: panels stacked in the input, and a formula over them."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from causalarc.scms import (
+    INKS,
+    SCM,
+    Arrangement,
+    Array,
+    Change,
+    Color,
+    Entry,
+    Lines,
+    Mask,
+    Negate,
+    Pick,
+    Rng,
+    Set,
+    WorldOptions,
+    exogenous,
+    mechanism,
+    offer,
+    offers,
+    rule,
+)
+from causalarc.scms.symbolic import truth_rows
+
+OPERATORS = ("and", "or", "xor")
+
+
+def gate(operator: str, left: Any, right: Any) -> Any:
+    """The sympy formula of an operator on two others."""
+    return {"and": left & right, "or": left | right, "xor": left ^ right}[operator]
+
+
+def stacked(colors: Array, *panels: Array) -> Array:
+    """The panels one below the other, each in its colour."""
+    return np.concatenate([panel * colors[:, k, None, None] for k, panel in enumerate(panels)], axis=1)
+
+
+def shows_every_row(*masks: Array) -> Array:
+    """Whether every combination of on and off occurs at some cell."""
+    seen = np.bitwise_or.reduce(1 << truth_rows(list(masks)).astype(np.int64), axis=(1, 2))
+    return np.equal(seen, 2 ** (2 ** len(masks)) - 1)
+
+
+class Gate(SCM):
+    """A subclass adds the operators, `result`, `input` and the evidence."""
+
+    theme = "logical"
+    panels: ClassVar[tuple[str, ...]] = ("top", "bottom")
+    negated: ClassVar[str] = "top"
+
+    class Options(WorldOptions):
+        size: int = Field(4, ge=3, le=15, description="the side of one panel")
+        difficulty: float = Field(0.5, ge=0, le=1, description="how many cells of a panel are on")
+
+    colors = rule(
+        Arrangement(Color(INKS), 3),
+        entry=("the colour of the top panel", "the colour of the bottom panel", "the colour of the output"),
+    )
+
+    def draw_panel(self, rng: Rng) -> Array:
+        return rng.chance(self.dial(0.4, 0.5, 0.6), (self.size, self.size))
+
+    @exogenous(Mask(), label="the top panel", visible=True)
+    def top(self, rng: Rng) -> Array:
+        return self.draw_panel(rng)
+
+    @exogenous(Mask(), label="the bottom panel", visible=True)
+    def bottom(self, rng: Rng) -> Array:
+        return self.draw_panel(rng)
+
+    @mechanism
+    def output(self, result: Array, colors: Array) -> Array:
+        return np.where(result, colors[:, -1, None, None], 0)
+
+    @offer(paper=4)
+    def fill_panel(self, pick: Pick) -> Change:
+        return Set(variable=pick.one(self.panels), value=pick.one([False, True]))
+
+    @offer(paper=1)
+    def negate_panel(self, pick: Pick) -> Change:
+        return Negate(variable=self.negated)
+
+    @offer(paper=3)
+    def recolor_panel(self, pick: Pick, colors: list[int]) -> Change:
+        unused = [ink for ink in INKS if ink not in colors]
+        return Set(variable="colors", where=Entry(position=self.panels.index(self.negated)), value=pick.one(unused))
+
+    @offer
+    def negate_row(self, pick: Pick) -> Change:
+        row = Lines(region="rows", indices=(pick.between(0, self.size - 1),))
+        return Negate(variable=pick.one(self.panels), where=row)
+
+    @offer
+    def mirror_panel(self, pick: Pick) -> Change:
+        return offers.reorient(pick, pick.one(self.panels), offers.MIRRORS)

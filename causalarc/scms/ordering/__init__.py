@@ -1,0 +1,1 @@
+"""Worlds whose output depends on an order or a position."""

@@ -1,0 +1,128 @@
+"""The part of a variable that a change applies to. Rows, columns and entries count from 0."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal, TypeAlias
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt
+
+from causalarc.errors import WorldError
+from causalarc.grids.checks import Array
+from causalarc.grids.colors import COLORS, color_words
+from causalarc.scms.variables import Variable
+
+ColorDigit: TypeAlias = Annotated[int, Field(ge=0, le=9)]
+
+
+class Data(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+def listed(items: Sequence[object]) -> str:
+    *others, last = map(str, items)
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def _ordinal(number: int) -> str:
+    ending = "th" if number % 100 in (11, 12, 13) else {1: "st", 2: "nd", 3: "rd"}.get(number % 10, "th")
+    return f"{number}{ending}"
+
+
+def _require(value: Array, *reach: int) -> None:
+    """Numpy would cut a slice short in silence, and the description would then be false."""
+    if value.ndim != len(reach):
+        raise WorldError(f"the region has {len(reach)} axes, but the value has {value.ndim}")
+    if any(needed > side for needed, side in zip(reach, value.shape, strict=True)):
+        raise WorldError(f"the region lies outside the value, whose shape is {value.shape}")
+
+
+class Box(Data):
+    """A rectangle; by default one cell."""
+
+    region: Literal["box"] = "box"
+    row: NonNegativeInt
+    column: NonNegativeInt
+    height: PositiveInt = 1
+    width: PositiveInt = 1
+
+    def index(self, value: Array) -> Any:
+        _require(value, self.row + self.height, self.column + self.width)
+        return np.s_[self.row : self.row + self.height, self.column : self.column + self.width]
+
+    def words(self, variable: Variable) -> str:
+        rows, columns = _span("row", self.row, self.height), _span("column", self.column, self.width)
+        return f"the {'cell' if self.height == self.width == 1 else 'block'} at {rows}, {columns} of {variable.label}"
+
+
+def _span(noun: str, start: int, length: int) -> str:
+    return f"{noun} {start}" if length == 1 else f"{noun}s {start} to {start + length - 1}"
+
+
+class Cells(Data):
+    """Any cells, each as (row, column)."""
+
+    region: Literal["cells"] = "cells"
+    cells: tuple[tuple[NonNegativeInt, NonNegativeInt], ...] = Field(min_length=1)
+
+    def index(self, value: Array) -> Any:
+        rows, columns = zip(*self.cells, strict=True)
+        _require(value, max(rows) + 1, max(columns) + 1)
+        return list(rows), list(columns)
+
+    def words(self, variable: Variable) -> str:
+        places = listed([f"(row {row}, column {column})" for row, column in self.cells])
+        return f"the cell{'s' * (len(self.cells) > 1)} at {places} of {variable.label}"
+
+
+class Lines(Data):
+    """Rows or columns, without the first `skip` cells of each."""
+
+    region: Literal["rows", "columns"]
+    indices: tuple[NonNegativeInt, ...] = Field(min_length=1)
+    skip: NonNegativeInt = 0
+
+    def index(self, value: Array) -> Any:
+        step = 1 if self.region == "rows" else -1
+        _require(value, *(max(self.indices) + 1, self.skip + 1)[::step])
+        return (list(self.indices), slice(self.skip, None))[::step]
+
+    def words(self, variable: Variable) -> str:
+        noun = self.region if len(self.indices) > 1 else self.region[:-1]
+        start = f" (from {'column' if self.region == 'rows' else 'row'} {self.skip} on)" if self.skip else ""
+        return f"{noun} {listed(self.indices)}{start} of {variable.label}"
+
+
+class OfColor(Data):
+    """The cells that have one colour before the change."""
+
+    region: Literal["color"] = "color"
+    color: ColorDigit
+
+    def index(self, value: Array) -> Any:
+        return value == self.color
+
+    def words(self, variable: Variable) -> str:
+        return f"every {color_words(self.color)} cell of {variable.label}"
+
+
+class Entry(Data):
+    """One entry of a vector."""
+
+    region: Literal["entry"] = "entry"
+    position: NonNegativeInt
+
+    def index(self, value: Array) -> Any:
+        _require(value, self.position + 1)
+        return np.s_[self.position : self.position + 1]
+
+    def words(self, variable: Variable) -> str:
+        ordinal = _ordinal(self.position + 1)
+        if isinstance(variable.entry, tuple) and self.position < len(variable.entry):
+            return variable.entry[self.position]
+        if isinstance(variable.entry, tuple) or not variable.entry:
+            return f"the {ordinal} entry of {variable.label}"
+        color = color_words(self.position) if self.position in COLORS else ""
+        return variable.entry.format(index=self.position, ordinal=ordinal, color=color)
+
+
+Region: TypeAlias = Annotated[Box | Cells | Lines | OfColor | Entry, Field(discriminator="region")]
