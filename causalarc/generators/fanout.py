@@ -1,0 +1,60 @@
+"""Makes a run of tasks in chunks, on one process or several, in order and in flat memory."""
+
+import signal
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from multiprocessing import get_context, parent_process
+from os import _exit
+from pathlib import Path
+from threading import Thread
+
+from causalarc.errors import InputError
+from causalarc.generators.recipes import Plan
+from causalarc.generators.records import task_lines
+from causalarc.scms.registry import load_file, loaded_files
+
+# Large enough that numpy's cost per call is spread thin; small enough for a lively progress bar.
+_TASKS_PER_RECIPE = 128
+_LARGEST_CHUNK = 4096
+
+
+def stream_lines(plan: Plan, indices: range, workers: int = 1) -> Iterator[bytes]:
+    """Each task's line of JSON. The bytes do not depend on the number of workers."""
+    recipes = sum(map(len, plan.recipes))
+    size = max(1, min(_TASKS_PER_RECIPE * recipes, _LARGEST_CHUNK, -(-len(indices) // workers)))
+    chunks = (indices[start : start + size] for start in range(0, len(indices), size))
+    if workers == 1:
+        for chunk in chunks:
+            yield from task_lines(plan, chunk)
+        return
+    # Forking would copy the locks of the progress bar's thread.
+    pool = ProcessPoolExecutor(workers, get_context("spawn"), _start_worker, (loaded_files(),))
+    running: deque[Future[list[bytes]]] = deque()
+    try:
+        for chunk in chunks:
+            running.append(pool.submit(task_lines, plan, chunk))
+            if len(running) > workers:
+                yield from running.popleft().result()
+        while running:
+            yield from running.popleft().result()
+    except BrokenProcessPool:
+        raise InputError(
+            'a worker died: it ran out of memory, or the script lacks `if __name__ == "__main__":`; try one worker'
+        ) from None
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _start_worker(world_files: list[Path]) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
+    Thread(target=_end_with_parent, daemon=True).start()
+    for path in world_files:
+        load_file(path)
+
+
+def _end_with_parent() -> None:
+    if parent := parent_process():
+        parent.join()
+        _exit(1)

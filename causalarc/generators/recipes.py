@@ -1,0 +1,129 @@
+"""Turns a suite or some worlds, options and a seed into the recipe of each task."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from causalarc.errors import InputError, brief, unknown
+from causalarc.generators.suites import find_suite
+from causalarc.scms.model import SCM, option_fault, structure_of
+from causalarc.scms.registry import find_worlds
+
+MAX_SEED = 2**63 - 1
+WorldSpec = str | Path | type[SCM]
+
+
+class TaskOptions(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    demos: int = Field(5, ge=1, le=50)
+    counterfactuals: int = Field(1, ge=0, le=10)
+    interventional: int = Field(3, ge=0, le=50)
+    interventions: Literal["all", "paper"] = "all"
+    shortcuts: Literal["reject", "allow"] = "reject"
+
+
+@dataclass(frozen=True, eq=False)
+class Recipe:
+    """With an index, it determines a task."""
+
+    world: SCM
+    options: TaskOptions
+    suite: str | None
+    seed: int
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Tasks take the worlds in turn, and each world's tasks take its recipes in turn."""
+
+    recipes: tuple[tuple[Recipe, ...], ...]
+    notices: tuple[str, ...] = ()
+
+    def recipe(self, index: int) -> Recipe:
+        turn, world = divmod(index, len(self.recipes))
+        return self.recipes[world][turn % len(self.recipes[world])]
+
+
+def make_plan(
+    suite: str | None = None,
+    worlds: Sequence[WorldSpec] = (),
+    seed: int = 0,
+    options: Mapping[str, Any] | None = None,
+) -> Plan:
+    """An option goes to every world that has it; `WORLD.option` goes to that world alone."""
+    if (suite is None) == (not worlds):
+        raise InputError("name either a suite (--suite) or some worlds (--world)")
+    if not 0 <= seed <= MAX_SEED:
+        raise InputError(f"the seed must be from 0 to {MAX_SEED}")
+    named = None if suite is None else find_suite(suite)
+    classes = list(dict.fromkeys(w for spec in (named.worlds if named else worlds) for w in find_worlds(spec)))
+    given, notices = _by_world(classes, options or {})
+    defaults, _ = _by_world(classes, named.options if named else {})
+    recipes = [_recipes(world, defaults[world] | given[world], named and named.name, seed) for world in classes]
+    return Plan(tuple(recipes), tuple(notices))
+
+
+def _keys(world: type[SCM]) -> list[str]:
+    return [*TaskOptions.model_fields, *world.Options.model_fields, *structure_of(world).named("rule")]
+
+
+def _by_world(
+    worlds: Sequence[type[SCM]], options: Mapping[str, Any]
+) -> tuple[dict[type[SCM], dict[str, Any]], list[str]]:
+    by_world: dict[type[SCM], dict[str, Any]] = {world: {} for world in worlds}
+    notices = []
+    # General options come first, so that one for a single world overrides them.
+    for key, value in sorted(options.items(), key=lambda item: "." in item[0]):
+        prefix, _, name = key.rpartition(".")
+        among = [world for world in worlds if not prefix or prefix in (world.name, world.paper_id)]
+        if not among:
+            raise InputError(f"{key}: {unknown('world', prefix, [world.name for world in worlds])}")
+        takers = [world for world in among if name in _keys(world)]
+        if not takers:
+            raise InputError(unknown("option", name, [known for world in among for known in _keys(world)]))
+        for world in takers:
+            by_world[world][name] = value
+        if name == "size" and len(takers) > 1:
+            notices += _fit_sizes(takers, _swept(name, value), by_world)
+    return by_world, notices
+
+
+def _fit_sizes(worlds: Sequence[type[SCM]], sizes: list[Any], by_world: dict[type[SCM], dict[str, Any]]) -> list[str]:
+    """Give each world the nearest size that it has. A size that suits no world is left to be refused."""
+    ranges = {world: world.sizes() for world in worlds}
+    if not all(type(size) is int and any(size in allowed for allowed in ranges.values()) for size in sizes):
+        return []
+    moved = []
+    for world, allowed in ranges.items():
+        by_world[world]["size"] = fitted = [min(max(size, allowed[0]), allowed[-1]) for size in sizes]
+        if fitted != sizes:
+            moved.append(f"{world.name} {','.join(map(str, fitted))}")
+    return [f"some worlds take the nearest size that they have: {'; '.join(moved)}"] if moved else []
+
+
+def _swept(name: str, value: Any) -> list[Any]:
+    values = list(value) if isinstance(value, list | tuple | range) else [value]
+    if not values:
+        raise InputError(f"{name}={brief(value)} gives no value")
+    return values
+
+
+def _recipes(world: type[SCM], options: Mapping[str, Any], suite: str | None, seed: int) -> tuple[Recipe, ...]:
+    def part(names: Iterable[str]) -> dict[str, Any]:
+        return {name: options[name] for name in names if name in options}
+
+    try:
+        task_options = TaskOptions(**part(TaskOptions.model_fields))
+    except ValidationError as error:
+        raise InputError(option_fault(TaskOptions, error)) from None
+    rule, own = part(structure_of(world).named("rule")), part(world.Options.model_fields)
+    sweeps = {name: _swept(name, own[name]) for name in ("size", "difficulty") if name in own}
+    return tuple(
+        Recipe(world(rule, **own | dict(zip(sweeps, values, strict=True))), task_options, suite, seed)
+        for values in product(*sweeps.values())
+    )

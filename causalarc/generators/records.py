@@ -1,0 +1,71 @@
+"""Writes sampled tasks as lines of JSON.
+
+The records are built as plain data around numpy arrays: going through the pydantic models would cost more than
+sampling does. Tests hold the result to the published schema.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from causalarc.files import json_line
+from causalarc.generators.recipes import Plan, Recipe
+from causalarc.generators.sampler import Found, Sampler, Slot
+from causalarc.scms.keyed import key_of
+from causalarc.scms.model import SCM
+from causalarc.tasks.record import FORMAT
+
+
+def task_lines(plan: Plan, indices: Sequence[int]) -> list[bytes]:
+    """The tasks with these indices, in the order given."""
+    by_recipe: dict[Recipe, list[int]] = defaultdict(list)
+    for index in indices:
+        by_recipe[plan.recipe(index)].append(index)
+    lines: dict[int, bytes] = {}
+    for recipe, own in by_recipe.items():
+        lines.update(zip(own, map(json_line, _records(recipe, own)), strict=True))
+    return [lines[index] for index in indices]
+
+
+def _records(recipe: Recipe, indices: list[int]) -> Iterator[dict[str, Any]]:
+    world, sampler = recipe.world, Sampler(recipe, indices)
+    rules = {name: values.tolist() for name, values in sampler.rules.items()}
+    world_options, options = world.options.model_dump(mode="json"), recipe.options.model_dump()
+    for row, (index, slots) in enumerate(zip(indices, sampler.fill(), strict=True)):
+        rule = {name: values[row] for name, values in rules.items()}
+        made_by = {
+            "world": {
+                "name": world.name, "version": world.version, "theme": world.theme,
+                "rule": rule, "options": world_options,
+            },
+            "origin": {"suite": recipe.suite, "seed": recipe.seed, "index": index, "options": options},
+        }  # fmt: skip
+        name = f"{world.name}-{index}-{key_of(made_by) >> 32:08x}"
+        yield {"format": FORMAT, "id": name, **made_by, **_pairs(world, slots)}
+
+
+def _pairs(world: SCM, slots: list[Slot]) -> dict[str, list[dict[str, Any]]]:
+    parts: dict[str, list[dict[str, Any]]] = {"train": [], "interventional": [], "test": [], "questions": []}
+    for slot in slots:
+        assert slot.factual is not None
+        unit = f"{slot.unit:016x}"
+        factual = {"input": slot.factual[0], "output": slot.factual[1], "unit": unit}
+        changed = [_intervened(world, found, unit) for found in slot.found]
+        match slot.part:
+            case "train":
+                parts["train"].append({**factual, "reveals": bool(slot.evidence), "counterfactuals": changed})
+            case "interventional":
+                parts["interventional"] += changed
+            case "L1":
+                parts["test"].append(factual)
+            case "L2":
+                parts["questions"].append({"rung": "L2", **changed[0]})
+            case "L3":
+                parts["questions"].append({"rung": "L3", "factual": factual, **changed[0]})
+    return parts
+
+
+def _intervened(world: SCM, found: Found, unit: str) -> dict[str, Any]:
+    do = found.intervention.model_dump(exclude_none=True)
+    do["description"] = world.describe(found.intervention)
+    return {"do": do, "kind": found.kind, "input": found.pair[0], "output": found.pair[1], "unit": unit}

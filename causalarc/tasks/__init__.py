@@ -1,0 +1,1 @@
+"""The task record and its JSON Schema."""

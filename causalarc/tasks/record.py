@@ -1,0 +1,100 @@
+"""A task: one rule, demonstrations at each rung, and questions with their answers."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any, Final, Literal, TypeAlias
+
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, PlainSerializer, PlainValidator, WithJsonSchema
+
+from causalarc.grids.checks import Grid, grid_fault
+from causalarc.scms.interventions import Described
+
+FORMAT: Final = "causalarc-task/1"
+GRID_MARK = "ARC grid"
+
+
+def _legal(value: Any) -> Any:
+    if fault := grid_fault(value):
+        raise ValueError(fault)
+    return value
+
+
+LegalGrid: TypeAlias = Annotated[
+    Grid, PlainValidator(_legal), PlainSerializer(lambda grid: grid), WithJsonSchema({"title": GRID_MARK})
+]
+
+
+class Part(BaseModel):
+    """Unknown keys are passed over: ARC files have them, and a later release may add some."""
+
+    model_config = ConfigDict(frozen=True, extra="ignore")
+
+
+class Pair(Part):
+    input: LegalGrid
+    output: LegalGrid
+    unit: str | None = Field(None, pattern="^[0-9a-f]{16}$", description="The key of the unit's noise.")
+
+
+class Intervened(Pair):
+    do: Described
+    kind: str | None = Field(None, description="The name of the world's offer that chose the intervention.")
+
+
+class Demo(Pair):
+    counterfactuals: list[Intervened] = []
+    reveals: bool = Field(False, description="It was drawn to show the rule, so every prompt keeps it.")
+
+
+class InterventionalQuestion(Intervened):
+    rung: Literal["L2"]
+
+
+class CounterfactualQuestion(Intervened):
+    rung: Literal["L3"]
+    factual: Pair
+
+
+class World(Part):
+    name: str
+    version: int
+    theme: str
+    rule: dict[str, JsonValue]
+    options: dict[str, JsonValue] = {}
+
+
+class Origin(Part):
+    """With `world`, all that is needed to make the task again."""
+
+    suite: str | None
+    seed: int
+    index: int
+    options: dict[str, JsonValue]
+
+
+class Task(Part):
+    """With its extra keys dropped, this is an ARC task. `test` holds the L1 questions."""
+
+    format: Literal["causalarc-task/1"] = FORMAT
+    id: str = Field(min_length=1)
+    world: World | None = None
+    origin: Origin | None = None
+    train: list[Demo] = Field(min_length=1)
+    interventional: list[Intervened] = []
+    test: list[Pair] = Field(min_length=1)
+    questions: list[Annotated[InterventionalQuestion | CounterfactualQuestion, Field(discriminator="rung")]] = []
+
+    def pairs(self) -> Iterator[tuple[str, Pair]]:
+        """Every pair, with its place in the record."""
+        for index, demo in enumerate(self.train):
+            yield f"train[{index}]", demo
+            yield from ((f"train[{index}].counterfactuals[{k}]", pair) for k, pair in enumerate(demo.counterfactuals))
+        yield from ((f"interventional[{index}]", pair) for index, pair in enumerate(self.interventional))
+        yield from ((f"test[{index}]", pair) for index, pair in enumerate(self.test))
+        for index, question in enumerate(self.questions):
+            if isinstance(question, CounterfactualQuestion):
+                yield f"questions[{index}].factual", question.factual
+            yield f"questions[{index}]", question
+
+    def record(self) -> dict[str, Any]:
+        """The task as JSON data."""
+        return self.model_dump(mode="json", exclude_unset=True) | {"format": self.format}
