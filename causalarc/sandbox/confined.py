@@ -1,0 +1,113 @@
+"""The harness's side of a fork server."""
+
+import signal
+import socket
+import subprocess
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from causalarc.sandbox.backend import OUT_OF_CPU, Process, crash
+from causalarc.sandbox.errors import ProcessLostError
+from causalarc.sandbox.inside import wire
+from causalarc.sandbox.launch import START_SECONDS, kill_group, last_words, launch
+from causalarc.sandbox.limits import Limits
+from causalarc.sandbox.results import Failure, FailureKind
+
+_EXIT_SECONDS = 2
+
+
+class ForkServer:
+    def __init__(self, limits: Limits, *, scipy: bool) -> None:
+        self.limits = limits
+        self._closing = threading.Lock()
+        self._last_words = ""
+        self._control, theirs = socket.socketpair()
+        self._control.settimeout(START_SECONDS)
+        with theirs:
+            try:
+                self._server = launch(
+                    "server", limits, scipy=scipy, stdin=theirs.fileno(), stdout=subprocess.DEVNULL, cwd="/"
+                )
+            except ProcessLostError:
+                self._control.close()
+                raise
+
+    @contextmanager
+    def process(self) -> Iterator[Process]:
+        _, (descriptor,) = self._ask(wire.TAKE)
+        with socket.socket(fileno=descriptor) as channel:
+            channel.set_inheritable(False)
+            try:
+                yield _Fork(channel, self)
+            finally:
+                with suppress(OSError):
+                    self._control.sendall(wire.KILL)
+
+    def reap(self) -> tuple[int, float]:
+        """The exit code and the CPU seconds of the last process."""
+        answer, _ = self._ask(wire.REAP)
+        return wire.ENDING.unpack(answer)
+
+    def close(self) -> None:
+        with self._closing:
+            if self._last_words:
+                return
+            # Asked this way, the server waits for its forks, and leaves no zombie where no init collects them.
+            with suppress(OSError):
+                self._control.shutdown(socket.SHUT_RDWR)
+            try:
+                self._server.wait(_EXIT_SECONDS)
+            except subprocess.TimeoutExpired:
+                kill_group(self._server)
+            with self._server, self._control:
+                self._server.wait()
+                self._last_words = last_words(self._server)
+
+    def _ask(self, request: bytes) -> tuple[bytes, list[int]]:
+        with suppress(OSError):
+            self._control.sendall(request)
+            answer, descriptors, _, _ = socket.recv_fds(self._control, wire.ENDING.size, 1)
+            if answer and len(descriptors) == (request == wire.TAKE):
+                return answer, descriptors
+        self.close()
+        raise ProcessLostError(self._last_words)
+
+
+class _Fork:
+    def __init__(self, channel: socket.socket, server: ForkServer) -> None:
+        self._channel = channel
+        self._server = server
+        self._deadline = 0.0
+
+    def allow(self, seconds: float) -> None:
+        self._deadline = time.monotonic() + seconds
+
+    def write(self, data: bytes) -> None:
+        self._wait_until_deadline()
+        with suppress(ConnectionError):  # the next read finds that it has ended
+            self._channel.sendall(data, socket.MSG_NOSIGNAL)
+
+    def read(self) -> bytes:
+        self._wait_until_deadline()
+        try:
+            return self._channel.recv(2**16)
+        except ConnectionError:
+            return b""
+
+    def cause_of_death(self) -> Failure:
+        code, cpu_seconds = self._server.reap()
+        if code == -signal.SIGPROF or cpu_seconds >= self._server.limits.cpu_seconds:
+            return OUT_OF_CPU
+        if code == -signal.SIGSYS:
+            return Failure(FailureKind.FORBIDDEN, "the program made a system call of another processor type")
+        # A confined program cannot send a signal, so these came from a person or from the kernel's OOM killer.
+        if -code in (signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+            raise ProcessLostError(f"a program's process was ended from outside, by {signal.Signals(-code).name}")
+        return crash(code)
+
+    def _wait_until_deadline(self) -> None:
+        if (left := self._deadline - time.monotonic()) <= 0:
+            raise TimeoutError
+        self._channel.settimeout(left)

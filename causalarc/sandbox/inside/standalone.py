@@ -1,0 +1,45 @@
+"""A fresh process for one program, with whatever limits the system has and no confinement."""
+
+import faulthandler
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, NoReturn
+
+import orjson
+
+from . import libraries, rlimits, runner
+
+_GRACE_SECONDS = 10
+
+
+def main(settings: dict[str, Any]) -> NoReturn:
+    rlimits.reset_signals()
+    libraries.preload(scipy=settings["scipy"])
+    libraries.hide_other_packages(settings["folders"])
+
+    incoming, outgoing, null = os.dup(0), os.dup(1), os.open(os.devnull, os.O_RDWR)
+    for standard in (0, 1, 2):
+        os.dup2(null, standard)
+    if hasattr(os, "register_at_fork"):
+        # A fork of the program that kept the pipe open would keep the harness waiting.
+        os.register_at_fork(after_in_child=lambda: os.closerange(outgoing, outgoing + 1))
+    # Ends an endless loop even if the harness has died.
+    faulthandler.dump_traceback_later(settings["wall_seconds"] + _GRACE_SECONDS, file=null, exit=True)
+
+    limits: dict[str, Callable[[], None]] = {
+        "cpu": lambda: rlimits.limit_cpu(settings["cpu_seconds"]),
+        "memory": lambda: rlimits.limit_memory(settings["memory_mb"], rlimits.mapped_bytes()),
+    }
+    guards, notices = [], []
+    for name, apply in limits.items():
+        try:
+            apply()
+            guards.append(name)
+        except (AttributeError, ImportError, OSError, ValueError) as error:
+            notices.append(f"the {name} limit is not in force ({type(error).__name__}: {error})")
+
+    with suppress(EOFError):
+        program = runner.Runner(incoming, outgoing, settings["output_kb"])
+        program.serve(orjson.dumps({"guards": guards, "notices": notices}))
+    os._exit(1)

@@ -1,0 +1,66 @@
+"""What the harness and the sandbox's processes say to each other.
+
+A program's process and the harness take turns, in frames of a tag, a length and a payload:
+
+    process: READY     harness: SOURCE     process: PRINTED..., then LOADED or FAILED
+                       harness: GRID       process: PRINTED..., then GRID or FAILED      (once for each input)
+
+Only READY is trusted, because it is sent before the process has seen the program.
+"""
+
+import struct
+from collections.abc import Callable
+from enum import StrEnum
+
+READY, BROKEN, SOURCE, LOADED, GRID, FAILED, PRINTED = b"R", b"B", b"S", b"L", b"G", b"F", b"P"
+
+# What the harness asks of a server. It answers TAKE with a process's socket, and REAP with how the process ended.
+TAKE, KILL, REAP = b"T", b"K", b"W"
+ENDING = struct.Struct("<id")  # exit code, or minus the signal; CPU seconds
+
+MAX_MESSAGE = 300  # characters that describe a failure
+_HEADER = struct.Struct("<cI")
+
+
+class FailureKind(StrEnum):
+    NO_PROGRAM = "no_program"
+    SYNTAX_ERROR = "syntax_error"
+    EXCEPTION = "exception"
+    TIMEOUT = "timeout"
+    MEMORY = "memory"
+    FORBIDDEN = "forbidden"
+    NOT_A_GRID = "not_a_grid"
+
+
+class GarbledError(Exception):
+    """The other side broke the protocol."""
+
+
+def frame(tag: bytes, payload: bytes = b"") -> bytes:
+    return _HEADER.pack(tag, len(payload)) + payload
+
+
+class FrameReader:
+    """Cuts a stream into frames, and refuses an oversized one before reading it."""
+
+    def __init__(self, read: Callable[[], bytes], max_payload: int = 2**32) -> None:
+        self._read = read
+        self._max_payload = max_payload
+        self._buffer = bytearray()
+
+    def next(self) -> tuple[bytes, bytes]:
+        self._fill(_HEADER.size)
+        tag, size = _HEADER.unpack_from(self._buffer)
+        if size > self._max_payload:
+            raise GarbledError
+        end = _HEADER.size + size
+        self._fill(end)
+        payload = bytes(self._buffer[_HEADER.size : end])
+        del self._buffer[:end]
+        return tag, payload
+
+    def _fill(self, size: int) -> None:
+        while len(self._buffer) < size:
+            if not (chunk := self._read()):
+                raise EOFError
+            self._buffer += chunk
