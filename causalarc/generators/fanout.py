@@ -2,7 +2,7 @@
 
 import signal
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Generator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from multiprocessing import get_context, parent_process
@@ -20,7 +20,7 @@ _TASKS_PER_RECIPE = 128
 _LARGEST_CHUNK = 4096
 
 
-def stream_lines(plan: Plan, indices: range, workers: int = 1) -> Iterator[bytes]:
+def stream_lines(plan: Plan, indices: range, workers: int = 1) -> Generator[bytes, None, None]:
     """Each task's line of JSON. The bytes do not depend on the number of workers."""
     recipes = sum(map(len, plan.recipes))
     size = max(1, min(_TASKS_PER_RECIPE * recipes, _LARGEST_CHUNK, -(-len(indices) // workers)))

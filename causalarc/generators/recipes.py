@@ -64,7 +64,9 @@ def make_plan(
     classes = list(dict.fromkeys(w for spec in (named.worlds if named else worlds) for w in find_worlds(spec)))
     given, notices = _by_world(classes, options or {})
     defaults, _ = _by_world(classes, named.options if named else {})
-    recipes = [_recipes(world, defaults[world] | given[world], named and named.name, seed) for world in classes]
+    recipes = [
+        _recipes(world, defaults[world] | given[world], named.name if named else None, seed) for world in classes
+    ]
     return Plan(tuple(recipes), tuple(notices))
 
 

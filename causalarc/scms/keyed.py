@@ -126,4 +126,4 @@ class Pick:
 
     def cell(self, allowed: Array) -> tuple[int, int]:
         """The row and column of one true cell."""
-        return divmod(int(self.one(allowed.ravel().nonzero()[0].tolist())), allowed.shape[1])
+        return divmod(int(self.one(allowed.ravel().nonzero()[0].tolist())), int(allowed.shape[1]))

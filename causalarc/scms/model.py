@@ -3,7 +3,6 @@
 import re
 from collections.abc import Mapping, Sequence
 from copy import copy
-from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
@@ -193,7 +192,8 @@ class SCM:
         plan = self.intervention.in_force()
         replaced = new_parents(self.structure, plan)
         graph: nx.DiGraph[str] = nx.DiGraph(name=self.name, cut=[])
-        for name, variable in self.structure.variables.items():
+        for name in sorted(self.structure.order, key=lambda name: name == "output"):
+            variable = self.structure.variables[name]
             how = None if name not in plan else "replaced" if replaces_mechanism(plan[name][0]) else "edited"
             graph.add_node(name, role=variable.role, visible=variable.visible, intervened=how)
         for name, variable in self.structure.variables.items():
@@ -203,10 +203,14 @@ class SCM:
         return graph
 
 
-@cache
+_structures: dict[type[SCM], Structure] = {}
+
+
 def structure_of(world_class: type[SCM]) -> Structure:
-    reserved = [*dir(SCM), *SCM.__annotations__, "options", "rule", "intervention"]
-    return Structure(str(world_class.name), world_class, reserved)
+    if world_class not in _structures:
+        reserved = [*dir(SCM), *SCM.__annotations__, "options", "rule", "intervention"]
+        _structures[world_class] = Structure(str(world_class.name), world_class, reserved)
+    return _structures[world_class]
 
 
 def option_fault(model: type[BaseModel], error: ValidationError) -> str:

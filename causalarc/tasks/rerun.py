@@ -1,9 +1,10 @@
 """From a record back to the world that made it."""
 
 from causalarc.errors import InputError
+from causalarc.scms.interventions import Intervention
 from causalarc.scms.model import SCM
 from causalarc.scms.registry import lookup
-from causalarc.tasks.record import Task
+from causalarc.tasks.record import Intervened, Task
 
 
 def world_of(task: Task) -> SCM:
@@ -19,3 +20,29 @@ def world_of(task: Task) -> SCM:
             f"and version {world_class.version} is installed"
         )
     return world_class(task.world.rule, **task.world.options)
+
+
+def stale_pairs(task: Task, world: SCM) -> list[str]:
+    """Run every unit of the task again, and name each grid or description that comes out otherwise."""
+    pairs = dict(task.pairs())
+    faults = [f"{place}: it records no unit to rerun" for place, pair in pairs.items() if pair.unit is None]
+    units = {place: int(pair.unit, 16) for place, pair in pairs.items() if pair.unit}
+    interventions = {place: pair.do for place, pair in pairs.items() if isinstance(pair, Intervened)}
+    for place, unit in units.items():
+        factual = place.partition(".counterfactuals")[0] if place.startswith("train") else f"{place}.factual"
+        if units.get(factual, unit) != unit:
+            faults.append(f"{place}: it is not the same unit as its factual pair")
+    if not units:
+        return faults
+    try:
+        outcome = world.run(world.draw_units(list(units.values())))
+        outcome = world.counterfactual(outcome, [interventions.get(place, Intervention()) for place in units])
+        descriptions = {place: world.describe(do) for place, do in interventions.items()}
+    except InputError as error:
+        return [*faults, f"it cannot be rerun: {error}"]
+    for place, grids in zip(units, outcome.pairs(), strict=True):
+        for name, grid in zip(("input", "output"), grids, strict=True):
+            if getattr(pairs[place], name) != grid:
+                faults.append(f"{place}.{name}: it differs from what the world gives")
+    wrong = [place for place, do in interventions.items() if do.description != descriptions[place]]
+    return faults + [f"{place}.do.description: the world says {descriptions[place]!r}" for place in wrong]

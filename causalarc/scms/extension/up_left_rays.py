@@ -59,7 +59,7 @@ class UpLeftRays(SCM):
 
     @evidence
     def rays_cross_and_cover_a_seed_above(self, input: Array, up_rays: Array, left_rays: Array) -> Array:
-        return _differ(up_rays, left_rays) & _differ(up_rays, input)  # type: ignore[no-any-return]
+        return _differ(up_rays, left_rays) & _differ(up_rays, input)
 
     @evidence
     def a_ray_covers_a_seed_to_the_left(self, input: Array, up_rays: Array, left_rays: Array) -> Array:

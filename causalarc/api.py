@@ -1,0 +1,116 @@
+"""The functions at the top of the package. The commands are thin layers over the same parts."""
+
+import shutil
+import weakref
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from tempfile import mkdtemp
+from typing import Any
+
+import orjson
+
+from causalarc.datasets.sources import Source
+from causalarc.errors import InputError
+from causalarc.evaluators.evaluator import Evaluation, respondent_of
+from causalarc.evaluators.runs import Run
+from causalarc.files import atomic_write, json_line
+from causalarc.generators.fanout import stream_lines
+from causalarc.generators.recipes import WorldSpec, make_plan
+from causalarc.prompts.cases import Composer
+from causalarc.solvers.registry import SolverSpec, as_solver
+from causalarc.tasks.record import Task
+
+
+def generate(
+    suite: str | None = None,
+    *,
+    worlds: WorldSpec | Sequence[WorldSpec] = (),
+    n: int,
+    seed: int = 0,
+    start: int = 0,
+    options: Mapping[str, Any] | None = None,
+    workers: int = 1,
+) -> list[Task]:
+    """Tasks `start` to `start + n - 1` of a suite, or of some worlds taken in turn."""
+    if n < 1 or start < 0 or workers < 1:
+        raise InputError("n and workers must be at least 1, and start at least 0")
+    plan = make_plan(suite, [worlds] if isinstance(worlds, str | Path | type) else worlds, seed, options)
+    return [Task.model_validate(orjson.loads(line)) for line in stream_lines(plan, range(start, start + n), workers)]
+
+
+def load(path: Path | str) -> Iterable[Task]:
+    """The tasks in a file or folder, read as they are needed."""
+    return Source(path)
+
+
+def save(tasks: Iterable[Task], path: Path | str, *, overwrite: bool = False) -> None:
+    """Write tasks as JSON Lines."""
+    with atomic_write(Path(path), overwrite) as file:
+        file.writelines(json_line(task.record()) for task in tasks)
+
+
+def evaluate(
+    tasks: Iterable[Task] | Path | str,
+    solver: SolverSpec,
+    out: Path | str | None = None,
+    *,
+    attempts: int = 1,
+    workers: int = 1,
+    overwrite: bool = False,
+    **prompts: Any,
+) -> Run:
+    """Score a solver: a built-in one by name, a Solver, a model, or a function from a problem to its answer.
+
+    `prompts` are the arguments of `Composer`, such as `settings` and `demos`. Without `out`, the run is kept in a
+    temporary folder for as long as the returned object lives.
+    """
+    if isinstance(tasks, str | Path):
+        tasks = Source(tasks)
+    elif isinstance(tasks, Iterator):
+        tasks = list(tasks)
+    source = str(tasks.path) if isinstance(tasks, Source) else "tasks"
+    evaluation = Evaluation(tasks, source, Composer(**prompts), respondent_of(as_solver(solver)), attempts)
+    if out is not None:
+        return evaluation.run(Path(out), workers, overwrite)
+    folder = mkdtemp(prefix="causalarc-")
+    try:
+        run = evaluation.run(Path(folder), workers)
+    except BaseException:
+        shutil.rmtree(folder, ignore_errors=True)
+        raise
+    weakref.finalize(run, shutil.rmtree, folder, ignore_errors=True)
+    return run
+
+
+def report(runs: Run | Path | str | Iterable[Run | Path | str], out: Path | str, *, overwrite: bool = False) -> None:
+    """Write the scores of some runs as one HTML page."""
+    from causalarc.reports.scores_page import scores_page
+
+    listed = [runs] if isinstance(runs, Run | Path | str) else list(runs)
+    if not listed:
+        raise InputError("a report needs at least one run")
+    with atomic_write(Path(out), overwrite) as file:
+        file.write(scores_page([run if isinstance(run, Run) else Run(run) for run in listed]))
+
+
+def show(task: Task, out: Path | str | None = None, *, overwrite: bool = False) -> None:
+    """Draw a task in the terminal, or to a .png, .svg or .html file."""
+    from rich.console import Console
+
+    from causalarc.reports.sheet import sheet_of
+    from causalarc.reports.sheet_terminal import terminal_sheet
+
+    sheet = sheet_of(task)
+    if out is None:
+        console = Console()
+        console.print(terminal_sheet(sheet, console.width))
+        return
+    suffix = Path(out).suffix.lower()
+    if suffix not in (".png", ".svg", ".html"):
+        raise InputError(f"{out}: the name must end in .png, .svg or .html")
+
+    from causalarc.reports.pages import render_page
+    from causalarc.reports.sheet_picture import sheet_picture
+
+    with atomic_write(Path(out), overwrite) as file:
+        file.write(render_page("task.html", sheet=sheet) if suffix == ".html" else sheet_picture(sheet, suffix))

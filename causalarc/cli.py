@@ -1,0 +1,82 @@
+"""The command line. A command's module is imported only when that command is run."""
+
+import os
+import signal
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+import click
+
+from causalarc.errors import InputError, printable, unknown
+from causalarc.version import __version__
+
+COMMANDS = {
+    "demo": "Generate tasks, score the built-in solvers and write a report.",
+    "worlds": "List the worlds.",
+    "generate": "Sample tasks from a suite or from worlds.",
+    "show": "Draw a task.",
+    "validate": "Check a file or folder of tasks.",
+    "prompts": "Write the prompts, to run a model elsewhere.",
+    "evaluate": "Score a model or a built-in solver.",
+    "score": "Score replies that were made elsewhere.",
+    "report": "Compare runs, in the terminal or as a page.",
+    "schema": "Print the JSON Schema of a task record.",
+}
+
+
+class LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            if ctx.resilient_parsing:
+                return None
+            raise InputError(unknown("command", cmd_name, COMMANDS))
+        command: click.Command = import_module(f"causalarc.commands.{cmd_name}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+
+@click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(__version__, message="causalarc %(version)s")
+def cli() -> None:
+    """Find the rung of Pearl's ladder at which a model stops: observation, intervention or counterfactual."""
+
+
+def run(arguments: Sequence[str] | None = None) -> int:
+    """Run a command, and return its exit status."""
+    try:
+        return cli.main(arguments, prog_name="causalarc", standalone_mode=False) or 0
+    except click.exceptions.NoArgsIsHelpError as error:
+        click.echo(error.format_message())
+        return 0
+    except click.ClickException as error:
+        return _complain(error.format_message())
+    except InputError as error:
+        return _complain(str(error))
+    except OSError as error:
+        return _complain(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except (click.Abort, KeyboardInterrupt):
+        return _complain("interrupted", 130)
+
+
+def _complain(message: str, status: int = 2) -> int:
+    click.echo(f"causalarc: {printable(message)}", err=True)
+    return status
+
+
+def main() -> NoReturn:
+    # A polite kill gets the same clean-up as Ctrl-C.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="replace")
+    # The arrays here are small, and idle BLAS threads only slow the start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    sys.exit(run())

@@ -1,0 +1,50 @@
+import os
+import shlex
+from itertools import count
+from pathlib import Path
+
+import click
+
+from causalarc import api
+from causalarc.commands import options
+from causalarc.commands.output import print_rich, progress
+from causalarc.errors import printable
+from causalarc.files import atomic_write, refuse_existing
+from causalarc.reports.scores_page import scores_page
+from causalarc.reports.scores_terminal import terminal_scores
+from causalarc.solvers.registry import BUILT_IN
+
+_TASKS = 100
+
+
+@click.command("demo")
+@click.option("-o", "--out", type=options.PATH, metavar="DIR", help="[default: a new folder, causalarc-demo]")
+@options.overwrite
+def command(out: Path | None, overwrite: bool) -> None:
+    """Generate tasks, score the built-in solvers on them and write a report. Needs no key and no network."""
+    folder = out or _free_name()
+    source, page = folder / "tasks.jsonl", folder / "report.html"
+    if not overwrite:
+        for path in (source, page, folder / "runs"):
+            refuse_existing(path)
+    runs = []
+    with progress("Running the demo", len(BUILT_IN) + 2) as advance:
+        tasks = api.generate("standard", n=_TASKS)
+        api.save(tasks, source, overwrite=overwrite)
+        advance()
+        for name in BUILT_IN:
+            runs.append(api.evaluate(source, name, folder / "runs" / name, overwrite=overwrite))
+            advance()
+        samples = {task.world.theme: task for task in reversed(tasks) if task.world}
+        with atomic_write(page, overwrite) as file:
+            file.write(scores_page(runs, [samples[theme] for theme in sorted(samples)]))
+    click.echo(f"{_TASKS} fresh tasks of the suite standard, with one question per rung:")
+    print_rich(terminal_scores(runs))
+    own = shlex.join(["causalarc", "evaluate", str(source), "--model", "NAME", "-o", str(folder / "runs" / "model")])
+    click.echo(f"\nThe report, with pictures of the tasks: {printable(str(page))}")
+    click.echo(f"To score your own model (set OPENAI_API_KEY, or add --base-url URL):\n\n  {printable(own)}")
+
+
+def _free_name() -> Path:
+    names = (f"causalarc-demo-{number}" if number > 1 else "causalarc-demo" for number in count(1))
+    return Path(next(name for name in names if not os.path.lexists(name)))

@@ -1,0 +1,44 @@
+from contextlib import closing
+from pathlib import Path
+from typing import Any
+
+import click
+
+from causalarc.commands import options as shared
+from causalarc.commands.output import notice, progress
+from causalarc.files import atomic_write
+from causalarc.generators.fanout import stream_lines
+from causalarc.generators.recipes import make_plan
+
+
+@click.command("generate")
+@shared.worlds
+@click.option("-n", type=click.IntRange(1, 2**53), metavar="N", required=True, help="The number of tasks.")
+@click.option("--start", type=click.IntRange(0, 2**53), metavar="I", default=0, help="The index of the first task.")
+@click.option("--workers", type=click.IntRange(1, 256), metavar="N", default=1, help="Processes to use.")
+@click.option("-o", "--out", type=shared.PATH, metavar="FILE.jsonl", required=True)
+@shared.overwrite
+def command(
+    suite: str | None,
+    worlds: tuple[str, ...],
+    seed: int,
+    options: dict[str, Any],
+    n: int,
+    start: int,
+    workers: int,
+    out: Path,
+    overwrite: bool,
+) -> None:
+    """Sample tasks from a suite or from worlds, and write them as JSON Lines.
+
+    A task depends only on the suite or world, the options, the seed and its index.
+    """
+    plan = make_plan(suite, worlds, seed, options)
+    lines = stream_lines(plan, range(start, start + n), workers)
+    with atomic_write(out, overwrite) as file, progress("Generating", n) as advance, closing(lines):
+        for line in lines:
+            file.write(line)
+            advance()
+    for text in plan.notices:
+        notice(f"Note: {text}")
+    notice(f"Wrote {n} tasks to {out}")

@@ -1,0 +1,82 @@
+"""Options that several commands take."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import click
+import orjson
+
+from causalarc.errors import InputError, brief
+from causalarc.scms.registry import load_file
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+PATH = click.Path(path_type=Path, readable=False)
+POSITIVE = click.IntRange(min=1)
+
+
+def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+    def apply(function: F) -> F:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return apply
+
+
+def _load_worlds(_context: click.Context, _option: click.Parameter, paths: Sequence[Path]) -> None:
+    for path in paths:
+        load_file(path)
+
+
+def _parse_settings(_context: click.Context, _option: click.Parameter, settings: Sequence[str]) -> dict[str, Any]:
+    parsed = {}
+    for setting in settings:
+        key, equals, text = setting.partition("=")
+        if not equals or not key.strip() or not text.strip():
+            raise InputError(f"--set {brief(setting)}: write it as KEY=VALUE")
+        values = [_value(part.strip()) for part in text.strip().strip("[]").split(",")]
+        parsed[key.strip().lower()] = values if len(values) > 1 or "[" in text else values[0]
+    return parsed
+
+
+def _value(text: str) -> Any:
+    try:
+        return orjson.loads(text)
+    except orjson.JSONDecodeError:
+        return text.strip("'").lower()
+
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON document, and nothing else.")
+overwrite = click.option("--overwrite", is_flag=True, help="Replace the output if it exists.")
+world_file = click.option(
+    "--world-file", type=PATH, multiple=True, expose_value=False, callback=_load_worlds,
+    help="A Python file with your own worlds. It is run.",
+)  # fmt: skip
+source = together(click.argument("source", type=PATH), world_file)
+
+worlds = together(
+    click.option("--suite", metavar="NAME", help="A named mix of worlds, such as standard."),
+    click.option("--world", "worlds", metavar="NAME", multiple=True, help="A name, paper id or .py file. Repeatable."),
+    click.option("--seed", type=int, default=0, show_default=True),
+    click.option(
+        "--set", "options", metavar="KEY=VALUE", multiple=True, callback=_parse_settings,
+        help="An option: demos, counterfactuals, interventional, size, difficulty, and others. Repeatable.",
+    ),
+)  # fmt: skip
+
+# Their names are the arguments of Composer.
+prompts = together(
+    click.option("--setting", "settings", metavar="S", multiple=True, help="Repeatable. [default: ar, ir and cr]"),
+    click.option("--demos", metavar="D", multiple=True, help="l1, l1+l2, l1+l3 or all. Repeatable. [default: all]"),
+    click.option("--pairs", type=POSITIVE, metavar="N", help="Show exactly N pairs under every choice of demos."),
+    click.option("--replicates", type=POSITIVE, metavar="N", default=1, help="Ask N times, each with its own demos."),
+    click.option("--limit", type=POSITIVE, metavar="N", help="Use only the first N tasks."),
+    click.option("--templates", type=PATH, metavar="DIR", help="A folder of templates that replace the built-in ones."),
+)  # fmt: skip
+
+
+def refuse_same(out: Path, source: Path) -> None:
+    if out.exists() and out.samefile(source):
+        raise InputError(f"{out}: it is the source; write to another file")

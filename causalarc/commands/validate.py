@@ -1,0 +1,36 @@
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from causalarc.commands import options
+from causalarc.commands.output import notice, print_json, progress
+from causalarc.datasets.sources import Source
+from causalarc.datasets.validation import validate
+from causalarc.errors import InputError, printable
+
+
+@click.command("validate")
+@options.source
+@options.as_json
+def command(source: Path, as_json: bool) -> int:
+    """Check tasks against the JSON Schema and ARC's limits, and recompute the grids of generated ones.
+
+    Exits with 1 if anything is wrong.
+    """
+    with progress("Checking") as advance:
+        findings = validate(Source(source), advance)
+    if findings.format is None and len(findings.problems) == 1:
+        raise InputError(findings.problems[0])
+    if as_json:
+        print_json(asdict(findings))
+    else:
+        for problem in findings.problems:
+            click.echo(printable(problem))
+        count = len(findings.problems)
+        recomputed = f", {findings.recomputed} tasks recomputed" if findings.recomputed else ""
+        facts = f"{findings.format}, {findings.tasks} tasks, {findings.questions} questions{recomputed}"
+        click.echo(printable(f"{source}: {facts}; {count or 'no'} problem{'s' * (count != 1)}"))
+    for text in findings.notices:
+        notice(f"Note: {text}")
+    return 1 if findings.problems else 0

@@ -1,0 +1,70 @@
+"""Lists everything that is wrong with a source."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+from causalarc.datasets.sources import Source
+from causalarc.errors import InputError
+from causalarc.tasks.record import Task
+from causalarc.tasks.rerun import stale_pairs, world_of
+from causalarc.tasks.schema import parse_task, schema_faults
+
+
+@dataclass
+class Findings:
+    format: str | None = None
+    tasks: int = 0
+    questions: int = 0
+    recomputed: int = 0  # tasks whose grids were made again by their world
+    problems: list[str] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+
+
+def validate(source: Source, advance: Callable[[], None] = lambda: None) -> Findings:
+    findings = Findings()
+    formats: dict[str, None] = {}
+    not_recomputed: Counter[str] = Counter()
+    for entry in source.entries():
+        advance()
+        if entry.format is None:
+            findings.problems.append(str(entry.fault))
+            continue
+        formats[entry.format] = None
+        findings.tasks += 1
+        faults = schema_faults(entry.record)
+        try:
+            task = None if faults else parse_task(entry.record)
+        except InputError as error:
+            task, faults = None, [str(error)]
+        if task:
+            findings.questions += len(task.test) + len(task.questions)
+        if task and task.world:
+            faults += _repeats(task)
+            try:
+                world = world_of(task)
+            except InputError as error:
+                not_recomputed[str(error)] += 1
+            else:
+                faults += stale_pairs(task, world)
+                findings.recomputed += 1
+        name = entry.record.get("id")
+        place = f"{entry.place}, task {name}" if entry.format != "arc" and isinstance(name, str) else entry.place
+        findings.problems += [f"{place}: {fault}" for fault in faults]
+    findings.format = "+".join(formats) or None
+    findings.notices = [f"{count} tasks were not recomputed: {reason}" for reason, count in not_recomputed.items()]
+    return findings
+
+
+def _repeats(task: Task) -> Iterator[str]:
+    """Only a counterfactual may share an input, with pairs of its own unit, and then not the output too."""
+    first_input: dict[str, tuple[str, str]] = {}
+    first_pair: dict[str, str] = {}
+    for place, pair in task.pairs():
+        family = place.partition(".")[0]
+        earlier, earlier_family = first_input.setdefault(str(pair.input), (place, family))
+        twin = first_pair.setdefault(str([pair.input, pair.output]), place)
+        if twin != place:
+            yield f"{place}: it repeats {twin}"
+        elif earlier_family != family:
+            yield f"{place}: it repeats the input of {earlier}"

@@ -1,0 +1,1 @@
+"""Runs a solver on problems, scores its attempts, and keeps the log."""

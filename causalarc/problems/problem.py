@@ -1,0 +1,57 @@
+"""A problem: what a solver may see of one question in one setting."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
+
+from causalarc.grids.checks import Grid
+from causalarc.problems.forms import Form
+from causalarc.scms.interventions import Described
+from causalarc.scms.model import SCM
+
+Rung: TypeAlias = Literal["L1", "L2", "L3"]
+Message: TypeAlias = dict[str, Any]
+
+RUNGS: tuple[Rung, ...] = ("L1", "L2", "L3")
+
+
+@dataclass(frozen=True)
+class Example:
+    """A demonstration. One at L3 is a counterfactual of the nearest L1 example before it."""
+
+    rung: Rung
+    input: Grid
+    output: Grid
+    do: Described | None = None
+
+
+@dataclass(frozen=True)
+class Query:
+    """The input whose output is wanted. At L3, `factual` is the same unit as it really was."""
+
+    input: Grid
+    do: Described | None = None
+    factual: Example | None = None
+
+
+@dataclass(frozen=True)
+class Backstage:
+    """What only a solver that declares its `access` is handed. Reports mark such solvers."""
+
+    world_class: type[SCM]
+    options: Mapping[str, Any]
+    rule: Mapping[str, Any] | None = None
+    unit: int | None = None
+
+
+@dataclass(frozen=True)
+class Problem:
+    """It has no id and no names, since those can give a rule away. Settings that ask for the rule have no query."""
+
+    setting: str
+    rung: Rung | None
+    examples: tuple[Example, ...]
+    query: Query | None
+    messages: tuple[Message, ...]
+    form: Form
+    backstage: Backstage | None = None

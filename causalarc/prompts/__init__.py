@@ -1,0 +1,1 @@
+"""From tasks to problems: which question, which demonstrations, and in what words."""

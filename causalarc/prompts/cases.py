@@ -1,0 +1,123 @@
+"""Poses a task's questions. A case is a problem together with what the solver must not see."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice, product
+from pathlib import Path
+from typing import Any
+
+from causalarc.errors import InputError, unknown
+from causalarc.problems.problem import Backstage, Problem
+from causalarc.problems.solving import Access
+from causalarc.prompts.demos import DEMOS, choose_examples
+from causalarc.prompts.outputs import OutputSetting
+from causalarc.prompts.setting import Question, Setting
+from causalarc.prompts.wording import Wording
+from causalarc.tasks.record import Task
+from causalarc.tasks.rerun import world_of
+
+_SETTINGS: list[Setting] = [OutputSetting("ar", "L1"), OutputSetting("ir", "L2"), OutputSetting("cr", "L3")]
+SETTINGS = {setting.name: setting for setting in _SETTINGS}
+
+
+@dataclass(frozen=True)
+class Case:
+    id: str
+    task: Task
+    demos: str
+    question: Question
+    problem: Problem
+
+    @property
+    def tags(self) -> dict[str, Any]:
+        """What reports group by."""
+        world = self.task.world
+        made_by = {"world": world.name, "theme": world.theme, "size": world.options.get("size")} if world else {}
+        return made_by | dict(self.question.tags)
+
+    def row(self) -> dict[str, Any]:
+        """The line that `prompts` writes."""
+        return {
+            "id": self.id,
+            "task_id": self.task.id,
+            "setting": self.problem.setting,
+            "rung": self.problem.rung,
+            "demos": self.demos,
+            "tags": self.tags,
+            "messages": list(self.problem.messages),
+            "answer": self.question.answer,
+        }
+
+    def problem_with(self, access: Access) -> Problem:
+        """The problem as a solver with this access gets it."""
+        if access == "problem":
+            return self.problem
+        world = world_of(self.task)
+        backstage = Backstage(type(world), world.options.model_dump())
+        if access == "unit":
+            unit = self.question.unit
+            if self.problem.query and unit is None:
+                raise InputError("its question does not record a unit to rerun")
+            backstage = replace(backstage, rule=world.rule, unit=int(unit, 16) if unit else None)
+        return replace(self.problem, backstage=backstage)
+
+
+class Composer:
+    """Everything that decides which problems a source gives."""
+
+    def __init__(
+        self,
+        settings: Sequence[str] = (),
+        demos: Sequence[str] = (),
+        pairs: int | None = None,
+        replicates: int = 1,
+        limit: int | None = None,
+        templates: Path | str | None = None,
+    ) -> None:
+        self._named = _known("setting", settings, SETTINGS)
+        self.settings = self._named or [name for name, setting in SETTINGS.items() if setting.rung]
+        self.demos = _known("demos", demos, DEMOS) or ["all"]
+        for name, number in {"pairs": pairs, "replicates": replicates, "limit": limit}.items():
+            if number is not None and number < 1:
+                raise InputError(f"{name} must be at least 1")
+        self.pairs, self.replicates, self.limit = pairs, replicates, limit
+        self.wording = Wording(None if templates is None else Path(templates))
+
+    def record(self) -> dict[str, Any]:
+        """What a run keeps of these choices."""
+        names = ("settings", "demos", "pairs", "replicates", "limit")
+        return {name: getattr(self, name) for name in names} | {"templates": self.wording.sources}
+
+    def cases(self, tasks: Iterable[Task], source: str = "the tasks") -> Iterator[Case]:
+        """Every case, task by task. A setting that was asked for by name must have a question somewhere."""
+        asked: set[str] = set()
+        for task in islice(tasks, self.limit):
+            try:
+                cases = list(self._cases_of(task))
+            except InputError as error:
+                raise InputError(f"{source}: task {task.id}: {error}") from None
+            asked.update(case.problem.setting for case in cases)
+            yield from cases
+        for name in self._named or self.settings[:1]:
+            if name not in asked:
+                raise InputError(f"{source}: no task has a question for the setting {name}")
+
+    def _cases_of(self, task: Task) -> Iterator[Case]:
+        settings = [SETTINGS[name] for name in self.settings if SETTINGS[name].applies(task)]
+        for setting, demos, replicate in product(settings, self.demos, range(self.replicates)):
+            examples = choose_examples(task, demos, self.pairs, replicate)
+            for index, question in enumerate(setting.questions(task, examples)):
+                values = {"examples": examples, "query": question.query, **question.wording}
+                messages = self.wording.messages(setting.name, values)
+                problem = Problem(setting.name, setting.rung, examples, question.query, messages, question.form)
+                name = f"{task.id}:{setting.name}{index}:{demos}" + (f":r{replicate}" if replicate else "")
+                yield Case(name, task, demos, question, problem)
+
+
+def _known(what: str, names: Sequence[str], known: Mapping[str, object]) -> list[str]:
+    """The names in their usual order, so that the order of the flags does not matter."""
+    wanted = [name.lower() for name in ([names] if isinstance(names, str) else names)]
+    for name in wanted:
+        if name not in known:
+            raise InputError(unknown(what, name, known))
+    return [name for name in known if name in wanted]

@@ -1,0 +1,35 @@
+"""The settings that ask for an output grid: `ar` at L1, `ir` at L2 and `cr` at L3."""
+
+from causalarc.problems.forms import GridForm
+from causalarc.problems.problem import Example, Query, Rung
+from causalarc.prompts.setting import Question, Setting
+from causalarc.tasks.record import CounterfactualQuestion, Intervened, Pair, Task
+
+_FORM = GridForm()
+
+
+class OutputSetting(Setting):
+    def __init__(self, name: str, rung: Rung) -> None:
+        self.name, self.rung = name, rung
+
+    def _pairs(self, task: Task) -> list[Pair]:
+        return task.test if self.rung == "L1" else [pair for pair in task.questions if pair.rung == self.rung]
+
+    def applies(self, task: Task) -> bool:
+        return bool(self._pairs(task))
+
+    def questions(self, task: Task, examples: tuple[Example, ...]) -> list[Question]:
+        return [
+            Question(_query(pair), _FORM.write(pair.output), pair.output, _FORM, pair.unit, _tags(pair))
+            for pair in self._pairs(task)
+        ]
+
+
+def _query(pair: Pair) -> Query:
+    if isinstance(pair, CounterfactualQuestion):
+        return Query(pair.input, pair.do, Example("L1", pair.factual.input, pair.factual.output))
+    return Query(pair.input, pair.do if isinstance(pair, Intervened) else None)
+
+
+def _tags(pair: Pair) -> dict[str, object]:
+    return {"kind": pair.kind} if isinstance(pair, Intervened) and pair.kind else {}

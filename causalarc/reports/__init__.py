@@ -1,0 +1,1 @@
+"""Tasks and scores, for people: in the terminal, as pictures and as pages."""

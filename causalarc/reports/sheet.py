@@ -1,0 +1,65 @@
+"""What a picture of a task holds, whichever medium draws it."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from causalarc.errors import InputError, printable
+from causalarc.grids.checks import Grid
+from causalarc.tasks.record import CounterfactualQuestion, Intervened, Pair, Task
+from causalarc.tasks.rerun import world_of
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+
+@dataclass(frozen=True)
+class Panel:
+    rung: str
+    title: str
+    caption: str
+    input: Grid
+    output: Grid
+
+
+@dataclass(frozen=True)
+class Sheet:
+    title: str
+    subtitle: str
+    sections: dict[str, list[list[Panel]]]  # rows of panels that belong side by side
+    graphs: "dict[str, nx.DiGraph[str]]"
+
+
+def sheet_of(task: Task) -> Sheet:
+    demos = [
+        [_panel("L1", f"demo {k}", demo), *(_panel("L3", f"demo {k}, counterfactual", c) for c in demo.counterfactuals)]
+        for k, demo in enumerate(task.train, 1)
+    ]
+    if all(len(row) == 1 for row in demos):
+        demos = _in_twos([row[0] for row in demos])
+    fresh = _in_twos([_panel("L2", "a fresh unit", pair) for pair in task.interventional])
+    alone = [_panel("L1", "question", pair) for pair in task.test]
+    alone += [_panel("L2", "question", question) for question in task.questions if question.rung == "L2"]
+    counterfactuals = [question for question in task.questions if isinstance(question, CounterfactualQuestion)]
+    paired = [[_panel("L1", "the factual pair", q.factual), _panel("L3", "question", q)] for q in counterfactuals]
+    sections = {"Demonstrations": demos + fresh, "Questions, with their answers": _in_twos(alone) + paired}
+    if task.world is None:
+        return Sheet(printable(task.id), "", sections, {})
+
+    subtitle = "; ".join([task.world.theme, *(f"{name} = {value}" for name, value in task.world.rule.items())])
+    try:
+        world = world_of(task)
+        graphs = {"Causal graph": world.graph}
+        if counterfactuals:
+            graphs["Under the L3 question's intervention"] = world.do(counterfactuals[0].do).graph
+    except InputError as error:
+        graphs, subtitle = {}, f"{subtitle}. No graph: {error}"
+    return Sheet(printable(task.id), printable(subtitle), sections, graphs)
+
+
+def _panel(rung: str, title: str, pair: Pair) -> Panel:
+    caption = printable(pair.do.description) if isinstance(pair, Intervened) else ""
+    return Panel(rung, title, caption, pair.input, pair.output)
+
+
+def _in_twos(panels: list[Panel]) -> list[list[Panel]]:
+    return [panels[start : start + 2] for start in range(0, len(panels), 2)]

@@ -1,0 +1,70 @@
+"""Draws a task in the terminal. Each cell shows its digit, so it reads without colour too."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from rich.columns import Columns
+from rich.console import Group, RenderableType
+from rich.padding import Padding
+from rich.rule import Rule
+from rich.table import Table
+from rich.text import Text
+
+from causalarc.grids.checks import Grid
+from causalarc.grids.colors import HEX
+from causalarc.reports.sheet import Panel, Sheet
+from causalarc.reports.style import INTERVENED, RUNG_COLORS
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+_CELL_STYLES = [
+    f"{'#707070' if color == 0 else '#ffffff' if color in (1, 9) else '#202020'} on {HEX[color]}" for color in range(10)
+]
+_NARROWEST_PANEL = 34
+_ARROW = " → "
+
+
+def terminal_sheet(sheet: Sheet, width: int) -> RenderableType:
+    parts: list[RenderableType] = [Text.assemble((sheet.title, "bold"), "  ", (sheet.subtitle, "dim"))]
+    for heading, rows in sheet.sections.items():
+        parts.append(Rule(heading, align="left", style="dim"))
+        parts += [Padding(Columns([_panel(p, width) for p in row], padding=(1, 4)), (0, 0, 1, 0)) for row in rows]
+    for heading, graph in sheet.graphs.items():
+        parts += [Rule(heading, align="left", style="dim"), *_graph_lines(graph)]
+    return Group(*parts)
+
+
+def _grid(grid: Grid) -> Text:
+    rows = (Text.assemble(*((f"{cell} ", _CELL_STYLES[cell]) for cell in row)) for row in grid)
+    return Text("\n", no_wrap=True).join(rows)
+
+
+def _panel(panel: Panel, room: int) -> Table:
+    widths = 2 * len(panel.input[0]), 2 * len(panel.output[0])
+    side_by_side = sum(widths) + len(_ARROW)
+    grids = Table.grid()
+    if side_by_side <= room:
+        grids.add_row(_grid(panel.input), _ARROW, _grid(panel.output))
+    else:
+        for part in (_grid(panel.input), "↓", _grid(panel.output)):
+            grids.add_row(part)
+    table = Table.grid()
+    table.add_column(width=min(room, max(side_by_side if side_by_side <= room else max(widths), _NARROWEST_PANEL)))
+    table.add_row(Text.assemble((panel.rung, f"bold {RUNG_COLORS[panel.rung]}"), " ", panel.title))
+    table.add_row(grids)
+    if panel.caption:
+        table.add_row(Text(panel.caption, "italic"))
+    return table
+
+
+def _graph_lines(graph: "nx.DiGraph[str]") -> Iterator[Text]:
+    for name, node in graph.nodes(data=True):
+        cut = [parent for parent, child in graph.graph["cut"] if child == name]
+        parents = ", ".join(graph.predecessors(name))
+        line = Text(f"{name} ← {parents}" if parents else name)
+        if node["role"] != "mechanism":
+            line.append(f"  ({node['role']})", "dim")
+        if node["intervened"]:
+            line.append(f"  {node['intervened']} by do" + (f"; cut from {', '.join(cut)}" if cut else ""), INTERVENED)
+        yield line
