@@ -3,6 +3,7 @@
 from contextlib import AbstractContextManager
 from typing import Protocol
 
+from causalarc.sandbox.inside.wire import NO_MEMORY_LEFT
 from causalarc.sandbox.results import Failure, FailureKind
 
 OUT_OF_CPU = Failure(FailureKind.TIMEOUT, "the program used up its CPU time")
@@ -33,5 +34,7 @@ class Backend(Protocol):
 
 def crash(code: int) -> Failure:
     """A program ended its own process, as by os._exit or a stack overflow."""
+    if code == NO_MEMORY_LEFT:
+        return Failure(FailureKind.MEMORY, "the program used up its memory")
     how = f"crashed with signal {-code}" if code < 0 else f"ended its process with status {code}"
     return Failure(FailureKind.EXCEPTION, f"the program {how}")

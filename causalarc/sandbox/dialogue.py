@@ -98,6 +98,8 @@ class Dialogue:
         raise wire.GarbledError
 
     def _text(self, start: int) -> str:
+        if start == len(self._printed):
+            return ""
         text = self._printed[start:].decode(errors="replace")
         return "\n".join(line if line.isprintable() else printable(line.expandtabs()) for line in text.split("\n"))
 

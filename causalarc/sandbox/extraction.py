@@ -51,7 +51,6 @@ def _split(lines: list[str]) -> list[_Block]:
         # After other words, only "Here it is: ```python" opens a block, and not a mention of fences.
         if opening and (not before or (opening["fence"][0] == "`" and len(info) == 1 and info[0].isalnum())):
             blocks.append(_Block(info[0].lower() if info else "", list(_until(opening["fence"], remaining))))
-            blocks[0].lines.append("(a fenced block stood here)")
         else:
             blocks[0].lines.append(line)
     return blocks

@@ -33,11 +33,12 @@ def describe(error: BaseException) -> bytes:
 
 def _kind(error: BaseException, message: str) -> FailureKind:
     no_room_for_library = isinstance(error, ImportError) and "failed to map segment" in message
-    if isinstance(error, MemoryError) or getattr(error, "errno", None) == errno.ENOMEM or no_room_for_library:
+    code = error.errno if isinstance(error, OSError) else None
+    if isinstance(error, MemoryError) or code == errno.ENOMEM or no_room_for_library:
         return FailureKind.MEMORY
     # urllib and others wrap the refusal in an error of their own.
     refused = isinstance(error, PermissionError) or isinstance(error.__context__, PermissionError)
-    if refused or message == "RuntimeError: can't start new thread":
+    if refused or code == errno.EPERM or message == "RuntimeError: can't start new thread":
         return FailureKind.FORBIDDEN
     return FailureKind.EXCEPTION
 

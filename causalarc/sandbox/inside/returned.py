@@ -13,15 +13,18 @@ from .wire import FailureKind
 def as_json(value: object, max_bytes: int) -> bytes:
     """Accept lists, tuples and arrays in any mix, holding integers or floats that are whole."""
     max_cells = max_bytes // 2  # each takes a digit and a comma
-    rows = [_items(row, max_cells, f"row {index}") for index, row in enumerate(_items(value, max_cells, "the result"))]
+    rows = _items(value, max_cells, "the result")
+    if set(map(type, rows)) != {list}:
+        rows = [_items(row, max_cells, f"row {index}") for index, row in enumerate(rows)]
     if not any(rows):
         raise _not_a_grid("the grid is empty")
     width = len(rows[0])
-    for index, row in enumerate(rows):
-        if len(row) != width:
-            raise _not_a_grid(f"the grid is ragged: row {index} has {len(row)} cells, but row 0 has {width}")
+    if set(map(len, rows)) != {width}:
+        index = next(index for index, row in enumerate(rows) if len(row) != width)
+        raise _not_a_grid(f"the grid is ragged: row {index} has {len(rows[index])} cells, but row 0 has {width}")
     if len(rows) * width <= max_cells:
-        if set(map(type, chain.from_iterable(rows))) != {int}:
+        all_integers = type(value) is np.ndarray and value.ndim == 2 and value.dtype.kind in "iu"
+        if not all_integers and set(map(type, chain.from_iterable(rows))) != {int}:
             rows = [[_integer(cell, y, x) for x, cell in enumerate(row)] for y, row in enumerate(rows)]
         try:
             encoded = orjson.dumps(rows)

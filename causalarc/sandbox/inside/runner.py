@@ -32,6 +32,17 @@ class Runner:
     def serve(self, ready: bytes) -> None:
         sys.stdout = sys.stderr = self._stdout
         self.send(wire.READY, ready)
+        try:
+            self._take_turns()
+        except MemoryError:
+            os._exit(wire.NO_MEMORY_LEFT)
+
+    def send(self, tag: bytes, payload: bytes) -> None:
+        data = wire.frame(tag, payload)
+        while data:
+            data = data[os.write(self._outgoing, data) :]
+
+    def _take_turns(self) -> None:
         _, source = self._frames.next()
         try:
             function = _load(source.decode())
@@ -42,11 +53,6 @@ class Runner:
         while True:
             _, grid = self._frames.next()
             self._reply(*_call(function, grid, self._max_bytes))
-
-    def send(self, tag: bytes, payload: bytes) -> None:
-        data = wire.frame(tag, payload)
-        while data:
-            data = data[os.write(self._outgoing, data) :]
 
     def _reply(self, tag: bytes, payload: bytes) -> None:
         with suppress(ValueError):  # the program may have closed it

@@ -40,9 +40,9 @@ class _Server:
         self._ready = orjson.dumps({"guards": guards, "notices": [] if may_read else [_NO_LANDLOCK]})
         self._null = os.open(os.devnull, os.O_RDWR)
         self._mapped = rlimits.mapped_bytes()
+        rlimits.limit_files()
         if may_read:
             readable.restrict_reading()
-        rlimits.limit_files()
         # Where the others raise, os.system would return a status that hides the refusal.
         os.system = _refuse_command
         runner.warm_up()

@@ -18,6 +18,7 @@ READY, BROKEN, SOURCE, LOADED, GRID, FAILED, PRINTED = b"R", b"B", b"S", b"L", b
 TAKE, KILL, REAP = b"T", b"K", b"W"
 ENDING = struct.Struct("<id")  # exit code, or minus the signal; CPU seconds
 
+NO_MEMORY_LEFT = 112  # the exit status of a process that had not even the memory to say so
 MAX_MESSAGE = 300  # characters that describe a failure
 _HEADER = struct.Struct("<cI")
 
