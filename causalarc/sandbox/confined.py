@@ -4,9 +4,10 @@ import signal
 import socket
 import subprocess
 import threading
-import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from time import monotonic
+from typing import TypeVar
 
 from causalarc.sandbox.backend import OUT_OF_CPU, Process, crash
 from causalarc.sandbox.errors import ProcessLostError
@@ -16,6 +17,8 @@ from causalarc.sandbox.limits import Limits
 from causalarc.sandbox.results import Failure, FailureKind
 
 _EXIT_SECONDS = 2
+_SLICE_SECONDS = 0.25
+_T = TypeVar("_T")
 
 
 class ForkServer:
@@ -79,20 +82,19 @@ class _Fork:
     def __init__(self, channel: socket.socket, server: ForkServer) -> None:
         self._channel = channel
         self._server = server
-        self._deadline = 0.0
+        self._seconds_left = 0.0
 
     def allow(self, seconds: float) -> None:
-        self._deadline = time.monotonic() + seconds
+        self._seconds_left = seconds
 
     def write(self, data: bytes) -> None:
-        self._wait_until_deadline()
         with suppress(ConnectionError):  # the next read finds that it has ended
-            self._channel.sendall(data, socket.MSG_NOSIGNAL)
+            while data:
+                data = data[self._wait_for(self._channel.send, data, socket.MSG_NOSIGNAL) :]
 
     def read(self) -> bytes:
-        self._wait_until_deadline()
         try:
-            return self._channel.recv(2**16)
+            return self._wait_for(self._channel.recv, 2**16)
         except ConnectionError:
             return b""
 
@@ -107,7 +109,16 @@ class _Fork:
             raise ProcessLostError(f"a program's process was ended from outside, by {signal.Signals(-code).name}")
         return crash(code)
 
-    def _wait_until_deadline(self) -> None:
-        if (left := self._deadline - time.monotonic()) <= 0:
-            raise TimeoutError
-        self._channel.settimeout(left)
+    def _wait_for(self, transfer: Callable[..., _T], *arguments: object) -> _T:
+        """Charge the program for the wait, in slices, so that a harness that was paused does not time it out."""
+        while self._seconds_left > 0:
+            if (patience := min(self._seconds_left, _SLICE_SECONDS)) != self._channel.gettimeout():
+                self._channel.settimeout(patience)
+            start = monotonic()
+            try:
+                return transfer(*arguments)
+            except TimeoutError:
+                continue
+            finally:
+                self._seconds_left -= min(monotonic() - start, patience)
+        raise TimeoutError

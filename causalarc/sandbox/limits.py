@@ -20,8 +20,8 @@ class Limits:
     """The most for each result as JSON, and for all printed text together. Further text is dropped."""
 
     def __post_init__(self) -> None:
-        _check("cpu_seconds", self.cpu_seconds, (int, float), 0.01, _DAY)
-        _check("wall_seconds", self.wall_seconds, (int, float), 0.01, _DAY)
+        _check("cpu_seconds", self.cpu_seconds, (int, float), 0.1, _DAY)
+        _check("wall_seconds", self.wall_seconds, (int, float), 0.1, _DAY)
         # The floors leave room for any legal grid, so that no limit alone can fail every program.
         _check("memory_mb", self.memory_mb, (int,), 32, 2**20)
         _check("output_kb", self.output_kb, (int,), 4, 2**16)

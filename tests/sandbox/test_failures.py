@@ -1,5 +1,7 @@
 """Each way of failing gets its own label, and costs no more grids than it must."""
 
+import itertools
+
 import pytest
 
 from causalarc.errors import InputError
@@ -49,6 +51,8 @@ def test_a_program_that_does_not_load_fails_on_every_grid(sandbox, source, expec
         ("np.ones(2**26)", "memory at line 4: MemoryError"),
         ("hoard = [bytearray(2**20) for _ in range(300)]", "memory at line 4: MemoryError"),
         ("os.fork()", "forbidden at line 4: PermissionError"),
+        ("import multiprocessing; multiprocessing.Pool(1)", "forbidden at line 4"),
+        ("import socket; socket.getaddrinfo('-', 1, flags=socket.AI_NUMERICHOST)", "forbidden at line 4: gaierror"),
         ("return None", "not a grid: the result is None, not a list"),
         ("return '1'", "not a grid: the result is of type str, not a list"),
         ("return [1, 2]", "not a grid: row 0 is of type int, not a list"),
@@ -97,20 +101,21 @@ def test_printing_past_the_limit_is_dropped_and_is_no_failure(sandbox):
 
 
 @needs_sandbox
-@pytest.mark.parametrize("unconfined", [False, True])
-def test_the_cpu_limit_keeps_earlier_results_and_text(unconfined):
+@pytest.mark.parametrize(
+    ("unconfined", "prelude"),
+    [(True, ""), (False, ""), (False, "import signal; signal.signal(signal.SIGPROF, signal.SIG_IGN); ")],
+    ids=["unconfined", "confined", "ignoring the timer"],
+)
+def test_the_cpu_limit_keeps_earlier_results_and_text(unconfined, prelude):
     with Sandbox(Limits(cpu_seconds=0.2), unconfined=unconfined) as sandbox:
-        first, second, third = sandbox.run(on_second("print('stuck'); sum(range(10**12))"), INPUTS).results
+        first, second, third = sandbox.run(on_second(prelude + "print('stuck'); sum(range(10**12))"), INPUTS).results
     assert (first.grid, second.printed) == ([[0]], "stuck\n")
     assert str(second.failure) == str(third.failure) == "timeout: the program used up its CPU time"
 
 
-@needs_sandbox
-def test_ignoring_the_cpu_timer_does_not_lift_the_limit():
-    stubborn = "import signal\nsignal.signal(signal.SIGPROF, signal.SIG_IGN)\nwhile True: pass"
-    with Sandbox(Limits(cpu_seconds=0.2)) as sandbox:
-        (result,) = sandbox.run(stubborn, [[[0]]]).results
-    assert str(result.failure) == "timeout: the program used up its CPU time"
+def test_a_harness_that_was_paused_does_not_time_a_program_out(sandbox, monkeypatch):
+    monkeypatch.setattr("causalarc.sandbox.confined.monotonic", itertools.count(step=3600).__next__)
+    assert sandbox.run(IDENTITY, INPUTS).grids == INPUTS
 
 
 @needs_sandbox

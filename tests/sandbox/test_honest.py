@@ -34,6 +34,7 @@ PROGRAMS = {
     "in place": "def transform(grid):\n    for row in grid: row.reverse()\n    return grid",
     "scipy": "from scipy import ndimage\ndef transform(g): return ndimage.rotate(g, 180, order=0)[::-1]",
     "scipy, late": "def transform(g):\n from scipy.sparse import csr_array\n return csr_array(g).toarray()[:, ::-1]",
+    "scipy, unannounced": "__import__('sci' + 'py.ndimage')\n" + MIRROR,
     "standard library, late": "import argparse, datetime, decimal, hashlib, logging, statistics, unittest\n" + MIRROR,
     "dataclass": "from __future__ import annotations\nimport dataclasses\n@dataclasses.dataclass\nclass P:\n x: int\n"
     + MIRROR,

@@ -3,6 +3,7 @@
 import errno
 import re
 import traceback
+from socket import gaierror
 
 import orjson
 
@@ -37,10 +38,14 @@ def _kind(error: BaseException, message: str) -> FailureKind:
     if isinstance(error, MemoryError) or code == errno.ENOMEM or no_room_for_library:
         return FailureKind.MEMORY
     # urllib and others wrap the refusal in an error of their own.
-    refused = isinstance(error, PermissionError) or isinstance(error.__context__, PermissionError)
-    if refused or code == errno.EPERM or message == "RuntimeError: can't start new thread":
+    if any(map(_is_refusal, (error, error.__context__))) or message == "RuntimeError: can't start new thread":
         return FailureKind.FORBIDDEN
     return FailureKind.EXCEPTION
+
+
+def _is_refusal(error: BaseException | None) -> bool:
+    # A host's name cannot be looked up without a socket, and the resolver does not say why it failed.
+    return isinstance(error, (PermissionError, gaierror)) or (isinstance(error, OSError) and error.errno == errno.EPERM)
 
 
 def _message(error: BaseException) -> str:
