@@ -1,0 +1,58 @@
+"""Compiles kernels with numba when their module is imported, and keeps the machine code on disk."""
+
+import os
+import re
+import sys
+from collections.abc import Callable
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.extending import intrinsic
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_NUMBA: Any = numba
+_PACKAGE = Path(__file__).parent
+_OWN_IMPORT = re.compile(rf"^from {re.escape(__package__)}\.([\w.]+) import", re.MULTILINE)
+
+
+def kernel(signature: Any) -> Callable[[Function], Function]:
+    """Compile for this one signature. Nothing is left to compile later, on a task's time."""
+
+    def compile_now(function: Function) -> Function:
+        source = Path(str(sys.modules[function.__module__].__file__))
+        configured = _NUMBA.config.CACHE_DIR
+        _NUMBA.config.CACHE_DIR = str(Path(configured or _cache_home()) / _fingerprint(source))
+        try:
+            return cast(Function, _NUMBA.njit(signature, cache=True, nogil=True, error_model="numpy")(function))
+        finally:
+            _NUMBA.config.CACHE_DIR = configured
+
+    return compile_now
+
+
+def helper(function: Function) -> Function:
+    """A few lines that only kernels call. They are compiled, and cached, as part of each caller."""
+    return cast(Function, _NUMBA.njit(inline="always", error_model="numpy")(function))
+
+
+def _cache_home() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "causalarc" / "kernels"
+
+
+@cache
+def _fingerprint(source: Path) -> str:
+    """Numba misses a change to a callee in another file, so the folder is named after all that a module imports."""
+    text = source.read_text(encoding="utf-8")
+    imported = [_PACKAGE / f"{name.replace('.', '/')}.py" for name in _OWN_IMPORT.findall(text)]
+    return sha256("".join([text, *map(_fingerprint, imported)]).encode()).hexdigest()[:16]
+
+
+def _count_ones(context: Any, word: Any) -> Any:
+    return word(word), lambda context, builder, signature, arguments: builder.ctpop(arguments[0])
+
+
+count_ones: Callable[[int], int] = cast(Any, intrinsic)(_count_ones)

@@ -1,0 +1,96 @@
+"""What the search works on, and what each of its members hands back."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeAlias
+
+import numpy as np
+
+from causalarc.grids.checks import Array, Grid
+from causalarc.grids.colors import NAMES
+from causalarc.solvers.search.budget import Budget
+from causalarc.solvers.search.scenes.scene import Scene
+
+# Work and memory grow with each demo, and a rule that these do not settle is out of reach anyway.
+MOST_DEMOS = 24
+
+
+@dataclass(frozen=True)
+class Guess:
+    """A program, and what it makes of each input. `cost` is its length, in units of about one operation."""
+
+    program: str
+    cost: float
+    grids: Sequence[Array | None]
+
+
+@dataclass(frozen=True)
+class Puzzle:
+    """The first inputs are the demos' and have outputs. The rest are asked."""
+
+    inputs: Sequence[Array]
+    outputs: Sequence[Array]
+
+    @classmethod
+    def of(cls, demos: Sequence[tuple[Grid, Grid]], query: Grid) -> "Puzzle":
+        inputs, outputs = zip(*demos[:MOST_DEMOS], strict=True)
+        return cls([as_cells(grid) for grid in (*inputs, query)], [as_cells(grid) for grid in outputs])
+
+    @cached_property
+    def scenes(self) -> list[Scene]:
+        return [Scene(grid) for grid in self.inputs]
+
+    @cached_property
+    def pairs(self) -> list[tuple[Array, Array]]:
+        return list(zip(self.inputs, self.outputs, strict=False))
+
+    @cached_property
+    def demos(self) -> list[tuple[Scene, Array]]:
+        return list(zip(self.scenes, self.outputs, strict=False))
+
+    @cached_property
+    def keeps_size(self) -> bool:
+        return all(before.shape == after.shape for before, after in self.pairs)
+
+    def fit(self, grids: Sequence[Array | None]) -> int:
+        """How many of the demos' outputs these grids reproduce."""
+        return sum(same(grid, output) for grid, output in zip(grids, self.outputs, strict=False))
+
+    def trial(self, program: str, cost: float, rule: Callable[[Scene], Array | None]) -> Iterator[Guess]:
+        """Run a rule, and yield it if it fits: as it is, after one colour map, or in all but one of several demos."""
+        grids: list[Array | None] = []
+        seen = np.zeros(100, bool)
+        misses, mappable = 0, True
+        for scene, output in self.demos:
+            grids.append(grid := rule(scene))
+            misses += not same(grid, output)
+            if mappable := mappable and grid is not None and grid.shape == output.shape:
+                seen[10 * np.asarray(grid) + output] = True
+                mappable = seen.reshape(10, 10).sum(1).max() == 1
+            if not mappable and misses > (len(self.outputs) > 2):
+                return
+        grids += [rule(scene) for scene in self.scenes[len(grids) :]]
+        if misses and mappable:
+            yield _recolored(Guess(program, cost, grids), seen.reshape(10, 10))
+        else:
+            yield Guess(program, cost, grids)
+
+
+Member: TypeAlias = Callable[[Puzzle, Budget], Iterator[Guess]]
+
+
+def as_cells(grid: Grid | Array) -> Array:
+    """The one array type that the kernels take."""
+    return np.array(grid, np.int8, order="C")
+
+
+def same(grid: Array | None, other: Array) -> bool:
+    return grid is not None and grid.shape == other.shape and bool((grid == other).all())
+
+
+def _recolored(guess: Guess, becomes: Array) -> Guess:
+    table = np.where(becomes.any(1), becomes.argmax(1), np.arange(10)).astype(np.int8)
+    changes = [f"{NAMES[old]} to {NAMES[new]}" for old, new in enumerate(table) if old != new]
+    grids = [None if grid is None else table[grid] for grid in guess.grids]
+    return Guess(f"{guess.program}; then turn {', '.join(changes)}", guess.cost + 1 + len(changes), grids)

@@ -1,0 +1,83 @@
+"""Collects guesses, checks each against the demos, and orders their answers."""
+
+import math
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+
+import numpy as np
+
+from causalarc.grids.checks import MAX_SIDE, Array
+from causalarc.solvers.search.puzzle import Guess, Puzzle, same
+
+# All in units of program length. Each is the evidence against an answer that has this flaw.
+_ANY_MISS, _ALL_MISSED, _BROKEN_HABIT = 14.0, 24.0, 6.0
+_CONVINCING = 5.5
+
+
+def _palette(grid: Array) -> frozenset[int]:
+    return frozenset(np.flatnonzero(np.bincount(grid.ravel())).tolist())
+
+
+def _cells_kept(before: Array, after: Array) -> bool:
+    return before.shape == after.shape and bool(((before == after) | (before == 0)).all())
+
+
+# Where one of these has the same value in every demo, the answer very likely has that value too.
+_HABITS: tuple[Callable[[Array, Array], Hashable], ...] = (
+    lambda before, after: same(before, after),
+    lambda before, after: before.shape == after.shape or None,
+    lambda before, after: len(_palette(after)) > 1 or None,
+    lambda before, after: _palette(after) <= _palette(before) or None,
+    lambda before, after: _palette(after) >= _palette(before) or None,
+    lambda before, after: _cells_kept(before, after) or None,
+    lambda before, after: np.array_equal(np.sort(before, None), np.sort(after, None)) or None,
+    lambda before, after: bool(after.all()) or None,
+    lambda before, after: same(after, after[::-1]) or None,
+    lambda before, after: same(after, after[:, ::-1]) or None,
+)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    """An answer to the query, with the best program that one member found for it. Less `doubt` is better."""
+
+    grid: Array
+    program: str
+    fit: int
+    doubt: float
+    member: str
+
+
+class Ranking:
+    def __init__(self, puzzle: Puzzle) -> None:
+        self._puzzle = puzzle
+        self._answers: dict[tuple[int, bytes], dict[str, Candidate]] = {}
+        values = [(habit, {habit(*pair) for pair in puzzle.pairs}) for habit in _HABITS]
+        self._habits = [(habit, seen.pop()) for habit, seen in values if len(seen) == 1 and seen != {None}]
+
+    def add(self, guess: Guess, member: str) -> None:
+        """The fit is counted here, from the grids: no member is taken at its word."""
+        grid, fit = guess.grids[-1], self._puzzle.fit(guess.grids)
+        if grid is None or not fit or not grid.size or max(grid.shape) > MAX_SIDE:
+            return
+        missed = 1 - fit / len(self._puzzle.outputs)
+        broken = sum(habit(self._puzzle.inputs[-1], grid) != value for habit, value in self._habits)
+        doubt = guess.cost + _ANY_MISS * (missed > 0) + _ALL_MISSED * missed + _BROKEN_HABIT * broken
+        backers = self._answers.setdefault((len(grid), grid.astype(np.int8).tobytes()), {})
+        if member not in backers or doubt < backers[member].doubt:
+            backers[member] = Candidate(grid, guess.program, fit, doubt, member)
+
+    def best(self) -> list[Candidate]:
+        """Distinct answers, best first."""
+        ordered = sorted(self._answers.values(), key=_joint_doubt)
+        return [min(backers.values(), key=lambda candidate: candidate.doubt) for backers in ordered]
+
+    def settled(self, slack: float = 0) -> bool:
+        """Whether some answer is supported so well that more search is unlikely to beat it."""
+        return any(_joint_doubt(backers) <= _CONVINCING + slack for backers in self._answers.values())
+
+
+def _joint_doubt(backers: dict[str, Candidate]) -> float:
+    """Members that reach one answer by different routes add their weights."""
+    least = min(candidate.doubt for candidate in backers.values())
+    return least - 3 * math.log(sum(math.exp((least - candidate.doubt) / 6) for candidate in backers.values()))

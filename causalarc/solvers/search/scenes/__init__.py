@@ -1,0 +1,1 @@
+"""Ways to see a grid: as regions, objects and panels. Black is the background."""

@@ -1,0 +1,103 @@
+"""The search behind the Solver interface, in this process or in a pool. Importing this does not import numba."""
+
+import math
+import multiprocessing
+import os
+import signal
+import threading
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from importlib.util import find_spec
+from typing import Any
+
+from causalarc.errors import InputError, brief
+from causalarc.grids.checks import Grid, grid_fault
+from causalarc.problems.problem import Problem
+from causalarc.problems.solving import Attempt, Solution, Solver
+
+
+class SearchSolver(Solver):
+    """Learns from the grids of a problem's examples, and from nothing else.
+
+    `time_limit` is in CPU seconds a problem, so a busy machine does not lower a score. With `nodes`, the search
+    counts its steps instead of reading a clock, and gives the same attempts on every run.
+    """
+
+    name = "search"
+
+    def __init__(self, time_limit: float = 2, *, nodes: int | None = None, workers: int = 1) -> None:
+        if not 0 < time_limit < math.inf:
+            raise InputError(f"the time limit must be a positive number of seconds, not {brief(time_limit)}")
+        if workers < 1 or (nodes is not None and nodes < 1):
+            raise InputError("nodes and workers must be at least 1")
+        if find_spec("numba") is None:
+            raise InputError('the search solver needs numba: in a clone, run pip install ".[search]"')
+        self.time_limit, self.nodes, self.workers = time_limit, nodes, workers
+        self._lock = threading.Lock()
+        self._pool: ProcessPoolExecutor | None = None
+
+    def settings(self) -> dict[str, Any]:
+        return {"time_limit": float(self.time_limit)} if self.nodes is None else {"nodes": self.nodes}
+
+    def solve(self, problem: Problem, attempts: int) -> Solution:
+        demos = [(example.input, example.output) for example in problem.examples]
+        usable = [demo for demo in demos if not any(map(grid_fault, demo))]
+        if problem.query is None or grid_fault(problem.query.input) or not usable:
+            return Solution()
+        job = (usable, problem.query.input, self.time_limit, self.nodes)
+        if self.workers == 1:
+            found = _search(*job)
+        else:
+            pool = self._running_pool()
+            try:
+                found = pool.submit(_search, *job).result()
+            except BrokenProcessPool:
+                self._stop(pool)
+                return Solution(error="a search worker died, perhaps for lack of memory")
+        return Solution(
+            [
+                Attempt(grid, evidence={"program": program, "fit": fit, "demos": len(demos)})
+                for grid, program, fit in found[:attempts]
+            ]
+        )
+
+    def close(self) -> None:
+        """End the worker processes. A later `solve` starts new ones."""
+        if pool := self._pool:
+            self._stop(pool)
+
+    def _running_pool(self) -> ProcessPoolExecutor:
+        with self._lock:
+            if self._pool is None:
+                self._pool = ProcessPoolExecutor(self.workers, multiprocessing.get_context("spawn"), _follow_parent)
+            return self._pool
+
+    def _stop(self, pool: ProcessPoolExecutor) -> None:
+        with self._lock:
+            if self._pool is pool:
+                self._pool = None
+        pool.shutdown(cancel_futures=True)
+
+
+def _search(
+    demos: list[tuple[Grid, Grid]], query: Grid, seconds: float, nodes: int | None
+) -> list[tuple[Grid, str, int]]:
+    # The import compiles or loads every kernel, so it comes before the budget starts.
+    from causalarc.solvers.search.budget import Budget
+    from causalarc.solvers.search.engine import search
+    from causalarc.solvers.search.puzzle import Puzzle
+
+    found = search(Puzzle.of(demos, query), Budget(seconds, nodes))
+    return [(candidate.grid.tolist(), candidate.program, candidate.fit) for candidate in found]
+
+
+def _follow_parent() -> None:
+    """A worker ends at once on Ctrl-C, without a traceback, and does not outlive a parent that was killed."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    def wait_and_exit() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=wait_and_exit, daemon=True).start()
