@@ -9,7 +9,10 @@ from causalarc.version import __version__
 if TYPE_CHECKING:
     from causalarc.api import evaluate, generate, load, report, save, show
     from causalarc.evaluators.runs import Run
+    from causalarc.models.chat import Model, Reply
     from causalarc.models.endpoint import Endpoint
+    from causalarc.models.local import LocalModel
+    from causalarc.models.metered import Traffic
     from causalarc.problems.problem import Problem
     from causalarc.problems.solving import Attempt, Solution, Solver
     from causalarc.scms.model import SCM
@@ -17,15 +20,18 @@ if TYPE_CHECKING:
     from causalarc.tasks.record import Task
 
 __all__ = [
-    "SCM", "Attempt", "Endpoint", "InputError", "Problem", "Run", "Solution", "Solver", "Task", "__version__",
-    "evaluate", "generate", "load", "report", "save", "show", "world",
+    "SCM", "Attempt", "Endpoint", "InputError", "LocalModel", "Model", "Problem", "Reply", "Run", "Solution", "Solver",
+    "Task", "Traffic", "__version__", "evaluate", "generate", "load", "report", "save", "show", "world",
 ]  # fmt: skip
 
 # Imported on first use, so that `causalarc --help` starts at once.
 _HOMES = {
     "api": ("evaluate", "generate", "load", "report", "save", "show"),
     "evaluators.runs": ("Run",),
+    "models.chat": ("Model", "Reply"),
     "models.endpoint": ("Endpoint",),
+    "models.local": ("LocalModel",),
+    "models.metered": ("Traffic",),
     "problems.problem": ("Problem",),
     "problems.solving": ("Attempt", "Solution", "Solver"),
     "scms.model": ("SCM",),

@@ -11,11 +11,16 @@ import orjson
 
 from causalarc.datasets.sources import Source
 from causalarc.errors import InputError
-from causalarc.evaluators.evaluator import Evaluation, respondent_of
+from causalarc.evaluators.evaluator import Evaluation
+from causalarc.evaluators.records import MANIFEST
+from causalarc.evaluators.respondents import respondent_of
 from causalarc.evaluators.runs import Run
-from causalarc.files import atomic_write, json_line
+from causalarc.files import atomic_write, json_line, refuse_existing
 from causalarc.generators.fanout import stream_lines
 from causalarc.generators.recipes import WorldSpec, make_plan
+from causalarc.models.chat import Model
+from causalarc.models.costs import Price
+from causalarc.problems.solving import Solver
 from causalarc.prompts.cases import Composer
 from causalarc.solvers.registry import SolverSpec, as_solver
 from causalarc.tasks.record import Task
@@ -57,20 +62,27 @@ def evaluate(
     attempts: int = 1,
     workers: int = 1,
     overwrite: bool = False,
+    prices: Mapping[str, tuple[float, float]] | None = None,
+    budget: float | None = None,
     **prompts: Any,
 ) -> Run:
     """Score a solver: a built-in one by name, a Solver, a model, or a function from a problem to its answer.
 
     `prompts` are the arguments of `Composer`, such as `settings` and `demos`. Without `out`, the run is kept in a
-    temporary folder for as long as the returned object lives.
+    temporary folder for as long as the returned object lives. An `out` that holds the same run is resumed. `prices`
+    gives each model's price for a million input and output tokens.
     """
     if isinstance(tasks, str | Path):
         tasks = Source(tasks)
     elif isinstance(tasks, Iterator):
         tasks = list(tasks)
     source = str(tasks.path) if isinstance(tasks, Source) else "tasks"
-    evaluation = Evaluation(tasks, source, Composer(**prompts), respondent_of(as_solver(solver)), attempts)
+    priced = {model: Price(*price) for model, price in (prices or {}).items()}
+    respondent = respondent_of(as_solver(solver))
+    evaluation = Evaluation(tasks, source, Composer(**prompts), respondent, attempts, priced, budget)
     if out is not None:
+        if not isinstance(solver, str | Solver | Model) and not overwrite and Path(out, MANIFEST).exists():
+            refuse_existing(Path(out))  # a function's name does not say whether it is still the same function
         return evaluation.run(Path(out), workers, overwrite)
     folder = mkdtemp(prefix="causalarc-")
     try:
@@ -83,14 +95,15 @@ def evaluate(
 
 
 def report(runs: Run | Path | str | Iterable[Run | Path | str], out: Path | str, *, overwrite: bool = False) -> None:
-    """Write the scores of some runs as one HTML page."""
-    from causalarc.reports.scores_page import scores_page
+    """Write the scores of some runs: a page (.html), tables (.csv, .md, .tex) or the chart (.svg, .pdf, .png)."""
+    from causalarc.reports.exports import writer_for
 
     listed = [runs] if isinstance(runs, Run | Path | str) else list(runs)
     if not listed:
         raise InputError("a report needs at least one run")
+    write = writer_for(Path(out))
     with atomic_write(Path(out), overwrite) as file:
-        file.write(scores_page([run if isinstance(run, Run) else Run(run) for run in listed]))
+        file.write(write([run if isinstance(run, Run) else Run(run) for run in listed]))
 
 
 def show(task: Task, out: Path | str | None = None, *, overwrite: bool = False) -> None:

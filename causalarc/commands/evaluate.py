@@ -2,65 +2,82 @@ from pathlib import Path
 from typing import Any
 
 import click
-from rich.progress import Progress
 
-from causalarc.commands import options
-from causalarc.commands.output import conclude, progress_bar
+from causalarc.commands import model_options, options
+from causalarc.commands.model_options import ModelOptions, parse_prices
+from causalarc.commands.output import conclude, print_json
+from causalarc.commands.watching import LiveWatcher
 from causalarc.datasets.sources import Source
 from causalarc.errors import InputError
-from causalarc.evaluators.evaluator import Evaluation, Watcher, respondent_of
-from causalarc.evaluators.records import Result
-from causalarc.models.endpoint import Endpoint
+from causalarc.evaluators.evaluator import Evaluation
+from causalarc.evaluators.rehearsal import rehearse
+from causalarc.evaluators.respondents import respondent_of
 from causalarc.prompts.cases import Composer
-from causalarc.solvers.registry import BUILT_IN, as_solver
-
-
-class _Bar(Watcher):
-    def __init__(self, bar: Progress) -> None:
-        self.bar, self.job = bar, bar.add_task("Evaluating", total=None)
-
-    def start(self, problems: int) -> None:
-        self.bar.update(self.job, total=problems)
-
-    def finish(self, result: Result) -> None:
-        self.bar.advance(self.job)
+from causalarc.solvers.registry import BUILT_IN, SolverSpec, as_solver
 
 
 @click.command("evaluate")
 @options.source
 @options.prompts
 @click.option("--solver", metavar="NAME", help=f"One of {', '.join(BUILT_IN)}.")
-@click.option("--model", metavar="NAME", help="A model at an OpenAI-compatible endpoint. The key is OPENAI_API_KEY.")
-@click.option("--base-url", metavar="URL", help="The endpoint, such as http://127.0.0.1:8000/v1.")
-@click.option("--max-tokens", type=options.POSITIVE, metavar="N", help="The longest reply.")
-@click.option("--temperature", type=click.FloatRange(min=0), metavar="T")
-@click.option("--attempts", type=options.POSITIVE, metavar="K", default=1, help="A problem is right if any attempt is.")
+@click.option("--model", metavar="NAME", help="A model at an OpenAI-compatible endpoint, or hf:NAME for local weights.")
+@model_options.connection
+@model_options.request
+@model_options.attempts
+@model_options.price
+@click.option("--budget", type=float, metavar="AMOUNT", help="Send no more once the run has cost this. Needs --price.")
+@click.option("--dry-run", is_flag=True, help="Count the requests and estimate the tokens; send and write nothing.")
 @click.option("--workers", type=click.IntRange(1, 1024), metavar="N", default=1, help="Problems at a time.")
-@click.option("-o", "--out", type=options.PATH, metavar="RUN", required=True, help="The folder for the run's log.")
+@click.option("-o", "--out", type=options.PATH, metavar="RUN", help="The folder for the run's log.")
 @options.overwrite
 @options.as_json
 def command(
-    source: Path,
-    solver: str | None,
-    model: str | None,
-    base_url: str | None,
-    max_tokens: int | None,
-    temperature: float | None,
-    attempts: int,
-    workers: int,
-    out: Path,
-    overwrite: bool,
-    as_json: bool,
-    **prompts: Any,
+    source: Path, out: Path | None, workers: int, dry_run: bool, overwrite: bool, as_json: bool, **given: Any
 ) -> int:
-    """Score a model or a built-in solver on the tasks in SOURCE."""
+    """Score a model or a built-in solver on the tasks in SOURCE.
+
+    The same command resumes a run that was stopped, and redoes only what is missing or failed.
+    """
+    if out is None and not dry_run:
+        raise InputError("name a folder for the run with -o")
+    tasks, solver = Source(source), as_solver(_solver(given, dry_run))
+    attempts, prices, budget = (
+        given.pop("attempts"),
+        parse_prices(given.pop("prices"), solver.name),
+        given.pop("budget"),
+    )
+    evaluation = Evaluation(tasks, str(source), Composer(**given), respondent_of(solver), attempts, prices, budget)
+    if dry_run or out is None:
+        plan = rehearse(evaluation, None if overwrite else out)
+        print_json(plan) if as_json else click.echo(_in_words(plan))
+        return 0
+    with LiveWatcher() as watcher:
+        run = evaluation.run(out, workers, overwrite, watcher)
+    return conclude(run, as_json)
+
+
+def _solver(given: dict[str, Any], dry_run: bool) -> SolverSpec:
+    """Takes the options that it uses out of `given`."""
+    solver, model, chosen = given.pop("solver"), given.pop("model"), ModelOptions.take(given)
     if (solver is None) == (model is None):
         raise InputError("name either a --solver or a --model")
-    if solver is not None and (base_url, max_tokens, temperature) != (None, None, None):
-        raise InputError("--base-url, --max-tokens and --temperature go with --model")
-    tasks, composer = Source(source), Composer(**prompts)
-    spec = Endpoint(str(model), base_url, max_tokens=max_tokens, temperature=temperature) if solver is None else solver
-    evaluation = Evaluation(tasks, str(source), composer, respondent_of(as_solver(spec)), attempts)
-    with progress_bar() as bar:
-        run = evaluation.run(out, workers, overwrite, _Bar(bar))
-    return conclude(run, as_json)
+    if model is not None:
+        return chosen.open(model, needs_key=not dry_run)
+    chosen.refuse("--model")
+    return str(solver)
+
+
+def _in_words(plan: dict[str, Any]) -> str:
+    def bound(estimate: dict[str, Any]) -> str:
+        cost = "" if estimate["cost"] is None else f", for a total cost of about {estimate['cost']:,.2f}"
+        return f"{estimate['output_tokens']:,} output tokens{cost}"
+
+    lines = [
+        f"{plan['problems']:,} problems: {plan['requests']:,} requests to send, {plan['reused']:,} replies to reuse."
+    ]
+    if plan["requests"]:
+        lines.append(f"About {plan['input_tokens']:,} input tokens.")
+        lines.append(f"If each reply is a bare answer: {bound(plan['least'])}.")
+        most = plan["most"] and f"If each reply reaches --max-tokens: {bound(plan['most'])}."
+        lines.append(most or "Reasoning can multiply that; give --max-tokens for an upper bound.")
+    return "\n".join(lines)

@@ -1,5 +1,6 @@
 """Results go to stdout; progress and notices go to stderr."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -44,15 +45,20 @@ def progress(doing: str, total: int | None = None) -> Iterator[Callable[[], None
         yield lambda: bar.advance(job)
 
 
-def conclude(run: "Run", as_json: bool) -> int:
+def conclude(run: "Run", as_json: bool, remedy: str = "The same command redoes only those.") -> int:
     """Print a run's scores, and return the exit status."""
+    from causalarc.evaluators.records import NOT_RUN
     from causalarc.reports.scores_terminal import terminal_scores
 
+    summary = run.summary
     if as_json:
-        print_json(run.summary)
-    else:
+        print_json(summary)
+    elif summary["errors"] < summary["n"]:  # a table of zeros would pass for a result
         print_rich(terminal_scores([run]))
-    if errors := run.summary["errors"]:
-        first = next(result.error for _, result in run.records() if result.verdict == "error")
-        notice(f"{errors} problems were left unanswered by errors. The first: {first}")
-    return 1 if errors else 0
+    if not summary["unfinished"]:
+        return 0
+    causes = Counter(mark.error for mark in run.marks if mark.error is not None)
+    cause = next((cause for cause, _ in causes.most_common() if cause != NOT_RUN), NOT_RUN)
+    unfinished = f"{summary['unfinished']} of {summary['n']} problems are unfinished"
+    notice(f"{unfinished} ({causes[cause]}: {cause[:500]}). {remedy}".strip())
+    return 1

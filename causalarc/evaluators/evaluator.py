@@ -1,53 +1,42 @@
-"""The one evaluator: pose every problem, get a solution to each, score it, and log it."""
+"""The one evaluator: pose every problem, get a solution to each that lacks one, score it, and log it."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from hashlib import sha256
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
-
-import orjson
+from typing import IO
 
 from causalarc.errors import InputError
-from causalarc.evaluators.records import Manifest, Result, SolverRecord
-from causalarc.evaluators.runs import MANIFEST, PROBLEMS, RESULTS, Run, new_run_folder
-from causalarc.evaluators.scorers import SCORERS
+from causalarc.evaluators.accounts import Accounts, ProblemLedger
+from causalarc.evaluators.folder import held, install, refuse_other
+from causalarc.evaluators.journal import Journal, mend_journal
+from causalarc.evaluators.posing import pose
+from causalarc.evaluators.records import CALLS, MANIFEST, PROBLEMS, RESULTS, Manifest, Result
+from causalarc.evaluators.respondents import Respondent
+from causalarc.evaluators.runs import Run
 from causalarc.evaluators.scoring import judge
 from causalarc.evaluators.threads import map_unordered
-from causalarc.files import json_line
-from causalarc.problems.solving import Solution, Solver
+from causalarc.files import beside
+from causalarc.models.chat import HaltError
+from causalarc.models.costs import Price
+from causalarc.models.ledger import Ledger, accounted_to
 from causalarc.prompts.cases import Case, Composer
 from causalarc.tasks.record import Task
 from causalarc.version import __version__
 
 
-@dataclass(frozen=True)
-class Respondent:
-    """Where solutions come from: a solver, or a file of replies that were made elsewhere."""
-
-    record: SolverRecord
-    respond: Callable[[Case, int], Solution]
-
-
-def respondent_of(solver: Solver) -> Respondent:
-    """This is the wall: of a case, the solver is handed the problem alone."""
-
-    def respond(case: Case, attempts: int) -> Solution:
-        try:
-            return solver.solve(case.problem_with(solver.access), attempts)
-        except InputError:
-            raise
-        except Exception as error:
-            return Solution(error=f"{type(error).__name__}: {error}")
-
-    return Respondent(SolverRecord(name=solver.name, access=solver.access, settings=solver.settings()), respond)
-
-
 class Watcher:
-    """Hears of a run's progress."""
+    """Hears of a run's progress. Notices may come from any thread."""
 
-    def start(self, problems: int) -> None: ...
+    def start(self, manifest: Manifest) -> None:
+        """Every problem is posed."""
 
-    def finish(self, result: Result) -> None: ...
+    def finish(self, result: Result, earlier: bool) -> None:
+        """A problem has its result: just now, or from before the run was resumed."""
+
+    def notice(self, text: str) -> None:
+        Ledger().notice(text)
 
 
 @dataclass(frozen=True)
@@ -57,48 +46,88 @@ class Evaluation:
     composer: Composer
     respondent: Respondent
     attempts: int = 1
+    prices: Mapping[str, Price] = field(default_factory=dict)
+    budget: float | None = None
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.attempts <= 10_000:
+            raise InputError("attempts must be from 1 to 10000")
+        if not all(0 <= number < float("inf") for price in self.prices.values() for number in price):
+            raise InputError("a price must be a number from 0 up")
+        if self.budget is not None and not self.budget > 0:
+            raise InputError("the budget must be above 0")
 
     def run(self, out: Path, workers: int = 1, overwrite: bool = False, watcher: Watcher | None = None) -> Run:
-        if self.attempts < 1 or workers < 1:
-            raise InputError("attempts and workers must be at least 1")
-        with new_run_folder(out, overwrite) as folder:
-            self._pose(folder)
-        run, watcher = Run(out), watcher or Watcher()
-        watcher.start(run.manifest.n)
-        with run.logging() as log:
-            for result in map_unordered(self._solve, self.composer.cases(self.tasks, self.source), workers):
-                log(result)
-                watcher.finish(result)
-        return run
+        """Begin a run in `out`, or resume the same one. If it has to halt, it is returned unfinished."""
+        if workers < 1:
+            raise InputError("workers must be at least 1")
+        watcher = watcher or Watcher()
+        with closing(self.respondent), held(out):
+            manifest = self._prepare(out, overwrite)
+            watcher.start(manifest)
+            finished = _finished(out, watcher)
+            accounts = Accounts(out / CALLS, finished, manifest.prices, self.budget, watcher.notice)
+            left = (case for case in self.cases() if case.id not in finished) if len(finished) < manifest.n else ()
+            with closing(Journal(out / RESULTS)) as log, closing(accounts):
+                try:
+                    for result in map_unordered(partial(self._solve, accounts), left, workers, accounts.stopped):
+                        log.append(result.model_dump(exclude_defaults=True))
+                        watcher.finish(result, earlier=False)
+                except HaltError as halt:
+                    watcher.notice(f"Stopped: {halt}")
+            if accounts.reused:
+                watcher.notice(f"Reused {accounts.reused} earlier replies, and got {accounts.sent} new ones.")
+        return Run(out)
 
-    def _pose(self, folder: Path) -> None:
-        """Write every problem first, so that a fault in the source is found before anything is paid for."""
-        solver, fingerprint, count, task = self.respondent.record, sha256(), 0, None
-        with (folder / PROBLEMS).open("wb") as file:
-            for case in self.composer.cases(self.tasks, self.source):
-                if case.task is not task:
-                    task = case.task
-                    fingerprint.update(
-                        orjson.dumps(task.model_dump(exclude_defaults=True), option=orjson.OPT_SORT_KEYS)
-                    )
-                    try:
-                        case.problem_with(solver.access)
-                    except InputError as error:
-                        raise InputError(f"{self.source}: task {task.id}: {solver.name} cannot run: {error}") from None
-                file.write(json_line(case.row() | {"form": case.problem.form.name, "expected": case.question.expected}))
-                count += 1
-        manifest = Manifest(
+    def cases(self) -> Iterator[Case]:
+        return self.composer.cases(self.tasks, self.source)
+
+    def manifest(self, problems: IO[bytes]) -> Manifest:
+        """Pose every problem to this file."""
+        posed = pose(self.cases(), self.source, self.respondent.record, problems)
+        return Manifest(
             version=__version__,
             source=Path(self.source).name,
-            fingerprint=fingerprint.hexdigest()[:16],
-            solver=solver,
+            solver=self.respondent.record,
             attempts=self.attempts,
             prompts=self.composer.record(),
-            n=count,
+            prices=dict(self.prices),
+            **vars(posed),
         )
-        (folder / MANIFEST).write_text(manifest.model_dump_json(indent=2) + "\n", encoding="utf-8")
-        (folder / RESULTS).touch()
 
-    def _solve(self, case: Case) -> Result:
-        solution, form = self.respondent.respond(case, self.attempts), case.problem.form
-        return judge(case.id, form, case.question.expected, solution, self.attempts, SCORERS[form.name])
+    def _prepare(self, out: Path, overwrite: bool) -> Manifest:
+        earlier = Run(out) if (out / MANIFEST).exists() and not overwrite else None
+        problems = beside(out / PROBLEMS)
+        try:
+            with problems.open("xb") as file:
+                manifest = self.manifest(file)
+            if earlier:
+                refuse_other(earlier, manifest)
+                manifest = earlier.manifest.model_copy(update={"prices": earlier.manifest.prices | manifest.prices})
+            install(out, manifest, problems, fresh=earlier is None)
+        except OSError as error:
+            raise InputError(f"{out}: cannot write it: {error.strerror}") from None
+        finally:
+            problems.unlink(missing_ok=True)
+        return manifest
+
+    def _solve(self, accounts: Accounts, case: Case) -> Result:
+        ledger = ProblemLedger(accounts, case.id)
+        with accounted_to(ledger):
+            solution = self.respondent.respond(case, self.attempts)
+        return judge(case.id, case.problem.form, case.question.expected, solution, self.attempts, ledger.usage)
+
+
+def _finished(out: Path, watcher: Watcher) -> set[str]:
+    """The problems that need no more work. The results of the others are dropped from the log."""
+    finished: set[str] = set()
+
+    def keep(result: Result) -> bool:
+        if result.error is not None or result.id in finished:
+            return False
+        finished.add(result.id)
+        watcher.finish(result, earlier=True)
+        return True
+
+    mend_journal(out / RESULTS, Result.model_validate_json, keep, watcher.notice)
+    return finished

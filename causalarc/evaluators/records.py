@@ -4,17 +4,23 @@ from typing import Any, Final, Literal, TypeAlias
 
 from pydantic import BaseModel
 
+from causalarc.grids.checks import Grid
+from causalarc.models.costs import Price
 from causalarc.problems.problem import Message, Rung
 from causalarc.problems.solving import Access
 
 RUN_FORMAT: Final = "causalarc-run/1"
+MANIFEST, PROBLEMS, RESULTS, CALLS = "run.json", "problems.jsonl", "results.jsonl", "calls.jsonl"
+NOT_RUN = "not run"
 
 Verdict: TypeAlias = Literal["correct", "wrong", "unreadable", "truncated", "refused", "missing", "error"]
+Usage: TypeAlias = dict[str, int]
 
 
 class SolverRecord(BaseModel):
     name: str
     access: Access = "problem"
+    sampled: bool = False
     settings: dict[str, Any] = {}
 
 
@@ -24,15 +30,18 @@ class Manifest(BaseModel):
     format: Literal["causalarc-run/1"] = RUN_FORMAT
     version: str
     source: str
-    fingerprint: str
+    fingerprint: str  # of the tasks
+    digest: str  # of the problems as they were posed
     solver: SolverRecord
     attempts: int
     prompts: dict[str, Any]
     n: int
+    prices: dict[str, Price] = {}
+    rescored_by: str | None = None  # the release that read the replies again
 
 
 class Asked(BaseModel):
-    """A line of `problems.jsonl`: the row that `prompts` writes, and all that scoring needs."""
+    """A line of `problems.jsonl`: the row that `prompts` writes, and all that scoring and reports need."""
 
     id: str
     task_id: str
@@ -44,6 +53,9 @@ class Asked(BaseModel):
     answer: str | None
     form: str
     expected: Any
+    input: Grid | None = None
+    factual_output: Grid | None = None
+    shortcuts: dict[str, bool] = {}  # whether each shortcut that has a guess is right
 
 
 class Judged(BaseModel):
@@ -55,10 +67,11 @@ class Judged(BaseModel):
 
 
 class Result(BaseModel):
-    """A line of `results.jsonl`."""
+    """A line of `results.jsonl`. One with an `error` is unfinished, even if an attempt was right."""
 
     id: str
     verdict: Verdict
     attempts: list[Judged] = []
     error: str | None = None
-    usage: dict[str, int] = {}
+    usage: Usage = {}
+    models: dict[str, Usage] = {}  # each model's part of `usage`

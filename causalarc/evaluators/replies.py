@@ -1,42 +1,63 @@
-"""Replies that were made elsewhere, as lines of `{"id": ..., "reply": ...}`."""
+"""Answers problems from replies that were made elsewhere."""
 
+from collections.abc import Sequence
+from hashlib import sha256
 from pathlib import Path
 
 import orjson
 
 from causalarc.errors import InputError, brief
-from causalarc.evaluators.evaluator import Respondent
 from causalarc.evaluators.records import SolverRecord
-from causalarc.files import parse_json, read_lines
-from causalarc.problems.solving import Solution, read_reply
+from causalarc.evaluators.reply_files import Row, rows_in
+from causalarc.evaluators.respondents import Respondent
+from causalarc.evaluators.runs import Run
+from causalarc.models.ledger import Call, current_ledger
+from causalarc.problems.solving import Attempt, Solution
 from causalarc.prompts.cases import Case
+from causalarc.solvers.model import attempt_of
+
+
+def attempt_id(problem: str, attempt: int) -> str:
+    """The id of a request or a reply. The first attempt has the problem's own."""
+    return f"{problem}#{attempt + 1}" if attempt else problem
 
 
 class Replies:
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self._replies: dict[str, str | None] = {}
-        lines: dict[str, int] = {}
-        for number, line in read_lines(path):
-            row, place = parse_json(line, path, number), f"{path}, line {number}"
-            if not isinstance(row, dict) or not isinstance(row.get("id"), str) or "reply" not in row:
-                raise InputError(f'{place}: a row must be an object with a string "id" and a "reply"')
-            name, reply = row["id"], row["reply"]
-            if lines.setdefault(name, number) != number:
-                # Taking the better of two would flatter, and taking either would be a guess.
-                raise InputError(f"{place}: the id {brief(name, 100)} already has a reply, on line {lines[name]}")
-            self._replies[name] = reply if reply is None or isinstance(reply, str) else orjson.dumps(reply).decode()
-        self._unused = dict.fromkeys(self._replies)
+    def __init__(self, paths: Sequence[Path], name: str | None = None) -> None:
+        self._rows: dict[str, Row] = {}
+        for path in paths:
+            for row in rows_in(path):
+                self._add(row)
+        served_by = {row.reply.served_by for row in self._rows.values() if row.reply} - {None}
+        self.name = name or (len(served_by) == 1 and served_by.pop()) or paths[0].stem
+
+    def _add(self, row: Row) -> None:
+        """A reply takes the place of a failure, as when the failed requests of a batch are sent again."""
+        earlier = self._rows.get(row.id)
+        if earlier and earlier.reply and row.reply:
+            # Taking the better of two would flatter, and taking either would be a guess.
+            raise InputError(f"{row.place}: the id {brief(row.id, 100)} already has a reply, at {earlier.place}")
+        if not earlier or row.reply:
+            self._rows[row.id] = row
 
     def respondent(self) -> Respondent:
-        return Respondent(SolverRecord(name=self.path.stem), self._respond)
+        digest = sha256()
+        for name in sorted(self._rows):
+            digest.update(orjson.dumps([name, self._rows[name].reply, self._rows[name].error]))
+        record = SolverRecord(name=self.name, sampled=True, settings={"replies": digest.hexdigest()[:16]})
+        return Respondent(record, self._respond)
 
     def _respond(self, case: Case, attempts: int) -> Solution:
-        if case.id not in self._replies:
-            return Solution()
-        self._unused.pop(case.id, None)
-        return Solution([read_reply(case.problem.form, self._replies[case.id])])
+        rows = [self._rows.get(attempt_id(case.id, attempt)) for attempt in range(attempts)]
+        made: list[Attempt] = []
+        for attempt, row in enumerate(rows):
+            if row and row.reply:
+                made.append(attempt_of(case.problem.form, row.reply))
+                if row.reply.usage:
+                    current_ledger().record(Call(self.name, row.id, attempt, row.reply))
+        return Solution(made, next((row.error for row in rows if row and row.error), None))
 
-    def unknown_ids(self) -> list[str]:
-        """After a run, the ids that matched no problem."""
-        return list(self._unused)
+    def unknown_ids(self, run: Run) -> list[str]:
+        """The ids that match no problem of the run, or an attempt beyond those that it allows."""
+        known = {attempt_id(mark.id, attempt) for mark in run.marks for attempt in range(run.manifest.attempts)}
+        return [name for name in self._rows if name not in known]

@@ -1,39 +1,48 @@
 """Runs a function over a stream of items on several threads."""
 
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future
+from contextvars import copy_context
 from queue import SimpleQueue
-from threading import Thread
+from threading import Event, Thread
 from typing import TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 
-def map_unordered(function: Callable[[T], R], items: Iterable[T], workers: int) -> Iterator[R]:
+def map_unordered(
+    function: Callable[[T], R], items: Iterable[T], workers: int, stop: Event | None = None
+) -> Iterator[R]:
     """Results as they arrive, with at most `workers` items in flight.
 
-    The threads are daemons, unlike an executor's, so Ctrl-C need not wait for a slow request.
+    When one raises, `stop` is set and no more are begun; those in flight are paid for, so their results still come,
+    and then the first error. The threads are daemons, unlike an executor's, so Ctrl-C need not wait for them.
     """
     if workers == 1:
         yield from map(function, items)
         return
-    done: SimpleQueue[Future[R]] = SimpleQueue()
+    done: SimpleQueue[list[R]] = SimpleQueue()
+    errors: list[BaseException] = []
 
     def work(item: T) -> None:
-        future: Future[R] = Future()
         try:
-            future.set_result(function(item))
+            done.put([function(item)])
         except BaseException as error:
-            future.set_exception(error)
-        done.put(future)
+            errors.append(error)
+            if stop:
+                stop.set()
+            done.put([])
 
     running = 0
     for item in items:
-        if running == workers:
-            yield done.get().result()
+        while running == workers or not done.empty():
             running -= 1
-        Thread(target=work, args=(item,), daemon=True).start()
+            yield from done.get()
+        if errors:
+            break
+        Thread(target=copy_context().run, args=(work, item), daemon=True).start()
         running += 1
     for _ in range(running):
-        yield done.get().result()
+        yield from done.get()
+    if errors:
+        raise errors[0]

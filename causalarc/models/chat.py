@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from causalarc.errors import InputError
 from causalarc.problems.problem import Message
 from causalarc.problems.solving import Lapse
 
@@ -13,11 +14,31 @@ class ChatError(Exception):
     """This request failed, but another may succeed. A fault that would fail them all is an InputError."""
 
 
+class TransientError(ChatError):
+    """The same request may succeed later. `wait` is how many seconds the server asked for."""
+
+    def __init__(self, cause: str, wait: float | None = None) -> None:
+        super().__init__(cause)
+        self.wait = wait
+
+
+class UnreachableError(TransientError):
+    """No connection was made."""
+
+
+class HaltError(InputError):
+    """The run cannot go on for now, though nothing is wrong with it: it is summed up, and can be resumed."""
+
+
 @dataclass(frozen=True)
 class Reply:
+    """What the model said, unparsed. `reasoning` is what the server sent apart, and is never searched for an answer."""
+
     text: str | None
     lapse: Lapse | None = None
     usage: Mapping[str, int] = field(default_factory=dict)
+    reasoning: str | None = None
+    served_by: str | None = None  # the server's own name for the model, which may say which snapshot it is
 
 
 class Model(ABC):
@@ -28,5 +49,13 @@ class Model(ABC):
         """One reply. `attempt` tells apart several replies to the same messages."""
 
     def settings(self) -> dict[str, Any]:
-        """What a run records about this model. Never a key."""
+        """All that changes its replies, and never a key. A run records it, and the cache is keyed by it."""
         return {}
+
+    def close(self) -> None:  # noqa: B027
+        """Let go of connections or weights. The model may be used again afterwards."""
+
+
+def encodable(text: str) -> str:
+    """A server can send half of a surrogate pair, which UTF-8 cannot hold."""
+    return text if text.isascii() else text.encode(errors="replace").decode()

@@ -1,22 +1,29 @@
 """A model behind an OpenAI-compatible endpoint."""
 
+import json
 import os
-import re
 from collections.abc import Sequence
-from typing import Any
+from threading import Lock
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from causalarc.errors import InputError
-from causalarc.models.chat import ChatError, Model, Reply
+from causalarc.models.chat import ChatError, Reply, TransientError, UnreachableError, encodable
+from causalarc.models.failures import meaning, reason_in, retry_after
+from causalarc.models.metered import MeteredModel, Traffic
+from causalarc.models.sampling import Sampling
+from causalarc.models.wire import protocol_named
 from causalarc.problems.problem import Message
-from causalarc.problems.solving import Lapse
 
-_TOO_LONG = re.compile(r"context|too long|too many tokens|maximum.{0,40}(length|tokens)", re.IGNORECASE)
-_LAPSES: dict[str, Lapse] = {"length": "truncated", "content_filter": "refused"}
+if TYPE_CHECKING:
+    import openai
+
+OPENAI = "https://api.openai.com/v1"
+_SHORTEST_KEY = 8  # anything shorter is a placeholder, and blotting it out would garble the text
 
 
-class Endpoint(Model):
-    """Speaks Chat Completions, and sends only the parameters that were set."""
+class Endpoint(MeteredModel):
+    """Speaks Chat Completions or Responses. `sampling` takes the fields of `Sampling`, such as `max_tokens`."""
 
     def __init__(
         self,
@@ -24,46 +31,100 @@ class Endpoint(Model):
         base_url: str | None = None,
         *,
         api_key: str | None = None,
-        max_tokens: int | None = None,
-        temperature: float | None = None,
-        retries: int = 2,
+        api: str = "chat",
+        traffic: Traffic | None = None,
+        **sampling: Any,
     ) -> None:
-        import openai
-
-        self.name = name
-        self.base_url = base_url or os.environ.get("OPENAI_BASE_URL") or None
-        self._key = api_key or os.environ.get("OPENAI_API_KEY")
-        if self.base_url and urlsplit(self.base_url).scheme not in ("http", "https"):
-            raise InputError("--base-url must begin with http:// or https://")
-        if not self._key and not self.base_url:
+        super().__init__(name, traffic)
+        self.sampling, self._protocol = Sampling(**sampling), protocol_named(api)
+        self._protocol.body(name, [], self.sampling, 0)  # a clash of options is found before a run begins
+        self._url = (base_url or os.environ.get("OPENAI_BASE_URL") or OPENAI).strip().rstrip("/")
+        self.address = _public_address(self._url)
+        self._key = (api_key or os.environ.get("OPENAI_API_KEY") or "").strip()
+        if not self._key and self.address == OPENAI:
             raise InputError("no API key: set OPENAI_API_KEY, or give --base-url for a server that needs none")
-        given = {"max_completion_tokens": max_tokens, "temperature": temperature}
-        self._parameters: dict[str, Any] = {key: value for key, value in given.items() if value is not None}
-        self._client = openai.OpenAI(base_url=self.base_url, api_key=self._key or "none", max_retries=retries)
+        if not (self._key.isascii() and self._key.isprintable()):
+            raise InputError("the API key holds a character that no key has; copy it again")
+        self._client: openai.OpenAI | None = None
+        self._lock, self._proven = Lock(), False
 
     def settings(self) -> dict[str, Any]:
-        url = urlsplit(str(self._client.base_url))
-        return {"base_url": f"{url.scheme}://{url.netloc.rpartition('@')[2]}{url.path}", **self._parameters}
+        return {"base_url": self.address, "api": self._protocol.name, **self.sampling.record()}
 
-    def chat(self, messages: Sequence[Message], attempt: int = 0) -> Reply:
+    def close(self) -> None:
+        with self._lock:
+            client, self._client = self._client, None
+        if client is not None:
+            client.close()
+
+    def send(self, messages: Sequence[Message], attempt: int) -> Reply:
         import openai
 
-        request: dict[str, Any] = {"model": self.name, "messages": list(messages), **self._parameters}
+        body = self._protocol.body(self.name, messages, self.sampling, attempt)
         try:
-            response = self._client.chat.completions.create(**request)
-            choice, usage = response.choices[0], response.usage
-            text, refusal = choice.message.content, choice.message.refusal
+            # As bytes, because the client's own types are slow to build and are not checked anyway.
+            raw = self._connection().post(self._protocol.path, body=body, cast_to=bytes, options=_BEARER_ONLY)
         except openai.APIStatusError as error:
-            reason = self._without_key(f"the server answered {error.status_code}: {error.body or error.message}")
-            if error.status_code in (400, 401, 403, 404, 422) and not _TOO_LONG.search(reason):
-                raise InputError(reason) from None
-            raise ChatError(reason) from None
-        except openai.APIError as error:
-            raise ChatError(self._without_key(f"{self.settings()['base_url']}: {error}")) from None
-        except (AttributeError, IndexError, TypeError, ValueError):
-            raise ChatError("the server's answer is not a chat completion") from None
-        tokens = {"input_tokens": usage.prompt_tokens, "output_tokens": usage.completion_tokens} if usage else {}
-        return Reply(text or refusal, "refused" if refusal else _LAPSES.get(choice.finish_reason), tokens)
+            return self._failure(error)
+        except openai.APITimeoutError as error:
+            if "Connect" in type(error.__cause__).__name__:
+                raise UnreachableError(f"cannot reach {self.address}: timed out") from None
+            raise TransientError(f"no reply within {self.traffic.timeout:g} s; see --timeout") from None
+        except openai.APIConnectionError as error:
+            cause = self._without_key(str(error.__cause__ or error))
+            if "Connect" in type(error.__cause__).__name__:
+                raise UnreachableError(f"cannot reach {self.address}: {cause}") from None
+            raise TransientError(f"the connection to {self.address} broke: {cause}") from None
+        text = self._without_key(raw.decode(errors="replace"))
+        try:
+            payload = json.loads(text)  # not orjson, which rejects half of a surrogate pair
+        except (ValueError, RecursionError):
+            payload = text
+        reply = self._protocol.read(payload)
+        self._proven = True
+        return reply
+
+    def _failure(self, error: "openai.APIStatusError") -> Reply:
+        reason = encodable(self._without_key(reason_in(error.body)))
+        cause = f"the server answered {error.status_code}: {reason[:400]}"
+        match meaning(error.status_code, reason, self._proven):
+            case "refusal":
+                return Reply(cause, "refused")
+            case "transient":
+                raise TransientError(cause, retry_after(error.response.headers)) from None
+            case "problem":
+                raise ChatError(cause) from None
+            case "fatal":
+                hint = "; OPENAI_API_KEY is not set" if error.status_code == 401 and not self._key else ""
+                raise InputError(f"{self.name} at {self.address}: {cause}{hint}") from None
+
+    def _connection(self) -> "openai.OpenAI":
+        import openai
+
+        with self._lock:
+            if self._client is None:
+                timeout = openai.Timeout(self.traffic.timeout, connect=min(10, self.traffic.timeout))
+                key = self._key or "none"
+                self._client = openai.OpenAI(base_url=self._url, api_key=key, max_retries=0, timeout=timeout)
+            return self._client
 
     def _without_key(self, text: str) -> str:
-        return (text.replace(self._key, "[key]") if self._key else text)[:500]
+        return text.replace(self._key, "[key]") if len(self._key) >= _SHORTEST_KEY else text
+
+
+# Left to itself, a bare `post` may also use an administrator's key from the environment.
+_BEARER_ONLY: Any = {"security": {"bearer_auth": True}}
+
+
+def _public_address(url: str) -> str:
+    """The address without a user, a password or a query, any of which may hold a secret."""
+    try:
+        parts = urlsplit(url)
+        sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and url.isprintable()
+    except ValueError:
+        sound = False
+    if not sound or " " in url:
+        raise InputError("--base-url must be an address that begins with http:// or https://, such as " + OPENAI)
+    if parts.path.endswith(("/chat/completions", "/responses")):
+        raise InputError("--base-url must stop before /chat/completions or /responses; it usually ends in /v1")
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"

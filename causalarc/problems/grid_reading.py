@@ -1,29 +1,87 @@
-"""Finds the final grid in a reply."""
+"""Finds the final grid in a reply, from the text alone. It is never told the answer, nor even its size."""
 
 import re
-from typing import Any
+from collections.abc import Iterator
 
 from causalarc.grids.checks import Grid
+from causalarc.problems.reading.brackets import bracketed
+from causalarc.problems.reading.found import Found, as_grid
+from causalarc.problems.reading.lines import in_lines
+from causalarc.problems.reading.markup import undress
 
-_ROW = r"\[[\d\s,]*+\]"
-_NESTED = re.compile(rf"\[\s*+(?:{_ROW}[\s,]*+)++(\])?", re.ASCII)
-_DIGIT_LINES = re.compile(r"(?:^[ \t]*+\d(?:[ \t,]*+\d)*+[ \t\r]*+(?:\n|\Z))++", re.ASCII | re.MULTILINE)
+__all__ = ["as_grid", "find_grid"]
 
-
-def as_grid(value: Any) -> Grid | None:
-    """The value if it is a rectangle of integers. ARC's limits are not applied: some datasets break them."""
-    if not (isinstance(value, list) and value and all(isinstance(row, list) and row for row in value)):
-        return None
-    whole = all(type(cell) is int and abs(cell) < 2**31 for row in value for cell in row)
-    return value if whole and len({len(row) for row in value}) == 1 else None
+_LEAD = 80  # characters before a grid that may say what it is
+_MARKED = re.compile(r"\\(?:boxed|fbox)\s*+\{|<(answer|final_answer|final|solution|output)>", re.IGNORECASE)
+_BRACE = re.compile("[{}]")
+_THEN = r"""[\s:="'`$(]*+(?:(?:json|python|text|plaintext)\s++)?+(?:np\.array\()?\Z"""
+_FINAL = re.compile(rf"final[ _](?:answer|output|grid|result)(?: grid)?(?: is)?{_THEN}", re.IGNORECASE)
+_ANSWER = re.compile(rf"(?:(?:answer|output|result|grid)(?: is| would be)?|```){_THEN}", re.IGNORECASE)
+_ASIDE = re.compile(
+    r"""(?:input(?: grid)? (?:was|is)|[\n"']input(?: grid)?|\b(?:at|cells|positions|coordinates)(?= [\[(]))""" + _THEN,
+    re.IGNORECASE,
+)
+_SECOND_THOUGHTS = re.compile(r"\b(?:wait|actually|correct(?:ion|ed)|instead|revis|mistake|sorry|oops)", re.IGNORECASE)
+_INLINE_LABEL = re.compile(
+    r"(?:answer|output|result)(?: grid)?(?: is)?:(?=[ \t]*+[\d\[])|```\w{0,12}+(?<!\d)", re.IGNORECASE
+)
 
 
 def find_grid(text: str) -> Grid | None:
-    """The last nested list, or failing that the last block of digits. A broken last grid is no answer."""
-    if lists := list(_NESTED.finditer(text)):
-        rows = re.findall(_ROW, lists[-1][0])
-        cells = [[int(cell) for cell in re.findall(r"\d{1,9}", row)] for row in rows]
-        return as_grid(cells) if lists[-1][1] else None
-    if blocks := _DIGIT_LINES.findall(text):
-        return as_grid([[int(cell) for cell in re.findall(r"\d", line)] for line in blocks[-1].splitlines()])
+    """The grid in the last box or answer tag; else the one called final; else the last. A broken one is no answer."""
+    text = undress(text)
+    for part in [*reversed(list(_marked_parts(text))), text]:
+        if chosen := _choose(_INLINE_LABEL.sub("\n\\g<0>\n", part)):
+            return chosen.grid
     return None
+
+
+def _marked_parts(text: str) -> Iterator[str]:
+    marks = list(_MARKED.finditer(text))
+    for mark, limit in zip(marks, [*(mark.start() for mark in marks[1:]), len(text)], strict=False):
+        part = text[mark.end() : limit]
+        if mark[1] is None:
+            part = _up_to_closing_brace(part)
+        elif closing := re.search(f"</{mark[1]}>", part, re.IGNORECASE):
+            # An <output> may quote a demonstration, so it counts only if no grid follows it.
+            if mark[1].lower() == "output" and (limit < len(text) or _choose(part[closing.end() :])):
+                continue
+            part = part[: closing.start()]
+        # A boxed number beside a grid is a count or a colour.
+        if not part.strip().isdigit() or (len(text) < len(part) + _LEAD and "[[" not in text):
+            yield part
+
+
+def _up_to_closing_brace(text: str) -> str:
+    depth = 1
+    for brace in _BRACE.finditer(text):
+        depth += 1 if brace[0] == "{" else -1
+        if depth == 0:
+            return text[: brace.start()]
+    return text
+
+
+def _choose(text: str) -> Found | None:
+    def lead(found: Found) -> str:
+        return text[max(0, found.start - _LEAD) : found.start]
+
+    grids = [
+        found
+        for found in _everything(text)
+        if not found.doubtful or _ANSWER.search(lead(found)) or len(text) == found.end - found.start
+    ] or [found for found in in_lines(text.strip()) if found.end - found.start == len(text.strip())]
+    grids = [found for found in grids if not _ASIDE.search(lead(found))] or grids
+    final = next((found for found in reversed(grids) if _FINAL.search(lead(found))), None)
+    if final and not _SECOND_THOUGHTS.search(text, final.end, grids[-1].start):
+        return final
+    return grids[-1] if grids else None
+
+
+def _everything(text: str) -> list[Found]:
+    """In order of place. Nested lists are blotted out first, so that their rows are not read a second time."""
+    lists = list(bracketed(text))
+    pieces, position = [], 0
+    for found in lists:
+        pieces += [text[position : found.start], "x" * (found.end - found.start)]
+        position = found.end
+    return sorted([*lists, *in_lines("".join([*pieces, text[position:]]))], key=lambda found: found.start)

@@ -7,6 +7,7 @@ from typing import Any, Literal, TypeAlias
 
 from causalarc.problems.forms import Form
 from causalarc.problems.problem import Problem
+from causalarc.problems.reading.reasoning import finished_part
 
 Access: TypeAlias = Literal["problem", "class", "unit"]
 Lapse: TypeAlias = Literal["unreadable", "truncated", "refused"]
@@ -24,7 +25,10 @@ class Attempt:
 
 @dataclass(frozen=True)
 class Solution:
-    """Attempts, best first. `error` says that the solver failed, which is not the same as being wrong."""
+    """Attempts, best first. `error` says that the solver failed, which is not the same as being wrong.
+
+    The tokens of a model's calls are counted without the solver's help; `usage` is for anything else.
+    """
 
     attempts: Sequence[Attempt] = ()
     error: str | None = None
@@ -39,18 +43,25 @@ class Solver(ABC):
 
     name: str
     access: Access = "problem"
+    # Each attempt is one independent reply, read as it stands. Then pass@k may pool them, and a run can be read again.
+    sampled: bool = False
 
     @abstractmethod
     def solve(self, problem: Problem, attempts: int) -> Solution:
         """Give at most `attempts` attempts. Raising InputError stops the whole run."""
 
     def settings(self) -> dict[str, Any]:
-        """What a run records about this solver. Never a key."""
+        """All that changes its answers, and never a key. A run records it, and resumes only with the same."""
         return {}
+
+    def close(self) -> None:  # noqa: B027
+        """Let go of processes and connections. It is called after every run, and another run may follow."""
 
 
 def read_reply(form: Form, reply: str | None, lapse: Lapse | None = None) -> Attempt:
     """The attempt that a reply makes. Reasoning in think tags is not an answer, and nor is a reply that was cut off."""
-    finished, opened, _ = (reply or "").rpartition("</think>")[2].partition("<think>")
-    value = None if lapse or opened else form.read(finished)
-    return Attempt(value, reply, None if value is not None else lapse or ("truncated" if opened else "unreadable"))
+    finished = finished_part(reply or "")
+    if lapse or finished is None:
+        return Attempt(None, reply, lapse or "truncated")
+    value = form.read(finished)
+    return Attempt(value, reply, "unreadable" if value is None else None)

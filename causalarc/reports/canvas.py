@@ -16,6 +16,11 @@ from causalarc.reports.style import GRID_LINE, INK
 _MARGIN = 14
 _MOST_PIXELS = 40e6
 _PALETTE = ListedColormap(HEX)
+_NO_METADATA = {
+    ".svg": {"Date": None, "Creator": None, "Type": None, "Format": None},
+    ".png": {"Software": None},
+    ".pdf": {"CreationDate": None, "Creator": None, "Producer": None},
+}
 
 
 class Canvas:
@@ -57,8 +62,8 @@ def text_width(text: str, size: float) -> float:
 def render_figure(figure: Figure, suffix: str, dpi: float = 144) -> bytes:
     """The same figure always gives the same bytes."""
     buffer = BytesIO()
-    metadata = {".svg": {"Date": None, "Creator": None, "Type": None, "Format": None}, ".png": {"Software": None}}
-    with rc_context({"svg.hashsalt": "causalarc"}), warnings.catch_warnings():
+    # Font type 42, since many publishers refuse the default, type 3.
+    with rc_context({"svg.hashsalt": "causalarc", "pdf.fonttype": 42}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure.savefig(buffer, format=suffix[1:], dpi=dpi, metadata=metadata.get(suffix))
+        figure.savefig(buffer, format=suffix[1:], dpi=dpi, metadata=_NO_METADATA.get(suffix))
     return buffer.getvalue()

@@ -1,108 +1,104 @@
-"""A run's scores as tables and sentences, which the terminal and the page both show."""
+"""A table of scores, whichever medium shows it."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from causalarc.errors import printable
-from causalarc.evaluators.runs import Run
 from causalarc.problems.problem import RUNGS
-
-_MARKS = {"problem": "", "class": " †", "unit": " ‡"}
-_MARK_NOTES = {
-    "class": "† Handed the world's class, though not its rule or noise.",
-    "unit": "‡ Reruns the world from its rule and noise. It checks the pipeline, and is no measure of reasoning.",
-}
 
 
 @dataclass(frozen=True)
 class Cell:
-    correct: int
-    n: int
+    value: float
+    kind: Literal["share", "difference", "count", "money"] = "share"
+    interval: Sequence[float] | None = None
+    n: int | None = None
+    correct: int | None = None
+    remark: str = ""
 
     @property
-    def percent(self) -> str:
-        return f"{100 * self.correct / self.n:.1f}%"
+    def text(self) -> str:
+        if self.kind == "share":
+            return f"{_percent(self.value)}%"
+        if self.kind == "difference":
+            return f"{100 * self.value:+z.1f}"
+        return f"{self.value:,.0f}" if self.kind == "count" else f"{self.value:,.{2 if self.value >= 1 else 4}f}"
+
+    @property
+    def span(self) -> str:
+        if self.interval is None:
+            return ""
+        low, high = (_percent(end) if self.kind == "share" else f"{100 * end:+z.1f}" for end in self.interval)
+        return f"[{low}, {high}]"
 
     @property
     def count(self) -> str:
-        return f"{self.correct}/{self.n}"
+        return "" if self.n is None else f"n={self.n}" if self.correct is None else f"{self.correct}/{self.n}"
+
+
+def _percent(share: float) -> str:
+    """Only none is 0, and only all is 100."""
+    return f"{100 * share:.1f}" if share in (0, 1) else f"{min(99.9, max(0.1, 100 * share)):.1f}"
 
 
 @dataclass(frozen=True)
-class ScoreTable:
+class Row:
+    label: str
+    cells: list[Cell | None]
+    reference: bool = False  # a ceiling or a shortcut, not a solver's score
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
     corner: str
     columns: list[str]
-    rows: list[tuple[str, list[Cell | None]]]
+    rows: list[Row]
+    run: str = ""  # the label of the run that it is about, if it is about one
 
 
-def _table(corner: str, rows: Sequence[tuple[str, Mapping[str, Any]]]) -> ScoreTable:
-    """Each row comes with its total scores, and with those per rung or setting under `split`."""
+def cell_of(scores: Mapping[str, Any] | None) -> Cell | None:
+    """From an accuracy or a difference in a summary."""
+    if not scores:
+        return None
+    if "difference" in scores:
+        return Cell(scores["difference"], "difference", scores["interval"], scores["n"])
+    remark = "§" if scores.get("uncertified") else ""
+    return Cell(scores["accuracy"], "share", scores["interval"], scores["n"], scores.get("correct"), remark)
+
+
+def split_table(title: str, corner: str, rows: Iterable[tuple[str, Mapping[str, Any]]], run: str = "") -> Table:
+    """Each row comes with its total, and under `split` with its scores for each rung, or setting that has none."""
+    rows = list(rows)
     found = dict.fromkeys(column for _, scores in rows for column in scores["split"])
     columns = [*(rung for rung in RUNGS if rung in found), *(column for column in found if column not in RUNGS)]
-    columns += ["all"] if len(columns) > 1 else []
+    several = len(columns) > 1
 
     def cells(scores: Mapping[str, Any]) -> list[Cell | None]:
-        each = [scores if column == "all" else scores["split"].get(column) for column in columns]
-        return [Cell(one["correct"], one["n"]) if one else None for one in each]
+        return [cell_of(scores["split"].get(column)) for column in columns] + [cell_of(scores)] * several
 
-    return ScoreTable(corner, columns, [(printable(label), cells(scores)) for label, scores in rows])
-
-
-def _total(run: Run) -> dict[str, Any]:
-    summary = run.summary
-    without_rung = {name: s for name, s in summary["by_setting"].items() if name not in ("ar", "ir", "cr")}
-    return summary | {"split": summary["by_rung"] | without_rung}
+    shown = [printable(column) for column in columns] + ["all"] * several
+    return Table(printable(title), printable(corner), shown, [Row(printable(a), cells(b)) for a, b in rows], run)
 
 
-def labels(runs: Sequence[Run]) -> list[str]:
-    """Each run's solver, with its folder where two share a solver."""
-    uses = Counter(run.manifest.solver.name for run in runs)
-    return [
-        printable(s.name + (f" ({run.path.name})" if uses[s.name] > 1 else "")) + _MARKS[s.access]
-        for run, s in ((run, run.manifest.solver) for run in runs)
+def reference_rows(split: Mapping[str, Any], columns: Sequence[str], suffix: str = "") -> list[Row]:
+    """The ceiling and the best shortcut in each column, where there are any."""
+    scores = [split.get(column, {}) for column in columns]
+    rows = [
+        Row(f"ceiling{suffix}", [_ceiling(one) for one in scores], reference=True),
+        Row(f"best shortcut{suffix}", [_shortcut(one) for one in scores], reference=True),
     ]
+    return [row for row in rows if any(row.cells)]
 
 
-def overview(runs: Sequence[Run]) -> ScoreTable:
-    return _table("solver", [(label, _total(run)) for label, run in zip(labels(runs), runs, strict=True)])
+def _ceiling(scores: Mapping[str, Any]) -> Cell | None:
+    if "ceiling" not in scores:
+        return None
+    partly = f"on {scores['ceiling_n']} of {scores['n']}" if scores["ceiling_n"] < scores["n"] else ""
+    return Cell(scores["ceiling"], remark=partly)
 
 
-def run_tables(run: Run) -> list[ScoreTable]:
-    """By theme; and by demos, and by size, where the run varies them on purpose."""
-    summary = run.summary
-    tables = [_table("theme", [*summary["by_theme"].items(), ("all", _total(run))])]
-    if len(summary["by_demos"]) > 1:
-        tables.append(_table("demos", list(summary["by_demos"].items())))
-    if len(summary["by_size"]) > len(summary["by_world"]):
-        tables.append(_table("size", list(summary["by_size"].items())))
-    return tables
-
-
-def about(run: Run) -> str:
-    manifest, tasks = run.manifest, run.summary["tasks"]
-    attempts = f"{manifest.attempts} attempt{'s' * (manifest.attempts > 1)}"
-    facts = f"{manifest.n} problems from {tasks['n']} tasks; demos {', '.join(manifest.prompts['demos'])}; {attempts}"
-    return printable(f"{manifest.source} (fingerprint {manifest.fingerprint}): {facts}.")
-
-
-def outcomes(run: Run) -> str:
-    summary = run.summary
-    verdicts = ", ".join(f"{count} {verdict}" for verdict, count in sorted(summary["verdicts"].items()))
-    return (
-        f"Problems: {verdicts}. Tasks with every problem right: {summary['tasks']['correct']}/{summary['tasks']['n']}."
-    )
-
-
-def notes(runs: Sequence[Run]) -> list[str]:
-    """What a reader must know before comparing these scores."""
-    found = [note for access, note in _MARK_NOTES.items() if any(r.manifest.solver.access == access for r in runs)]
-    if len({run.manifest.fingerprint for run in runs}) > 1:
-        found.append("These runs are on different tasks, so their scores cannot be compared directly.")
-    elif len({(str(run.manifest.prompts), run.manifest.attempts) for run in runs}) > 1:
-        found.append("These runs differ in their prompts or their number of attempts.")
-    for label, run in zip(labels(runs), runs, strict=True):
-        if errors := run.summary["errors"]:
-            found.append(f"{label}: {errors} problems were left unanswered by errors, and count as wrong.")
-    return found
+def _shortcut(scores: Mapping[str, Any]) -> Cell | None:
+    best = scores.get("best_shortcut")
+    return Cell(best["accuracy"], remark=printable(best["name"]) if best["correct"] else "") if best else None

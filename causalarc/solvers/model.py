@@ -1,9 +1,11 @@
 """Asks a model."""
 
-from collections import Counter
+from dataclasses import replace
 from typing import Any
 
-from causalarc.models.chat import ChatError, Model
+from causalarc.models.chat import ChatError, Model, Reply
+from causalarc.models.metered import metered
+from causalarc.problems.forms import Form
 from causalarc.problems.problem import Problem
 from causalarc.problems.solving import Attempt, Solution, Solver, read_reply
 
@@ -11,20 +13,27 @@ from causalarc.problems.solving import Attempt, Solution, Solver, read_reply
 class ModelSolver(Solver):
     """Each attempt is a request of its own, since many servers ignore or refuse `n`."""
 
+    sampled = True
+
     def __init__(self, model: Model) -> None:
-        self.model, self.name = model, model.name
+        self.model, self.name = metered(model), model.name
 
     def settings(self) -> dict[str, Any]:
         return self.model.settings()
 
+    def close(self) -> None:
+        self.model.close()
+
     def solve(self, problem: Problem, attempts: int) -> Solution:
         made: list[Attempt] = []
-        usage: Counter[str] = Counter()
         for attempt in range(attempts):
             try:
-                reply = self.model.chat(problem.messages, attempt)
+                made.append(attempt_of(problem.form, self.model.chat(problem.messages, attempt)))
             except ChatError as error:
-                return Solution(made, str(error), usage)
-            made.append(read_reply(problem.form, reply.text, reply.lapse))
-            usage.update(reply.usage)
-        return Solution(made, None, usage)
+                return Solution(made, str(error))
+        return Solution(made)
+
+
+def attempt_of(form: Form, reply: Reply) -> Attempt:
+    attempt = read_reply(form, reply.text, reply.lapse)
+    return replace(attempt, evidence={"reasoning": reply.reasoning}) if reply.reasoning else attempt

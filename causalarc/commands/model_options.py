@@ -1,0 +1,131 @@
+"""The options that name a model and say how to talk to it."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Any
+
+import click
+import orjson
+
+from causalarc.commands.options import POSITIVE, together
+from causalarc.errors import InputError, brief
+from causalarc.models.chat import Model
+from causalarc.models.costs import Price
+from causalarc.models.endpoint import Endpoint
+from causalarc.models.local import PREFIX, LocalModel
+from causalarc.models.metered import Traffic
+from causalarc.models.sampling import Sampling
+from causalarc.models.wire import PROTOCOLS
+
+
+def _parse_extra(_context: click.Context, _option: click.Parameter, given: Sequence[str]) -> dict[str, Any] | None:
+    extra = {}
+    for text in given:
+        name, equals, value = text.partition("=")
+        if not equals or not name.strip():
+            raise InputError(f"--extra {brief(text)}: write it as KEY=VALUE")
+        try:
+            extra[name.strip()] = orjson.loads(value)
+        except orjson.JSONDecodeError:
+            if value.lstrip().startswith(("{", "[")) or value in ("True", "False", "None"):
+                raise InputError(f"--extra {name}: the value is not valid JSON") from None
+            extra[name.strip()] = value
+    return extra or None
+
+
+request = together(
+    click.option("--api", type=click.Choice(list(PROTOCOLS)), help="The protocol. [default: chat]"),
+    click.option("--max-tokens", type=POSITIVE, metavar="N", help="The longest reply, reasoning included."),
+    click.option("--temperature", type=float, metavar="T"),
+    click.option("--reasoning-effort", metavar="LEVEL", help="Such as low, medium, high or xhigh."),
+    click.option("--seed", type=int, metavar="K", help="The model's seed for sampling."),
+    click.option(
+        "--extra", metavar="KEY=VALUE", multiple=True, callback=_parse_extra,
+        help="Another field of the request; the value is JSON or text. Repeatable.",
+    ),
+)  # fmt: skip
+connection = together(
+    click.option("--base-url", metavar="URL", help="The endpoint, such as http://127.0.0.1:8000/v1."),
+    click.option("--api-key-env", metavar="NAME", help="The variable that holds the key. [default: OPENAI_API_KEY]"),
+    click.option("--rpm", type=float, metavar="N", help="At most N requests a minute."),
+    click.option("--retries", type=int, metavar="N", help=f"Retries of a failed request. [default: {Traffic.retries}]"),
+    click.option(
+        "--timeout", type=float, metavar="S", help=f"Seconds to wait for a reply. [default: {Traffic.timeout:g}]"
+    ),
+    click.option("--no-cache", is_flag=True, default=None, help="Neither read nor write the shared cache of replies."),
+)
+price = click.option(
+    "--price", "prices", metavar="[MODEL=]IN,OUT", multiple=True, help="The price of a million input and output tokens."
+)
+attempts = click.option(
+    "--attempts", type=click.IntRange(1, 10_000), metavar="K", default=1, help="A problem is right if any attempt is."
+)
+
+
+@dataclass(frozen=True)
+class ModelOptions:
+    """The values of `request` and `connection`. None is an option that was not given."""
+
+    api: str | None = None
+    max_tokens: int | None = None
+    temperature: float | None = None
+    reasoning_effort: str | None = None
+    seed: int | None = None
+    extra: dict[str, Any] | None = None
+    base_url: str | None = None
+    api_key_env: str | None = None
+    rpm: float | None = None
+    retries: int | None = None
+    timeout: float | None = None
+    no_cache: bool | None = None
+
+    @classmethod
+    def take(cls, given: dict[str, Any]) -> "ModelOptions":
+        """Remove these options from a command's keyword arguments."""
+        return cls(**{field.name: given.pop(field.name, None) for field in fields(cls)})
+
+    def refuse(self, needs: str, *names: str) -> None:
+        """An option that would do nothing is a mistake. Without names, all are looked at."""
+        for name in names or vars(self):
+            if getattr(self, name) is not None and getattr(self, name) is not False:
+                raise InputError(f"--{name.replace('_', '-')} goes with {needs}")
+
+    def sampling(self) -> dict[str, Any]:
+        return _given({field.name: getattr(self, field.name) for field in fields(Sampling)})
+
+    def open(self, name: str, needs_key: bool = True) -> Model:
+        if not name.removeprefix(PREFIX).strip():
+            raise InputError("--model needs a name")
+        limits = _given({"retries": self.retries, "per_minute": self.rpm, "timeout": self.timeout})
+        traffic = Traffic(cache=not self.no_cache, **limits)
+        if name.startswith(PREFIX):
+            self.refuse("a server, not with local weights", "api", "base_url", "api_key_env")
+            return LocalModel(name, traffic=traffic, **self.sampling())
+        key = self._key() if needs_key else "unused"
+        return Endpoint(name, self.base_url, api_key=key, api=self.api or "chat", traffic=traffic, **self.sampling())
+
+    def _key(self) -> str | None:
+        if self.api_key_env is None:
+            return None
+        if not os.environ.get(self.api_key_env):
+            # The value is not quoted: it may be the key itself, given by mistake.
+            raise InputError("no API key: the variable that --api-key-env names is not set")
+        return os.environ[self.api_key_env]
+
+
+def _given(values: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def parse_prices(given: Sequence[str], model: str) -> dict[str, Price]:
+    """A price with no name is that of `model`."""
+    prices = {}
+    for text in given:
+        name, _, numbers = text.rpartition("=")
+        try:
+            inward, outward = (float(number.strip().lstrip("$")) for number in numbers.split(","))
+        except ValueError:
+            raise InputError(f"--price {brief(text)}: write it as IN,OUT per million tokens, such as 1.25,10") from None
+        prices[name or model] = Price(inward, outward)
+    return prices

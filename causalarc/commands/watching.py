@@ -1,0 +1,69 @@
+"""A run's progress on stderr: a live bar in a terminal, and a line now and then in a log."""
+
+import time
+from collections import Counter, defaultdict
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+from rich.text import Text
+
+from causalarc.errors import printable
+from causalarc.evaluators.evaluator import Watcher
+from causalarc.evaluators.records import Manifest, Result
+from causalarc.models.costs import Price, cost_of
+
+_SECONDS_BETWEEN_LINES = 30
+
+
+class LiveWatcher(Watcher):
+    """Use it in a `with` block."""
+
+    def __init__(self) -> None:
+        self._console = Console(stderr=True, highlight=False)
+        columns = BarColumn(20), MofNCompleteColumn(), TimeRemainingColumn(), TextColumn("{task.description}")
+        self._bar = Progress(*columns, console=self._console, transient=True, disable=not self._console.is_terminal)
+        self._job = self._bar.add_task("writing the prompts", total=None)
+        self._verdicts: Counter[str] = Counter()
+        self._usage: dict[str, Counter[str]] = defaultdict(Counter)
+        self._prices: dict[str, Price] = {}
+        self._total, self._earlier, self._last_line = 0, 0, time.monotonic()
+
+    def __enter__(self) -> "LiveWatcher":
+        self._bar.start()
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        self._bar.stop()
+        if kind is KeyboardInterrupt and self._verdicts:
+            self.notice(f"{self._verdicts.total()} of {self._total} problems are logged. The same command resumes.")
+
+    def start(self, manifest: Manifest) -> None:
+        self._total, self._prices = manifest.n, manifest.prices
+        self._bar.update(self._job, total=manifest.n, description="")
+
+    def finish(self, result: Result, earlier: bool) -> None:
+        if not earlier and self._earlier:
+            self.notice(f"Resumed: {self._earlier} of {self._total} problems were done.")
+        self._earlier = self._earlier + 1 if earlier else 0
+        self._verdicts[result.verdict] += 1
+        for model, used in result.models.items():
+            self._usage[model].update(used)
+        done = self._verdicts.total()
+        if earlier:  # set, not advanced, so that these do not count towards the speed
+            self._bar.tasks[0].completed = done
+            return
+        self._bar.update(self._job, advance=1, description=self._status())
+        if self._bar.disable and time.monotonic() > self._last_line + _SECONDS_BETWEEN_LINES:
+            self._last_line = time.monotonic()
+            self.notice(f"{done}/{self._total}: {self._status()}")
+
+    def notice(self, text: str) -> None:
+        self._console.print(Text(printable(text)), soft_wrap=True)
+
+    def _status(self) -> str:
+        parts = [f"{self._verdicts['correct'] / self._verdicts.total():.1%} right", f"{self._verdicts['error']} errors"]
+        if tokens := sum(used["input_tokens"] + used["output_tokens"] for used in self._usage.values()):
+            parts.append(f"{tokens:,} tokens")
+        if (cost := cost_of(self._usage, self._prices)) is not None:
+            parts.append(f"cost {cost:.2f}")
+        return ", ".join(parts)

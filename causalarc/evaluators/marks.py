@@ -1,0 +1,94 @@
+"""One problem's result, cut down to what statistics need."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from causalarc.evaluators.records import Asked, Result, Usage, Verdict
+from causalarc.grids.checks import Grid
+
+# These tags have a meaning of their own. Every other tag with a simple value gives a breakdown.
+_NOT_LABELS = ("rule", "ceiling", "apart", "note", "release")
+
+
+@dataclass(frozen=True, slots=True)
+class Mark:
+    id: str
+    task: str
+    cluster: tuple[str, str]  # problems in one cluster are not independent
+    rung: str | None
+    column: str  # the rung, or the setting where there is none
+    labels: Mapping[str, Any]
+    tags: Mapping[str, Any]
+    verdict: Verdict
+    attempts: tuple[Verdict, ...]
+    error: str | None
+    shortcuts: Mapping[str, bool]
+    changed_cells: float | None
+    usage: Usage
+    models: Mapping[str, Usage]
+
+    @property
+    def right(self) -> bool:
+        return self.verdict == "correct"
+
+    @property
+    def apart(self) -> bool:
+        return bool(self.tags.get("apart"))
+
+    @property
+    def uncertified(self) -> bool:
+        return self.tags.get("certified") is False
+
+    @property
+    def ceiling(self) -> float | None:
+        """A ceiling holds only for the evidence that it was computed on."""
+        return None if self.uncertified else self.tags.get("ceiling")
+
+
+def labels_of(asked: Asked) -> dict[str, str]:
+    simple = {name: value for name, value in asked.tags.items() if isinstance(value, str | int | float)}
+    labels: dict[str, object] = {"rung": asked.rung, "setting": asked.setting, "demos": asked.demos}
+    labels |= {name: value for name, value in simple.items() if name not in (*_NOT_LABELS, *labels)}
+    return {name: label_text(value) for name, value in labels.items() if value is not None}
+
+
+def label_text(value: object) -> str:
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def mark_of(asked: Asked, result: Result) -> Mark:
+    rule = asked.tags.get("rule")
+    first = result.attempts[0].value if result.attempts else None
+    return Mark(
+        id=asked.id,
+        task=asked.task_id,
+        cluster=("task", asked.task_id) if rule is None else ("rule", str(rule)),
+        rung=asked.rung,
+        column=asked.rung or asked.setting,
+        labels=labels_of(asked),
+        tags=asked.tags,
+        verdict=result.verdict,
+        attempts=tuple(attempt.verdict for attempt in result.attempts),
+        error=result.error,
+        shortcuts=asked.shortcuts,
+        changed_cells=changed_cells(asked.factual_output, asked.expected, first) if asked.factual_output else None,
+        usage=result.usage,
+        models=result.models,
+    )
+
+
+def changed_cells(factual: Grid, expected: Grid, predicted: Grid | None) -> float | None:
+    """The share that is right of the cells that the intervention changed; None if it changed none, or the size."""
+    if _size(factual) != _size(expected):
+        return None
+    changed = [(y, x) for y, row in enumerate(expected) for x, cell in enumerate(row) if cell != factual[y][x]]
+    if not changed:
+        return None
+    if predicted is None or _size(predicted) != _size(expected):
+        return 0.0
+    return sum(predicted[y][x] == expected[y][x] for y, x in changed) / len(changed)
+
+
+def _size(grid: Grid) -> tuple[int, int]:
+    return len(grid), len(grid[0])

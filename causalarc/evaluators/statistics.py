@@ -1,0 +1,54 @@
+"""95% intervals for scores that come in clusters, such as questions on one task or one rule.
+
+The clusters set an effective sample size, which goes into an interval that behaves well near 0 and 1: Wilson's for
+an accuracy, and Bonett and Price's for a paired difference. With one score to a cluster, they are those exactly.
+"""
+
+from collections.abc import Hashable, Sequence
+from math import comb, sqrt
+
+import numpy as np
+from scipy.special import stdtrit
+
+Z = 1.959963984540054
+
+
+def effective_size(values: Sequence[float], clusters: Sequence[Hashable]) -> float:
+    """How many independent scores would tell as much about the mean as these do.
+
+    It is at most their number, and at least what it would be if all scores in a cluster were one (Kish's formula).
+    That floor also serves when all scores are equal, and so say nothing of how far they move together.
+    """
+    numbers: dict[Hashable, int] = {}
+    members = [numbers.setdefault(cluster, len(numbers)) for cluster in clusters]
+    scores, sizes = np.asarray(values, float), np.bincount(members)
+    n, floor = len(scores), float(len(scores) ** 2 / (sizes**2).sum())
+    if len(sizes) in (1, n) or np.ptp(scores) == 0:
+        return floor
+    # The jackknife, since the usual sandwich is too small when clusters are few or uneven.
+    without_each = (scores.sum() - np.bincount(members, scores)) / (n - sizes)
+    variance = ((without_each - scores.mean()) ** 2).sum() * (len(sizes) - 1) / len(sizes)
+    size = min(n, scores.var() / variance) if variance > 0 else n
+    # The variance is itself an estimate, from this few clusters.
+    return max(floor, float(size * (Z / stdtrit(max(1.0, floor - 1), 0.975)) ** 2))
+
+
+def share_interval(values: Sequence[float], clusters: Sequence[Hashable]) -> tuple[float, float]:
+    """For the mean of scores from 0 to 1."""
+    share, n = sum(values) / len(values), effective_size(values, clusters)
+    centre, half = share + Z**2 / (2 * n), Z * sqrt(max(0.0, share * (1 - share)) / n + Z**2 / (4 * n**2))
+    low, high = (centre - half) / (1 + Z**2 / n), (centre + half) / (1 + Z**2 / n)
+    return 0.0 if share == 0 else low, 1.0 if share == 1 else high
+
+
+def difference_interval(differences: Sequence[float], clusters: Sequence[Hashable]) -> tuple[float, float]:
+    """For the mean of paired differences from -1 to 1."""
+    n, each = effective_size(differences, clusters), np.asarray(differences, float)
+    gained, lost = ((n * np.maximum(sign * each, 0).mean() + 1) / (n + 2) for sign in (1, -1))
+    half = Z * sqrt((gained + lost - (gained - lost) ** 2) / (n + 2))
+    return max(-1.0, float(gained - lost - half)), min(1.0, float(gained - lost + half))
+
+
+def pass_at(k: int, right: int, samples: int) -> float:
+    """The chance that k of the samples, drawn without replacement, hold a right one."""
+    return 1 - comb(samples - right, k) / comb(samples, k)

@@ -1,0 +1,62 @@
+"""How a model tells the run about its calls, however deep in a solver it sits."""
+
+import logging
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+
+from causalarc.errors import printable
+from causalarc.models.chat import Model, Reply
+from causalarc.problems.problem import Message
+
+
+@dataclass(frozen=True)
+class Call:
+    model: str
+    key: str
+    attempt: int
+    reply: Reply
+    cached: bool = False
+
+
+class Ledger:
+    """This one keeps nothing; it serves a model that is used outside any run."""
+
+    def recall(self, key: str) -> Reply | None:
+        """The reply that this run has logged for the request."""
+        return None
+
+    def stand_in(self, model: Model, messages: Sequence[Message]) -> Reply | None:
+        """A reply to use in place of sending anything, in a dry run."""
+        return None
+
+    def admit(self, model: Model) -> None:
+        """Raise if no more requests may be sent."""
+
+    def record(self, call: Call) -> None:
+        """Hear of a reply."""
+
+    def notice(self, text: str) -> None:
+        logging.getLogger("causalarc").warning(printable(text))
+
+    def sleep(self, seconds: float) -> None:
+        time.sleep(seconds)
+
+
+_CURRENT: ContextVar[Ledger | None] = ContextVar("ledger", default=None)
+
+
+def current_ledger() -> Ledger:
+    return _CURRENT.get() or Ledger()
+
+
+@contextmanager
+def accounted_to(ledger: Ledger) -> Iterator[None]:
+    """A solver that starts threads of its own must run them in `contextvars.copy_context()`."""
+    token = _CURRENT.set(ledger)
+    try:
+        yield
+    finally:
+        _CURRENT.reset(token)

@@ -1,0 +1,147 @@
+"""What every call goes through: the run's log, the cache, the budget, the rate limit and the retries."""
+
+import random
+import time
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from threading import Lock
+from typing import Any
+
+from causalarc.errors import InputError
+from causalarc.models.cache import Cache, request_key
+from causalarc.models.chat import ChatError, HaltError, Model, Reply, TransientError, UnreachableError
+from causalarc.models.ledger import Call, Ledger, accounted_to, current_ledger
+from causalarc.problems.problem import Message
+
+FIRST_WAIT, LONGEST_BACKOFF = 0.5, 30.0
+LONGEST_WAIT = 600.0  # a server that asks for more has run out of its daily quota
+MOST_UNREACHABLE = 3  # requests in a row, each with all its retries
+
+
+@dataclass(frozen=True)
+class Traffic:
+    """How requests are sent. None of it changes a reply, so a run may resume with other values."""
+
+    retries: int = 3
+    per_minute: float | None = None
+    timeout: float = 1800.0
+    cache: bool = True
+
+    def __post_init__(self) -> None:
+        if self.retries < 0:
+            raise InputError("--retries must be at least 0")
+        if not (self.per_minute is None or self.per_minute >= 0.01) or not 0 < self.timeout <= 1e6:
+            raise InputError("--rpm must be at least 0.01, and --timeout above 0 and at most 1000000")
+
+
+class Pacer:
+    """Spaces requests evenly over all threads, and holds them all back when the server says to wait."""
+
+    def __init__(self, per_minute: float | None) -> None:
+        self._gap = 60 / per_minute if per_minute else 0.0
+        self._next, self._lock = 0.0, Lock()
+
+    def take_turn(self) -> float:
+        """0 if a request may go now; else the seconds to wait before asking again."""
+        with self._lock:
+            now = time.monotonic()
+            if now < self._next:
+                return self._next - now
+            self._next = now + self._gap
+            return 0.0
+
+    def hold(self, seconds: float) -> None:
+        with self._lock:
+            self._next = max(self._next, time.monotonic() + seconds)
+
+
+class MeteredModel(Model):
+    """Subclass this and write `send`."""
+
+    def __init__(self, name: str, traffic: Traffic | None = None) -> None:
+        self.name, self.traffic = name, traffic or Traffic()
+        self._cache = Cache() if self.traffic.cache else None
+        self._pacer = Pacer(self.traffic.per_minute)
+        self._unreachable, self._cache_failed = 0, False
+
+    @abstractmethod
+    def send(self, messages: Sequence[Message], attempt: int) -> Reply:
+        """Make one request. Raise TransientError to have it made again."""
+
+    def chat(self, messages: Sequence[Message], attempt: int = 0) -> Reply:
+        ledger, key = current_ledger(), request_key(self, messages, attempt)
+        if known := ledger.recall(key) or (self._cache and self._cache.get(key)):
+            ledger.record(Call(self.name, key, attempt, known, cached=True))
+            return known
+        if stand_in := ledger.stand_in(self, messages):
+            return stand_in
+        reply = self._persist(messages, attempt, ledger)
+        self._keep(key, reply, ledger)
+        ledger.record(Call(self.name, key, attempt, reply))
+        return reply
+
+    def _persist(self, messages: Sequence[Message], attempt: int, ledger: Ledger) -> Reply:
+        sent = 0
+        while True:
+            ledger.admit(self)
+            if delay := self._pacer.take_turn():
+                ledger.sleep(delay)
+                continue
+            sent += 1
+            try:
+                reply = self.send(messages, attempt)
+            except TransientError as error:
+                self._back_off(error, sent, ledger)
+            else:
+                self._unreachable = 0
+                return reply
+
+    def _back_off(self, error: TransientError, sent: int, ledger: Ledger) -> None:
+        if error.wait is not None:
+            if error.wait > LONGEST_WAIT:
+                raise HaltError(f"{error}; it asks for a wait of {error.wait:.0f} s")
+            self._pacer.hold(error.wait)
+        if sent > self.traffic.retries:
+            self._unreachable = self._unreachable + 1 if isinstance(error, UnreachableError) else 0
+            if self._unreachable >= MOST_UNREACHABLE:
+                raise HaltError(str(error))
+            raise ChatError(f"{error}; gave up after {sent} request{'s' * (sent > 1)}")
+        backoff = min(LONGEST_BACKOFF, FIRST_WAIT * 2 ** min(sent - 1, 16)) * random.uniform(0.75, 1)
+        wait = backoff if error.wait is None else error.wait
+        ledger.notice(f"Retry {sent} of {self.traffic.retries} in {wait:.1f} s: {error}")
+        ledger.sleep(wait)
+
+    def _keep(self, key: str, reply: Reply, ledger: Ledger) -> None:
+        if self._cache is None:
+            return
+        try:
+            self._cache.put(key, reply)
+        except OSError as error:
+            if not self._cache_failed:
+                self._cache_failed = True
+                ledger.notice(f"Note: cannot write to the cache in {self._cache.folder}: {error.strerror}")
+
+
+class _Adopted(MeteredModel):
+    """It is kept out of the shared cache, since its name and settings may not tell it from another."""
+
+    def __init__(self, model: Model) -> None:
+        super().__init__(model.name, Traffic(cache=False))
+        self._model = model
+
+    def settings(self) -> dict[str, Any]:
+        return self._model.settings()
+
+    def send(self, messages: Sequence[Message], attempt: int) -> Reply:
+        # If it wraps a metered model, the call must not be counted twice.
+        with accounted_to(Ledger()):
+            return self._model.chat(messages, attempt)
+
+    def close(self) -> None:
+        self._model.close()
+
+
+def metered(model: Model) -> MeteredModel:
+    """Any model, with its calls logged and counted."""
+    return model if isinstance(model, MeteredModel) else _Adopted(model)

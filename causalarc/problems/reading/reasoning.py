@@ -1,0 +1,27 @@
+"""Parts a model's reasoning from what it finally says."""
+
+import re
+
+_NAMES = "think|thinking|thought|reasoning|scratchpad"
+_MARK = re.compile(
+    rf"(?P<open><(?:{_NAMES})>|\[THINK\]|<\|channel\|>analysis|<\|begin_of_thought\|>)"
+    rf"|</(?:{_NAMES})>|\[/THINK\]|<\|channel\|>final(?:<\|message\|>)?|<\|end_of_thought\|>",
+    re.IGNORECASE,
+)
+
+
+def finished_part(reply: str) -> str | None:
+    """The reply without its reasoning; None if it ends in the middle of that."""
+    said: list[str] = []
+    position, inside = 0, None
+    for mark in _MARK.finditer(reply):
+        name = "".join(filter(str.isalpha, mark[0].lower()))
+        if mark["open"]:
+            if inside is None:
+                said.append(reply[position : mark.start()])
+                inside = name
+        elif inside is None:  # the opening tag was in the prompt
+            said, position = [], mark.end()
+        elif name == inside or mark[0].startswith("<|"):
+            inside, position = None, mark.end()
+    return None if inside else "\n".join([*said, reply[position:]])

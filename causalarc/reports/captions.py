@@ -1,0 +1,108 @@
+"""The words around the figures: what each run is called, what it was run on, and what a reader must know."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import get_args
+
+from causalarc.errors import printable
+from causalarc.evaluators.records import Verdict
+from causalarc.evaluators.runs import Run
+
+VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
+_MARKS = {"problem": "", "class": " †", "unit": " ‡"}
+_MARK_NOTES = {
+    "class": "† Handed the world's class, though not its rule or noise.",
+    "unit": "‡ Reruns the world from its rule and noise. It checks the pipeline, and is no measure of reasoning.",
+}
+LEGEND = (
+    "Brackets hold 95% intervals, clustered by rule or task. Every problem is in the denominator, answered or not. "
+    "A shortcut learns no rule."
+)
+_CEILING = "The ceiling is the most that can be expected without the rung's own evidence."
+
+
+def labels(runs: Sequence[Run]) -> list[str]:
+    """Each run's solver and effort, with its folder where that leaves two alike."""
+
+    def name(run: Run) -> str:
+        effort = run.manifest.solver.settings.get("reasoning_effort")
+        return run.manifest.solver.name + (f", {effort}" if effort else "")
+
+    names = [name(run) for run in runs]
+    folders = [f"{text} ({run.path.resolve().name})" for text, run in zip(names, runs, strict=True)]
+    numbered = [f"{text} #{number}" for number, text in enumerate(folders, 1)]
+    name_uses, folder_uses = Counter(names), Counter(folders)
+    return [
+        printable(a if name_uses[a] == 1 else b if folder_uses[b] == 1 else c) + _MARKS[run.manifest.solver.access]
+        for a, b, c, run in zip(names, folders, numbered, runs, strict=True)
+    ]
+
+
+def data(run: Run) -> str:
+    release, tasks = run.summary["release"], run.summary["tasks"]["n"]
+    identity = f"{release}, " * bool(release) + f"fingerprint {run.manifest.fingerprint}"
+    return printable(f"{run.manifest.source} ({identity}), {tasks} task{'s' * (tasks > 1)}")
+
+
+def sources(runs: Sequence[Run]) -> list[str]:
+    """The data of all the runs, each set once."""
+    sets: dict[str, list[str]] = {}
+    for label, run in zip(labels(runs), runs, strict=True):
+        sets.setdefault(data(run), []).append(label)
+    return [f"{', '.join(users)} on {text}." if len(sets) > 1 else f"On {text}." for text, users in sets.items()]
+
+
+def conditions(run: Run) -> str:
+    manifest = run.manifest
+    choices = {name: value for name, value in manifest.prompts.items() if value and name != "templates"}
+    choices |= {"attempts": manifest.attempts, **manifest.solver.settings}
+    text = "; ".join(f"{name} {', '.join(map(str, v)) if isinstance(v, list) else v}" for name, v in choices.items())
+    return printable(f"{manifest.n} problems; {text}; causalarc {manifest.version}.")
+
+
+def outcomes(run: Run) -> Iterator[str]:
+    summary, tasks = run.summary, run.summary["tasks"]
+    verdicts = ", ".join(f"{summary['verdicts'][name]} {name}" for name in VERDICTS if name in summary["verdicts"])
+    yield f"Problems: {verdicts}. Tasks with every problem right: {tasks['correct']}/{tasks['n']}."
+    if "input_tokens" in (usage := summary["usage"]):
+        reasoning = f" ({usage['reasoning_tokens']:,} of reasoning)" if usage.get("reasoning_tokens") else ""
+        cost = "" if summary["cost"] is None else f" Cost at your prices: {summary['cost']:,.4f}."
+        yield f"Tokens: {usage['input_tokens']:,} in, {usage.get('output_tokens', 0):,} out{reasoning}.{cost}"
+
+
+def warnings(runs: Sequence[Run]) -> list[str]:
+    """What makes these scores lower than they might be, or unfit to compare."""
+    found = []
+    if len({run.manifest.fingerprint for run in runs}) > 1:
+        found.append("These runs are on different tasks, so their scores cannot be compared directly.")
+    elif len({(run.manifest.digest, run.manifest.attempts) for run in runs}) > 1:
+        found.append("These runs differ in their prompts or their number of attempts.")
+    for label, run in zip(labels(runs), runs, strict=True):
+        found += [f"{label}: {text}" if len(runs) > 1 else text for text in _warnings_of(run)]
+    return found
+
+
+def _warnings_of(run: Run) -> Iterator[str]:
+    summary = run.summary
+    if errors := summary["errors"]:
+        yield f"{errors} of {summary['n']} problems were left unanswered by errors, and count as wrong."
+    if cut_off := summary["attempt_verdicts"].get("truncated"):
+        yield f"{cut_off} replies were cut off, and count as wrong. A higher --max-tokens may help."
+    if unmetered := summary["usage"].get("unmetered_calls"):
+        yield f"{unmetered} replies came without a count of their tokens."
+    if uncertified := summary["uncertified"]:
+        yield f"§ {uncertified} prompts are not certified: they show less than the certified evidence, so no ceiling."
+
+
+def notes(runs: Sequence[Run]) -> list[str]:
+    summaries = [run.summary for run in runs]
+    bounded = [s for s in summaries if any("ceiling" in scores for scores in s["by_rung"].values())]
+    found = [LEGEND + f" {_CEILING}" * bool(bounded)]
+    if any(summary["attempts"] > 1 for summary in bounded):
+        found.append(
+            "With K attempts the ceiling is K times that of one guess, up to 100%. A shortcut has one attempt."
+        )
+    if any(summary["apart"] for summary in summaries):
+        found.append("Questions whose intervention changes nothing are counted apart, since copying solves them.")
+    found += [note for access, note in _MARK_NOTES.items() if any(s["access"] == access for s in summaries)]
+    return found + list(dict.fromkeys(printable(note) for summary in summaries for note in summary["notes"]))

@@ -1,0 +1,79 @@
+"""The ladder chart: accuracy per rung, against what can be scored without the rung and without any rule."""
+
+from collections.abc import Mapping, Sequence
+from textwrap import fill
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from causalarc.evaluators.runs import Run
+from causalarc.reports import captions, side_by_side
+from causalarc.reports.canvas import render_figure
+from causalarc.reports.style import FAINT, INK, INTERVENED, RULE, RUNG_COLORS, RUNG_NAMES
+from causalarc.reports.tables import cell_of
+
+_LINES: dict[str, dict[str, Any]] = {
+    "ceiling without the rung's evidence": {"color": INTERVENED, "linestyle": (0, (4, 2)), "linewidth": 1.5},
+    "best shortcut": {"color": FAINT, "linestyle": (0, (1, 1.3)), "linewidth": 1.7},
+}
+_LONGEST_LABEL = 75
+
+
+def ladder_chart(runs: Sequence[Run], suffix: str = ".svg") -> bytes:
+    """One panel for each rung, or setting that has none, and one bar in it for each run."""
+    splits = [(run.summary["total"] or {}).get("split", {}) for run in runs]
+    columns = [c for c in side_by_side.overview(runs).columns if any(c in split for split in splits)] or ["L3"]
+    figure = Figure((2.2 + 2.8 * len(columns), 1.35 + 0.42 * len(runs)), layout="constrained")
+    panels = figure.subplots(1, len(columns), sharey=True, squeeze=False)[0]
+    drawn: dict[str, None] = {}
+    for axes, column in zip(panels, columns, strict=True):
+        drawn |= _panel(axes, column, [split.get(column) for split in splits])
+    names = [name if len(name) <= _LONGEST_LABEL else f"{name[:40]}…{name[-34:]}" for name in captions.labels(runs)]
+    panels[0].set_yticks(range(len(runs)), [fill(name, 38) for name in names], parse_math=False, color=INK, fontsize=9)
+    panels[0].set_ylim(len(runs) - 0.4, -0.6)
+    handles = [Line2D([], [], color=INK, linewidth=1.1, label="95% interval")]
+    handles += [Line2D([], [], label=name, **style) for name, style in _LINES.items() if name in drawn]
+    if any(run.summary["uncertified"] for run in runs):
+        handles.append(Line2D([], [], linestyle="", label="§ some prompts are not certified"))
+    sources = "; ".join(dict.fromkeys(map(captions.data, runs)))[:150]
+    legend = figure.legend(
+        handles=handles, loc="outside lower center", ncols=len(handles), frameon=False, fontsize=8.5, title=sources
+    )
+    legend.get_title().set(fontsize=7.5, color=FAINT, parse_math=False)
+    return render_figure(figure, suffix, 200)
+
+
+def _panel(axes: Axes, column: str, rows: Sequence[Mapping[str, Any] | None]) -> dict[str, None]:
+    """Returns the names of the lines that it drew."""
+    color = RUNG_COLORS.get(column, FAINT)
+    for place, scores in enumerate(rows):
+        cell = cell_of(scores)
+        text = f"{cell.text}{cell.remark}" if cell else "not asked"
+        axes.text(104, place, text, va="center", fontsize=9, color=INK if cell else FAINT)
+        if cell and cell.interval:
+            axes.barh(place, 100 * cell.value, 0.56, color=color, alpha=0.55, linewidth=0)
+            ends = [100 * end for end in cell.interval]
+            axes.plot(ends, [place] * 2, color=INK, linewidth=1.1, marker="|", markersize=6, clip_on=False)
+    levels = (
+        [(scores or {}).get("ceiling") for scores in rows],
+        [(scores or {}).get("best_shortcut", {}).get("accuracy") for scores in rows],
+    )
+    drawn: dict[str, None] = {}
+    for (name, style), values in zip(_LINES.items(), levels, strict=True):
+        # One line through all the bars where they share a level, so that its dashes are even.
+        shared = len(set(values)) == 1
+        for place, value in enumerate(values[:1] if shared else values):
+            if value is not None:
+                reach = [place - 0.5, place - 0.5 + (len(rows) if shared else 1)]
+                axes.plot([100 * value] * 2, reach, clip_on=False, **style)
+                drawn[name] = None
+    title = f"{column} {RUNG_NAMES.get(column, '')}"
+    axes.set_title(title, loc="left", color=color, weight="bold", fontsize=11, parse_math=False)
+    axes.set(xlim=(-1, 128), axisbelow=True)
+    axes.set_xticks([0, 25, 50, 75, 100], ["0", "25", "50", "75", "100%"], color=FAINT, fontsize=8.5)
+    axes.grid(axis="x", color=RULE, linewidth=0.7)
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+    return drawn
