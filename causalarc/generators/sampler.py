@@ -74,8 +74,7 @@ class Sampler:
         self.keys = subkeys(key_of(recipe.suite, self.world.name, recipe.seed), indices)
         self.rules = self.world.draw_rules(self.keys)
         structure = self.world.structure
-        self.requirements = [name for name, test in structure.conditions.items() if test.scope == "every pair"]
-        self.evidence = [name for name, test in structure.conditions.items() if test.scope == "one demo"]
+        self.evidence = structure.tests("one demo")
         by_paper = self.options.interventions == "paper"
         self.kinds = [kind for kind, o in structure.offers.items() for _ in range(o.paper if by_paper else 1)]
         if not self.kinds:
@@ -119,7 +118,7 @@ class Sampler:
         keys = subkeys([slot.key for slot in slots], [slot.draws for slot in slots])
         tasks = np.array([slot.task for slot in slots])
         factual = world.run(world.draw_units(keys, {name: rule[tasks] for name, rule in self.rules.items()}))
-        faults = self._faults(factual)
+        faults = self._faults(factual, "every pair", "factual pairs")
         reveals = {name: world.passes(name, factual).tolist() for name in self.evidence}
         picks = subkeys(keys, "offer", [slot.proposals for slot in slots]).tolist()
 
@@ -146,12 +145,13 @@ class Sampler:
 
         rows, _, interventions = zip(*proposed, strict=True)
         changed = world.counterfactual(factual.take(rows), interventions)
-        for index, ((row, kind, intervention), fault) in enumerate(zip(proposed, self._faults(changed), strict=True)):
+        faults = self._faults(changed, "every pair")
+        for index, ((row, kind, intervention), fault) in enumerate(zip(proposed, faults, strict=True)):
             slot = slots[row]
             if fault := fault or self._take_changed(slot, Found(kind, intervention, self._pair(changed, index))):
                 slot.refuse(fault)
 
-    def _faults(self, outcome: Outcome) -> list[str | None]:
+    def _faults(self, outcome: Outcome, *scopes: str) -> list[str | None]:
         """Why each unit's pair cannot be used, whichever task it is for."""
         for name in ("input", "output"):
             grids = outcome[name]
@@ -162,7 +162,7 @@ class Sampler:
             None if a.size and b.size and max(a.shape + b.shape) <= MAX_SIDE else _OVERSIZE
             for a, b in zip(outcome.each("input"), outcome.each("output"), strict=True)
         ]
-        for name in self.requirements:
+        for name in self.world.structure.tests(*scopes):
             for row in np.flatnonzero(np.logical_not(self.world.passes(name, outcome))).tolist():
                 faults[row] = f"no pair passes {name}; {_SIZE_HINT}"
         return faults

@@ -14,9 +14,39 @@ class Suite:
     options: Mapping[str, Any] = field(default_factory=dict)
 
 
-_WORLDS = ("color-histogram", "up-left-rays", "two-panel-gate", "corner-echo")
+# The paper's sizes, cut to ARC's limits. The order mixes the themes, so that a short run has all four.
+_PAPER_SIZES: dict[str, list[int]] = {
+    "color-histogram": [10, 15, 20],
+    "up-left-rays": [15, 20, 25],
+    "two-panel-gate": [10, 15],
+    "corner-echo": [28],
+    "count-rectangles": [10, 15, 20],
+    "row-beams": [20],
+    "alternating-gate": [4, 8],
+    "column-index-fill": [15, 30],
+    "majority-tiles": [30],
+    "column-beams": [25],
+    "chained-gate": [4, 8],
+    "complete-the-key": [15, 20, 25],
+    "count-corners": [9],
+    "overlap-drips": [20],
+    "sort-sprites": [20, 25, 30],
+    "rarest-color": [9],
+    "first-color-wins": [15, 20],
+    "color-by-size": [15],
+    "stretch-by-count": [5],
+    "latest-color-wins": [20, 25],
+}
+_PAPER_OPTIONS = {
+    "interventions": "paper",
+    "shortcuts": "allow",
+    "row-beams.colors": [9, 7, 4],
+    "column-beams.colors": [4, 1, 6],
+    **{f"{world}.size": sizes for world, sizes in _PAPER_SIZES.items()},
+}
 
-SUITES = {suite.name: suite for suite in [Suite("standard", _WORLDS)]}
+_SUITES = [Suite("paper", tuple(_PAPER_SIZES), _PAPER_OPTIONS), Suite("standard", tuple(_PAPER_SIZES))]
+SUITES = {suite.name: suite for suite in _SUITES}
 
 
 def find_suite(name: str) -> Suite:

@@ -16,6 +16,7 @@ from causalarc.scms.variables import (
     constant,
     evidence,
     exogenous,
+    factual_requirement,
     mechanism,
     offer,
     requirement,
@@ -26,5 +27,6 @@ __all__ = [
     "INKS", "SCM", "VOID", "Add", "Arrangement", "Array", "Box", "Cells", "Change", "Choice", "Color", "Copy",
     "Entry", "Intervention", "Lines", "Mask", "Move", "Negate", "OfColor", "Orientation", "Outcome", "Pick",
     "Picture", "Recolor", "Rng", "Set", "Swap", "Switch", "Transform", "Units", "Use", "Vector", "WorldOptions",
-    "alternative", "constant", "evidence", "exogenous", "mechanism", "offer", "requirement", "rule", "symbolic",
+    "alternative", "constant", "evidence", "exogenous", "factual_requirement", "mechanism", "offer", "requirement",
+    "rule", "symbolic",
 ]  # fmt: skip

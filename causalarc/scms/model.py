@@ -43,6 +43,7 @@ class SCM:
     version: ClassVar[int] = 1  # raised whenever a seed gives other tasks than before
     paper_id: ClassVar[str | None] = None
     separating: ClassVar[bool] = False
+    abstract: ClassVar[bool] = False  # a base for other worlds; not inherited
     Options: ClassVar[type[WorldOptions]] = WorldOptions
 
     def __init_subclass__(cls) -> None:
@@ -159,6 +160,8 @@ class SCM:
         offered = self.structure.offers[kind]
         try:
             changes = offered.function(self, pick, *(outcome.one(name, unit) for name in offered.parents))
+            if changes is None:
+                return None
             return Intervention(changes=changes if isinstance(changes, list | tuple) else (changes,))
         except NothingToPickError:
             return None

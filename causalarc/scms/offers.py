@@ -1,13 +1,14 @@
-"""Interventions on a grid that many worlds offer. Each takes the variable's name and one unit's grid."""
+"""Interventions that many worlds offer. Each takes a variable's name, and what it needs of one unit."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
+from typing import Any
 
 from causalarc.grids.checks import Array
 from causalarc.grids.colors import INKS
 from causalarc.grids.geometry import Symmetry
-from causalarc.scms.changes import Move, Recolor, Set, Transform
+from causalarc.scms.changes import Add, Move, Recolor, Set, Swap, Transform
 from causalarc.scms.keyed import Pick
-from causalarc.scms.regions import Box, OfColor
+from causalarc.scms.regions import Box, Entry, OfColor
 
 MIRRORS: tuple[Symmetry, ...] = ("flip-vertical", "flip-horizontal")
 MIRRORS_AND_TURN: tuple[Symmetry, ...] = (*MIRRORS, "turn-left")
@@ -48,3 +49,27 @@ def paint_cell(pick: Pick, variable: str, allowed: Array, colors: Sequence[int])
 def move_cell(pick: Pick, variable: str, sources: Array, targets: Array) -> Move:
     source, (row, column) = cell(pick, sources), pick.cell(targets)
     return Move(variable=variable, where=source, down=row - source.row, right=column - source.column)
+
+
+def recolor_background(pick: Pick, colors: Sequence[int]) -> Set:
+    return Set(variable="background", value=pick.one(colors))
+
+
+def swap_entries(pick: Pick, variable: str, length: int) -> Swap:
+    first, second = sorted(pick.several(range(length), 2))
+    return Swap(variable=variable, first=Entry(position=first), second=Entry(position=second))
+
+
+def swap_boxes(pick: Pick, variable: str, box: Callable[[int], Box], count: int) -> Swap:
+    first, second = sorted(pick.several(range(count), 2))
+    return Swap(variable=variable, first=box(first), second=box(second))
+
+
+def miscount(pick: Pick, variable: str, positions: Sequence[int]) -> Add:
+    return Add(variable=variable, where=Entry(position=pick.one(positions)), amount=pick.between(1, 3))
+
+
+def replace_entry(pick: Pick, variable: str, values: Sequence[Any], position: int, among: Sequence[Any]) -> Set:
+    """Give one entry a value that no entry has."""
+    unused = [value for value in among if value not in values]
+    return Set(variable=variable, where=Entry(position=position), value=pick.one(unused))

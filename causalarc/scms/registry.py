@@ -24,9 +24,10 @@ _files: dict[Path, list[type[SCM]]] = {}
 
 
 def _defined_in(module: ModuleType) -> list[type[SCM]]:
-    """The module's own worlds. A class without an `input` and an `output` is a base for others."""
+    """The module's own worlds. A class that says `abstract = True`, or that lacks the two grids, is only a base."""
     classes = [item for item in vars(module).values() if isinstance(item, type) and issubclass(item, SCM)]
-    return [c for c in classes if c.__module__ == module.__name__ and hasattr(c, "input") and hasattr(c, "output")]
+    own = [c for c in classes if c.__module__ == module.__name__ and not vars(c).get("abstract")]
+    return [c for c in own if hasattr(c, "input") and hasattr(c, "output")]
 
 
 @cache

@@ -63,6 +63,9 @@ class Structure:
     def named(self, *roles: str) -> list[str]:
         return [name for name, variable in self.variables.items() if variable.role in roles]
 
+    def tests(self, *scopes: str) -> list[str]:
+        return [name for name, condition in self.conditions.items() if condition.scope in scopes]
+
     def ordered(self, new_parents: Mapping[str, tuple[str, ...]]) -> tuple[str, ...]:
         """The variables, causes first, once some of them have been given other parents."""
         parents = {name: new_parents.get(name, variable.parents) for name, variable in self.variables.items()}

@@ -98,7 +98,7 @@ def alternative(variable: str, *, label: str) -> Callable[[Function], Alternativ
 
 @dataclass(frozen=True)
 class Condition:
-    scope: Literal["every pair", "one demo"]
+    scope: Literal["every pair", "factual pairs", "one demo"]
     function: Function
     parents: tuple[str, ...]
 
@@ -106,6 +106,11 @@ class Condition:
 def requirement(function: Callable[..., Array]) -> Condition:
     """A test, true or false for each unit, that every pair of a task must pass."""
     return Condition("every pair", function, arguments(function))
+
+
+def factual_requirement(function: Callable[..., Array]) -> Condition:
+    """A test that every unit must pass when left alone, but that an intervention may break."""
+    return Condition("factual pairs", function, arguments(function))
 
 
 def evidence(function: Callable[..., Array]) -> Condition:
@@ -125,7 +130,7 @@ def offer(function: Function, /) -> Offer: ...
 @overload
 def offer(*, paper: int) -> Callable[[Function], Offer]: ...
 def offer(function: Function | None = None, /, *, paper: int = 0) -> Offer | Callable[[Function], Offer]:
-    """A kind of intervention that tasks may use: `method(self, pick, ...)` returns a change, or a list.
+    """A kind of intervention that tasks may use: `method(self, pick, ...)` returns a change, a list, or None.
 
     Its further arguments name variables and hold one unit's values: grids as arrays, the rest as plain
     Python. `paper` is its weight in the paper's mix of interventions.

@@ -6,16 +6,12 @@ from causalarc.scms import (
     INKS,
     SCM,
     VOID,
-    Add,
     Arrangement,
     Array,
     Change,
     Color,
-    Entry,
     Pick,
     Rng,
-    Set,
-    Swap,
     WorldOptions,
     constant,
     evidence,
@@ -75,7 +71,7 @@ class ColorHistogram(SCM):
 
     @offer(paper=4)
     def recolor_background(self, pick: Pick, palette: list[int]) -> Change:
-        return Set(variable="background", value=pick.one([ink for ink in INKS if ink not in palette]))
+        return offers.recolor_background(pick, [ink for ink in INKS if ink not in palette])
 
     @offer(paper=3)
     def reorient(self, pick: Pick) -> Change:
@@ -91,9 +87,8 @@ class ColorHistogram(SCM):
 
     @offer
     def reorder_bars(self, pick: Pick) -> Change:
-        first, second = sorted(pick.several(range(4), 2))
-        return Swap(variable="palette", first=Entry(position=first), second=Entry(position=second))
+        return offers.swap_entries(pick, "palette", 4)
 
     @offer
     def miscount(self, pick: Pick, palette: list[int]) -> Change:
-        return Add(variable="counts", where=Entry(position=pick.one(palette)), amount=pick.between(1, 3))
+        return offers.miscount(pick, "counts", palette)

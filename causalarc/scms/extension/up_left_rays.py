@@ -15,7 +15,9 @@ from causalarc.scms import (
     mechanism,
     offer,
     offers,
+    requirement,
 )
+from causalarc.scms.extension.paint import overpaints
 
 
 def _from_farthest_seed(seeds: Array, axis: int) -> Array:
@@ -57,13 +59,17 @@ class UpLeftRays(SCM):
     def output(self, input: Array, up_rays: Array, left_rays: Array) -> Array:
         return np.where(up_rays > 0, up_rays, np.where(left_rays > 0, left_rays, input))
 
+    @requirement
+    def has_a_seed(self, input: Array) -> Array:
+        return input.any((1, 2))
+
     @evidence
     def rays_cross_and_cover_a_seed_above(self, input: Array, up_rays: Array, left_rays: Array) -> Array:
-        return _differ(up_rays, left_rays) & _differ(up_rays, input)
+        return overpaints(up_rays, left_rays) & overpaints(up_rays, input)
 
     @evidence
     def a_ray_covers_a_seed_to_the_left(self, input: Array, up_rays: Array, left_rays: Array) -> Array:
-        return _differ(left_rays * (up_rays == 0), input)
+        return overpaints(left_rays * (up_rays == 0), input)
 
     @offer(paper=4)
     def erase_color(self, pick: Pick, input: Array) -> Change:
@@ -84,8 +90,3 @@ class UpLeftRays(SCM):
     @offer
     def move_seed(self, pick: Pick, input: Array) -> Change:
         return offers.move_cell(pick, "input", input > 0, input == 0)
-
-
-def _differ(first: Array, second: Array) -> Array:
-    """Whether two layers put different colours on some cell."""
-    return np.any((first > 0) & (second > 0) & (first != second), axis=(1, 2))

@@ -12,7 +12,6 @@ from causalarc.scms import (
     Array,
     Change,
     Color,
-    Entry,
     Lines,
     Mask,
     Negate,
@@ -41,15 +40,19 @@ def stacked(colors: Array, *panels: Array) -> Array:
     return np.concatenate([panel * colors[:, k, None, None] for k, panel in enumerate(panels)], axis=1)
 
 
+def rows_seen(*masks: Array) -> Array:
+    """One bit for each combination of on and off, set if it occurs at some cell."""
+    return np.bitwise_or.reduce(1 << truth_rows(list(masks)).astype(np.int64), axis=(1, 2))
+
+
 def shows_every_row(*masks: Array) -> Array:
-    """Whether every combination of on and off occurs at some cell."""
-    seen = np.bitwise_or.reduce(1 << truth_rows(list(masks)).astype(np.int64), axis=(1, 2))
-    return np.equal(seen, 2 ** (2 ** len(masks)) - 1)
+    return rows_seen(*masks) == 2 ** (2 ** len(masks)) - 1
 
 
 class Gate(SCM):
     """A subclass adds the operators, `result`, `input` and the evidence."""
 
+    abstract = True
     theme = "logical"
     panels: ClassVar[tuple[str, ...]] = ("top", "bottom")
     negated: ClassVar[str] = "top"
@@ -80,7 +83,7 @@ class Gate(SCM):
 
     @offer(paper=4)
     def fill_panel(self, pick: Pick) -> Change:
-        return Set(variable=pick.one(self.panels), value=pick.one([False, True]))
+        return Set(variable=pick.one(("top", "bottom")), value=pick.one((False, True)))
 
     @offer(paper=1)
     def negate_panel(self, pick: Pick) -> Change:
@@ -88,8 +91,7 @@ class Gate(SCM):
 
     @offer(paper=3)
     def recolor_panel(self, pick: Pick, colors: list[int]) -> Change:
-        unused = [ink for ink in INKS if ink not in colors]
-        return Set(variable="colors", where=Entry(position=self.panels.index(self.negated)), value=pick.one(unused))
+        return offers.replace_entry(pick, "colors", colors, self.panels.index(self.negated), INKS)
 
     @offer
     def negate_row(self, pick: Pick) -> Change:

@@ -12,7 +12,6 @@ from causalarc.scms import (
     Recolor,
     Rng,
     Set,
-    Swap,
     Transform,
     WorldOptions,
     exogenous,
@@ -83,8 +82,7 @@ class CornerEcho(SCM):
 
     @offer
     def swap_tiles(self, pick: Pick, tiles: int) -> Change:
-        first, second = sorted(pick.several(range(tiles), 2))
-        return Swap(variable="input", first=_middle(first), second=_middle(second))
+        return offers.swap_boxes(pick, "input", _middle, tiles)
 
     @offer
     def remove_tile(self, pick: Pick, tiles: int) -> Change:
