@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.core import sigutils
 from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -56,3 +57,16 @@ def _count_ones(context: Any, word: Any) -> Any:
 
 
 count_ones: Callable[[int], int] = cast(Any, intrinsic)(_count_ones)
+
+
+def with_kernel_argument(argument: str, signature: str) -> Any:
+    """A signature with one more argument in front: a kernel, passed `by_address`, so one caller serves them all."""
+    inner, outer = (cast(Any, sigutils).normalize_signature(text) for text in (argument, signature))
+    return outer[1](_NUMBA.types.FunctionType(inner[1](*inner[0])), *outer[0])
+
+
+@cache
+def by_address(function: Function) -> Function:
+    """A kernel in the form that is quickest to hand to another."""
+    (result,) = cast(Any, function).overloads.values()
+    return cast(Function, _NUMBA.types.CompileResultWAP(result))

@@ -1,0 +1,1 @@
+"""A typed language of image operations, its enumeration, and the stacking of its results into outputs."""
