@@ -20,15 +20,19 @@ _PACKAGE = Path(__file__).parent
 _OWN_IMPORT = re.compile(rf"^from {re.escape(__package__)}\.([\w.]+) import", re.MULTILINE)
 
 
-def kernel(signature: Any) -> Callable[[Function], Function]:
-    """Compile for this one signature. Nothing is left to compile later, on a task's time."""
+def kernel(signature: Any, *, passed: bool = False) -> Callable[[Function], Function]:
+    """Compile for this one signature. Nothing is left to compile later, on a task's time.
+
+    A kernel is called either from Python or, if `passed`, `by_address`. Leaving out the other entry saves time.
+    """
+    options = {"no_cpython_wrapper": passed, "no_cfunc_wrapper": not passed, "error_model": "numpy", "nogil": True}
 
     def compile_now(function: Function) -> Function:
         source = Path(str(sys.modules[function.__module__].__file__))
         configured = _NUMBA.config.CACHE_DIR
         _NUMBA.config.CACHE_DIR = str(Path(configured or _cache_home()) / _fingerprint(source))
         try:
-            return cast(Function, _NUMBA.njit(signature, cache=True, nogil=True, error_model="numpy")(function))
+            return cast(Function, _NUMBA.njit(signature, cache=True, **options)(function))
         finally:
             _NUMBA.config.CACHE_DIR = configured
 

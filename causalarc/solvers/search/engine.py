@@ -8,7 +8,19 @@ from causalarc.solvers.search.budget import Budget
 from causalarc.solvers.search.dsl import composer
 from causalarc.solvers.search.puzzle import Member, Puzzle
 from causalarc.solvers.search.ranking import Candidate, Ranking
-from causalarc.solvers.search.specialists import panel_logic, selection, symmetry, tiling
+from causalarc.solvers.search.specialists import (
+    arrangement,
+    local_rules,
+    motion,
+    panel_logic,
+    periods,
+    selection,
+    stamps,
+    summaries,
+    symmetry,
+    templates,
+    tiling,
+)
 from causalarc.solvers.search.views import View, backgrounds, reframings
 
 SPECIALISTS: dict[str, Member] = {
@@ -16,6 +28,13 @@ SPECIALISTS: dict[str, Member] = {
     "panel logic": panel_logic.propose,
     "selection": selection.propose,
     "symmetry": symmetry.propose,
+    "periods": periods.propose,
+    "summaries": summaries.propose,
+    "arrangement": arrangement.propose,
+    "local rules": local_rules.propose,
+    "templates": templates.propose,
+    "stamps": stamps.propose,
+    "motion": motion.propose,
 }
 COMPOSITION = "composition"
 MEMBERS = (*SPECIALISTS, COMPOSITION)
@@ -61,5 +80,6 @@ def _turns(puzzle: Puzzle) -> Iterator[Turn]:
         for name, member in SPECIALISTS.items():
             yield Turn(name, member, view, 0.15, -2)
         yield composition(view, 5, True, 0.2, -1)
+    yield Turn("local rules", partial(local_rules.propose, orientations=8), main, 0.6, -1)
     yield composition(main, 6, False, 0.3, 0)
     yield composition(main, 9, True, 1, 1)

@@ -20,6 +20,8 @@ IMAGE = "Tuple((i1[:,::1], i8, i8))"
 OPERATION = f"{IMAGE}(i1[:,::1], i8, i8, i8, i8, i8)"
 HEADER, LONGEST_SIDE, MOST_PARTS = 4, 62, 100
 
+operation = kernel(OPERATION, passed=True)
+
 
 @kernel("i1[:,::1](i8, i8)")
 def blank(height: int, width: int) -> Array:

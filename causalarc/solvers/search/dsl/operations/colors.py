@@ -3,12 +3,11 @@
 import numpy as np
 
 from causalarc.grids.checks import Array
-from causalarc.solvers.search.compiled import kernel
-from causalarc.solvers.search.dsl.images import OPERATION, Image, blank, histogram, main_color
+from causalarc.solvers.search.dsl.images import Image, blank, histogram, main_color, operation
 from causalarc.solvers.search.scenes.regions import label_regions
 
 
-@kernel(OPERATION)
+@operation
 def filter_color(cells: Array, top: int, left: int, variant: int, frame_height: int, frame_width: int) -> Image:
     """Variants 1 to 9 keep that colour, and -1 to -9 erase it."""
     kept = blank(cells.shape[0], cells.shape[1])
@@ -19,7 +18,7 @@ def filter_color(cells: Array, top: int, left: int, variant: int, frame_height: 
     return kept, top, left
 
 
-@kernel(OPERATION)
+@operation
 def recolor(cells: Array, top: int, left: int, variant: int, frame_height: int, frame_width: int) -> Image:
     """Variants: invert; paint all in the main colour; keep or erase that colour; swap it with the rarest; fill."""
     counts, main = histogram(cells), main_color(cells)
@@ -47,7 +46,7 @@ def recolor(cells: Array, top: int, left: int, variant: int, frame_height: int, 
     return painted, top, left
 
 
-@kernel(OPERATION)
+@operation
 def tally(cells: Array, top: int, left: int, variant: int, frame_height: int, frame_width: int) -> Image:
     """Count cells, colours or figures (variant // 3), as a square, a row or a column. Variant 9 is one cell."""
     counts, number = histogram(cells), 0

@@ -3,14 +3,13 @@
 import numpy as np
 
 from causalarc.grids.checks import Array
-from causalarc.solvers.search.compiled import kernel
-from causalarc.solvers.search.dsl.images import OPERATION, Image, window
+from causalarc.solvers.search.dsl.images import Image, operation, window
 
 # Bit i of a variant of `rays` stands for the i-th of these.
 STEPS = ((-1, 0), (1, 0), (0, -1), (0, 1), (-1, -1), (1, 1), (-1, 1), (1, -1))
 
 
-@kernel(OPERATION)
+@operation
 def rays(cells: Array, top: int, left: int, variant: int, frame_height: int, frame_width: int) -> Image:
     """Each coloured cell shines across the frame, as far as the next coloured cell."""
     placed = window(cells, -top, -left, frame_height, frame_width)
@@ -28,7 +27,7 @@ def rays(cells: Array, top: int, left: int, variant: int, frame_height: int, fra
     return drawn, 0, 0
 
 
-@kernel(OPERATION)
+@operation
 def connect(cells: Array, top: int, left: int, variant: int, frame_height: int, frame_width: int) -> Image:
     """Join cells of one colour that see each other, in the directions that the variant's bits give."""
     height, width = cells.shape
@@ -48,7 +47,7 @@ def connect(cells: Array, top: int, left: int, variant: int, frame_height: int, 
     return drawn, top, left
 
 
-@kernel(OPERATION)
+@operation
 def flood(cells: Array, top: int, left: int, variant: int, frame_height: int, frame_width: int) -> Image:
     """Black cells take the nearest colour, by straight steps or (variant 1) diagonal ones too. Ties stay black."""
     height, width = cells.shape

@@ -1,11 +1,11 @@
 """Operations that make an image fill a frame, which has the size of the input or of the output."""
 
 from causalarc.grids.checks import Array
-from causalarc.solvers.search.compiled import helper, kernel
-from causalarc.solvers.search.dsl.images import OPERATION, Image, blank, main_color, window
+from causalarc.solvers.search.compiled import helper
+from causalarc.solvers.search.dsl.images import Image, blank, main_color, operation, window
 
 
-@kernel(OPERATION)
+@operation
 def embed(cells: Array, top: int, left: int, variant: int, frame_height: int, frame_width: int) -> Image:
     return window(cells, -top, -left, frame_height, frame_width), 0, 0
 
@@ -17,7 +17,7 @@ def _source(place: int, length: int, gap: int, mirror: int) -> int:
     return -1 if within >= length else length - 1 - within if mirror and copy & 1 else within
 
 
-@kernel(OPERATION)
+@operation
 def tile(cells: Array, top: int, left: int, variant: int, frame_height: int, frame_width: int) -> Image:
     """Repeat the image outward from its place. Bit 0 of the variant leaves gaps, and bit 1 mirrors."""
     tiled, columns = blank(frame_height, frame_width), blank(1, frame_width)[0]
@@ -31,7 +31,7 @@ def tile(cells: Array, top: int, left: int, variant: int, frame_height: int, fra
     return tiled, 0, 0
 
 
-@kernel(OPERATION)
+@operation
 def rescale(cells: Array, top: int, left: int, variant: int, frame_height: int, frame_width: int) -> Image:
     """Scale by whole factors, up or down. A shrunken block takes its main colour."""
     height, width = cells.shape
@@ -46,7 +46,7 @@ def rescale(cells: Array, top: int, left: int, variant: int, frame_height: int, 
     return scaled, 0, 0
 
 
-@kernel(OPERATION)
+@operation
 def magnify(cells: Array, top: int, left: int, variant: int, frame_height: int, frame_width: int) -> Image:
     """Variant 0 puts the image in place of each of its coloured cells. Others scale by that factor."""
     height, width = cells.shape
@@ -59,7 +59,7 @@ def magnify(cells: Array, top: int, left: int, variant: int, frame_height: int, 
     return grown, top * variant, left * variant
 
 
-@kernel(OPERATION)
+@operation
 def reflow(cells: Array, top: int, left: int, variant: int, frame_height: int, frame_width: int) -> Image:
     """Write the coloured cells into the frame, like text."""
     page, written = blank(frame_height, frame_width), 0
@@ -71,7 +71,7 @@ def reflow(cells: Array, top: int, left: int, variant: int, frame_height: int, f
     return page, 0, 0
 
 
-@kernel(OPERATION)
+@operation
 def extend_period(cells: Array, top: int, left: int, variant: int, frame_height: int, frame_width: int) -> Image:
     """Fill the frame with the shortest repeat, down and across, that the coloured cells agree with."""
     height, width = cells.shape

@@ -1,11 +1,10 @@
 """Operations that turn, move, crop or shrink an image."""
 
 from causalarc.grids.checks import Array
-from causalarc.solvers.search.compiled import kernel
-from causalarc.solvers.search.dsl.images import OPERATION, Image, blank, window
+from causalarc.solvers.search.dsl.images import Image, blank, operation, window
 
 
-@kernel(OPERATION)
+@operation
 def orient(cells: Array, top: int, left: int, variant: int, frame_height: int, frame_width: int) -> Image:
     """The variant is an index into ORIENTATIONS."""
     height, width = (cells.shape[1], cells.shape[0]) if variant & 4 else cells.shape
@@ -18,7 +17,7 @@ def orient(cells: Array, top: int, left: int, variant: int, frame_height: int, f
     return turned, top, left
 
 
-@kernel(OPERATION)
+@operation
 def move(cells: Array, top: int, left: int, variant: int, frame_height: int, frame_width: int) -> Image:
     """Variants: to the origin; one cell up, down, left or right; then the image's own size in those directions."""
     if not variant:
@@ -29,7 +28,7 @@ def move(cells: Array, top: int, left: int, variant: int, frame_height: int, fra
     return cells, top + down, left + across
 
 
-@kernel(OPERATION)
+@operation
 def part(cells: Array, top: int, left: int, variant: int, frame_height: int, frame_width: int) -> Image:
     """Variants: the top, bottom, left or right half; all but the edge; the first cell; the centre cells."""
     height, width = cells.shape
@@ -45,7 +44,7 @@ def part(cells: Array, top: int, left: int, variant: int, frame_height: int, fra
     return window(cells, down, across, tall, wide), top + down, left + across
 
 
-@kernel(OPERATION)
+@operation
 def crop(cells: Array, top: int, left: int, variant: int, frame_height: int, frame_width: int) -> Image:
     height, width = cells.shape
     first_row, last_row, first_column, last_column = height, -1, width, -1
@@ -58,7 +57,7 @@ def crop(cells: Array, top: int, left: int, variant: int, frame_height: int, fra
     return cropped, top + first_row, left + first_column
 
 
-@kernel(OPERATION)
+@operation
 def squeeze(cells: Array, top: int, left: int, variant: int, frame_height: int, frame_width: int) -> Image:
     """Variant 0 drops the black rows and columns, 1 those that repeat the one before, and 2 those of one colour."""
     height, width = cells.shape
@@ -87,7 +86,7 @@ def squeeze(cells: Array, top: int, left: int, variant: int, frame_height: int, 
     return window(kept, 0, 0, tall, wide), 0, 0
 
 
-@kernel(OPERATION)
+@operation
 def fall(cells: Array, top: int, left: int, variant: int, frame_height: int, frame_width: int) -> Image:
     """Cells drop to the top, bottom, left or right edge."""
     fallen = blank(cells.shape[0], cells.shape[1])
@@ -102,7 +101,7 @@ def fall(cells: Array, top: int, left: int, variant: int, frame_height: int, fra
     return fallen, top, left
 
 
-@kernel(OPERATION)
+@operation
 def slide(cells: Array, top: int, left: int, variant: int, frame_height: int, frame_width: int) -> Image:
     """The whole image goes to the top, bottom, left or right edge of the frame, or to its centre."""
     spare_height, spare_width = frame_height - cells.shape[0], frame_width - cells.shape[1]

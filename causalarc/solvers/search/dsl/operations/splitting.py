@@ -3,12 +3,11 @@
 import numpy as np
 
 from causalarc.grids.checks import Array
-from causalarc.solvers.search.compiled import kernel
-from causalarc.solvers.search.dsl.images import MOST_PARTS, OPERATION, Image, blank, histogram
+from causalarc.solvers.search.dsl.images import MOST_PARTS, Image, blank, histogram, operation
 from causalarc.solvers.search.scenes.regions import label_regions
 
 
-@kernel(OPERATION)
+@operation
 def connected(cells: Array, top: int, left: int, variant: int, frame_height: int, frame_width: int) -> Image:
     """Bit 0 of the variant joins corners, bit 1 joins colours; the rest of it, less 1, is the colour left out."""
     labels, count = label_regions(cells, (variant >> 2) - 1, variant & 1, variant & 2)
@@ -19,7 +18,7 @@ def connected(cells: Array, top: int, left: int, variant: int, frame_height: int
     return parts, top, left
 
 
-@kernel(OPERATION)
+@operation
 def strips(cells: Array, top: int, left: int, variant: int, frame_height: int, frame_width: int) -> Image:
     """Variants: by colour, into rows, into columns."""
     parts = blank(cells.shape[0], cells.shape[1])
@@ -29,7 +28,7 @@ def strips(cells: Array, top: int, left: int, variant: int, frame_height: int, f
     return parts, top, left
 
 
-@kernel(OPERATION)
+@operation
 def panels(cells: Array, top: int, left: int, variant: int, frame_height: int, frame_width: int) -> Image:
     """The boxes between the full lines of one colour. Of several such colours, it takes the one most used in lines."""
     height, width = cells.shape

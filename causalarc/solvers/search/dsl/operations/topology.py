@@ -3,12 +3,11 @@
 import numpy as np
 
 from causalarc.grids.checks import Array
-from causalarc.solvers.search.compiled import kernel
-from causalarc.solvers.search.dsl.images import OPERATION, Image, blank, main_color, window
+from causalarc.solvers.search.dsl.images import Image, blank, main_color, operation, window
 from causalarc.solvers.search.scenes.regions import label_regions
 
 
-@kernel(OPERATION)
+@operation
 def holes(cells: Array, top: int, left: int, variant: int, frame_height: int, frame_width: int) -> Image:
     """Variant 0 fills the enclosed black cells with the main colour, and 1 shows only those."""
     height, width = cells.shape
@@ -29,7 +28,7 @@ def holes(cells: Array, top: int, left: int, variant: int, frame_height: int, fr
     return gaps, top, left
 
 
-@kernel(OPERATION)
+@operation
 def rim(cells: Array, top: int, left: int, variant: int, frame_height: int, frame_width: int) -> Image:
     """Variant 0 keeps the cells that touch black or the edge, and 1 the others. 2 keeps those in a 2 x 2 block."""
     height, width = cells.shape
@@ -56,7 +55,7 @@ def rim(cells: Array, top: int, left: int, variant: int, frame_height: int, fram
     return kept, top, left
 
 
-@kernel(OPERATION)
+@operation
 def halo(cells: Array, top: int, left: int, variant: int, frame_height: int, frame_width: int) -> Image:
     """The black cells next to coloured ones take their colour: on all sides, the straight ones or the diagonals."""
     grown = blank(cells.shape[0] + 2, cells.shape[1] + 2)
@@ -73,7 +72,7 @@ def halo(cells: Array, top: int, left: int, variant: int, frame_height: int, fra
     return grown, top - 1, left - 1
 
 
-@kernel(OPERATION)
+@operation
 def border(cells: Array, top: int, left: int, variant: int, frame_height: int, frame_width: int) -> Image:
     """Add a border that is black, in the main colour, or a copy of the edge; variant 3 is the box's own outline."""
     margin = int(variant < 3)
