@@ -27,10 +27,13 @@ def effective_size(values: Sequence[float], clusters: Sequence[Hashable]) -> flo
         return floor
     # The jackknife, since the usual sandwich is too small when clusters are few or uneven.
     without_each = (scores.sum() - np.bincount(members, scores)) / (n - sizes)
-    variance = ((without_each - scores.mean()) ** 2).sum() * (len(sizes) - 1) / len(sizes)
-    size = min(n, scores.var() / variance) if variance > 0 else n
-    # The variance is itself an estimate, from this few clusters.
-    return max(floor, float(size * (Z / stdtrit(max(1.0, floor - 1), 0.975)) ** 2))
+    influence = (without_each - scores.mean()) ** 2
+    size, freedom = float(n), floor - 1
+    if influence.sum() > 1e-20:  # else the clusters' means are equal, but for rounding
+        size = min(size, scores.var() / (influence.sum() * (len(sizes) - 1) / len(sizes)))
+        # The variance is itself an estimate, and a poor one if a few clusters hold all the successes.
+        freedom = min(freedom, influence.sum() ** 2 / (influence**2).sum())
+    return max(floor, float(size * (Z / stdtrit(max(1.0, freedom), 0.975)) ** 2))
 
 
 def share_interval(values: Sequence[float], clusters: Sequence[Hashable]) -> tuple[float, float]:

@@ -18,7 +18,7 @@ _THEN = r"""[\s:="'`$(]*+(?:(?:json|python|text|plaintext)\s++)?+(?:np\.array\()
 _FINAL = re.compile(rf"final[ _](?:answer|output|grid|result)(?: grid)?(?: is)?{_THEN}", re.IGNORECASE)
 _ANSWER = re.compile(rf"(?:(?:answer|output|result|grid)(?: is| would be)?|```){_THEN}", re.IGNORECASE)
 _ASIDE = re.compile(
-    r"""(?:input(?: grid)? (?:was|is)|[\n"']input(?: grid)?|\b(?:at|cells|positions|coordinates)(?= [\[(]))""" + _THEN,
+    rf"""(?:input(?: grid)? (?:was|is)|[\n"']input(?: grid)?){_THEN}|\b(?:cells at|positions|coordinates) \Z""",
     re.IGNORECASE,
 )
 _SECOND_THOUGHTS = re.compile(r"\b(?:wait|actually|correct(?:ion|ed)|instead|revis|mistake|sorry|oops)", re.IGNORECASE)

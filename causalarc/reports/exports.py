@@ -18,10 +18,19 @@ _CSV_COLUMNS = (
 )  # fmt: skip
 _LATEX = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
-    "\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}",
-    "<": r"\textless{}", ">": r"\textgreater{}", "†": r"\dag{}", "‡": r"\ddag{}", "§": r"\S{}",
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "|": r"\textbar{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "†": r"\dag{}",
+    "‡": r"\ddag{}",
+    "§": r"\S{}",
     # At the start of a row, these would be read as arguments of the line break before it.
-    "[": "{[}", "]": "{]}", "*": "{*}",
+    "[": "{[}",
+    "]": "{]}",
+    "*": "{*}",
 }
 
 
@@ -120,7 +129,11 @@ def _as_chart(suffix: str, runs: Sequence[Run]) -> bytes:
 
 
 _WRITERS: dict[str, Callable[[Sequence[Run]], bytes]] = {
-    ".html": _as_page, ".htm": _as_page, ".csv": as_csv, ".md": as_markdown, ".tex": as_latex,
+    ".html": _as_page,
+    ".htm": _as_page,
+    ".csv": as_csv,
+    ".md": as_markdown,
+    ".tex": as_latex,
     **{suffix: partial(_as_chart, suffix) for suffix in (".svg", ".pdf", ".png")},
 }
 

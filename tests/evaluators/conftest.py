@@ -1,0 +1,1 @@
+from tests.evaluators.support import evaluate, server  # noqa: F401

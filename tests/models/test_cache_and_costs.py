@@ -1,0 +1,122 @@
+import os
+from pathlib import Path
+
+import pytest
+
+import causalarc
+from causalarc import Endpoint, Model, Reply, Solution, Solver
+from causalarc.solvers.model import attempt_of
+from tests.evaluators.support import asked_about, read_rows, right_answer, write_tasks
+from tests.stub_server import StubServer, completion, failure, in_turn
+
+
+def picture(data):
+    return [{"role": "user", "content": [{"type": "image_url", "image_url": {"url": f"data:image/png;base64,{data}"}}]}]
+
+
+def test_any_one_change_is_a_miss_and_an_exact_repeat_is_a_hit(server):
+    server.script = lambda request: "[[1]]"
+    with StubServer() as elsewhere:
+
+        def sent(name="m", url=server.url, image="AA", attempt=0, **options):
+            before = len(server.requests + elsewhere.requests)
+            Endpoint(name, url, **options).chat(picture(image), attempt)
+            return len(server.requests + elsewhere.requests) - before
+
+        changes = [{}, {"name": "n"}, {"url": elsewhere.url}, {"temperature": 0}, {"max_tokens": 9}, {"image": "AB"}]
+        changes += [{"attempt": 1}, {"seed": 0}, {"reasoning_effort": "high"}, {"extra": {"top_p": 1}}]
+        assert [sent(**change) for change in changes] == [1] * len(changes)
+        assert [sent(**change, api_key="another-key") for change in changes] == [0] * len(changes)
+
+
+def test_attempts_replay_in_their_order(server, evaluate):
+    server.script = in_turn("[[1]]", "[[2]]", "[[3]]")
+    for out in ("first", "second"):
+        evaluate("--limit", 1, "--attempts", 3, out=out)
+        [result] = read_rows(f"{out}/results.jsonl")
+        assert [attempt["value"] for attempt in result["attempts"]] == [[[1]], [[2]], [[3]]]
+    assert len(server.requests) == 3
+
+
+def test_a_failure_is_never_cached(server, evaluate):
+    server.script = lambda request: failure(500) if asked_about(request) == 2 else right_answer(request)
+    assert evaluate(out="one").status == 1
+    server.script, server.requests[:] = right_answer, []
+    two, three = evaluate(out="two"), evaluate(out="three")
+    assert list(map(asked_about, server.requests)) == [2]
+    assert (three.status, three.json["correct"], three.json) == (0, 4, two.json)
+    assert "Reused 4 earlier replies" in three.err
+
+
+def test_a_damaged_entry_is_a_miss_and_no_cache_asks_again(server, evaluate):
+    evaluate(out="one")
+    next(Path(os.environ["CAUSALARC_CACHE"]).rglob("*.json")).write_text('{"text": "[[')
+    assert (evaluate(out="two").json["correct"], len(server.requests)) == (4, 5)
+    assert (evaluate("--no-cache", out="three").json["correct"], len(server.requests)) == (4, 9)
+
+
+def test_a_cache_that_cannot_be_written_costs_one_notice(evaluate, monkeypatch):
+    monkeypatch.setenv("CAUSALARC_CACHE", "tasks.jsonl")
+    done = evaluate()
+    assert (done.json["correct"], done.err.count("cannot write to the cache")) == (4, 1)
+
+
+def test_the_budget_stops_a_run_and_covers_all_its_sittings(server, evaluate):
+    price = ("--price", "1000,10000")  # a reply of 100 and 10 tokens costs 0.2
+    for _ in range(2):
+        done = evaluate(*price, "--budget", 0.3)
+        assert (done.status, done.json["correct"], done.json["errors"], len(server.requests)) == (1, 2, 2, 2)
+        assert "raise --budget" in done.err
+    done = evaluate("--budget", 5)
+    assert (done.status, done.json["cost"], len(server.requests)) == (0, pytest.approx(0.8), 4)
+
+
+def test_a_server_that_counts_no_tokens_cannot_outrun_the_budget(server, evaluate):
+    server.script = lambda request: completion("[[1]]", tokens=None)
+    done = evaluate("--price", "1,1", "--budget", 100)
+    assert (done.status, done.json["cost"], len(server.requests)) == (1, None, 1)
+
+
+def test_a_dry_run_counts_what_is_left_and_writes_nothing(server, evaluate):
+    options = ("--attempts", 2, "--max-tokens", 50, "--price", "0,1000000")
+    plan = evaluate(*options, "--dry-run").json
+    assert (plan["problems"], plan["requests"], plan["most"]) == (4, 8, {"output_tokens": 400, "cost": 400})
+    assert not server.requests
+    assert not Path("run").exists()
+    evaluate(*options, "--no-cache", "--budget", 25)
+    plan = evaluate(*options, "--no-cache", "--dry-run").json
+    assert (plan["requests"], plan["reused"], len(server.requests)) == (5, 3, 3)
+
+
+class TwoStage(Solver):
+    name = "two-stage"
+
+    def __init__(self, url):
+        self.first, self.second = Endpoint("eyes", url), Endpoint("brain", url)
+
+    def solve(self, problem, attempts):
+        self.first.chat(problem.messages)
+        return Solution([attempt_of(problem.form, self.second.chat(problem.messages))])
+
+
+def test_a_solver_with_several_models_is_logged_and_priced_with_no_code_of_its_own(server, tmp_path):
+    tasks, prices = write_tasks(3, tmp_path / "t.jsonl"), {"eyes": (1e4, 0), "brain": (0, 2e5)}
+    run = causalarc.evaluate(tasks, TwoStage(server.url), workers=3, prices=prices)
+    assert run.summary["usage"] == {"calls": 6, "input_tokens": 600, "output_tokens": 60}
+    assert run.summary["cost"] == pytest.approx(3 * (1 + 2))
+    assert sorted(call["model"] for call in read_rows(run.path / "calls.jsonl")) == ["brain"] * 3 + ["eyes"] * 3
+
+
+def test_a_users_own_model_is_counted_but_never_shares_the_cache(tmp_path):
+    class Fixed(Model):
+        name = "mine"
+
+        def __init__(self, text):
+            self.text = text
+
+        def chat(self, messages, attempt=0):
+            return Reply(self.text, usage={"input_tokens": 2, "output_tokens": 1})
+
+    tasks = write_tasks(1, tmp_path / "t.jsonl")
+    first, second = (causalarc.evaluate(tasks, Fixed(text)).summary for text in ("[[1]]", "[[2]]"))
+    assert (first["correct"], second["correct"], second["usage"]["input_tokens"]) == (1, 0, 2)
