@@ -40,7 +40,7 @@ PROGRAMS = {
     + MIRROR,
     "enum cells": "import enum\nC = enum.IntEnum('C', 'a b c d e', start=0)\n"
     "def transform(grid): return [[C(cell) for cell in row[::-1]] for row in grid]",
-    "deep recursion": "def down(n): return n == 0 or any(down(m) for m in [n - 1])\ndown(900)\n" + MIRROR,
+    "deep recursion": "def down(n): return n and down(n - 1)\ndown(4900)\n" + MIRROR,
     "clock": "import time\ntime.sleep(0.001), time.time(), time.process_time()\n" + MIRROR,
     "byte order mark": "\ufeff" + MIRROR,
     "another name": MIRROR.replace("transform", "solve"),
