@@ -17,8 +17,9 @@ from tests.reports.chromium import chromium
 
 MOST_SECONDS, MOST_GROWTH = 2.0, 16  # for a reply 8 times as long; a quadratic reader would take 64 times
 AWKWARD = [
-    "[", "[[1,", "[[1]] ", "[ #", "((1", "1 ", "1\n", " ", "\n", "|", "| 1 |\n", "\\boxed{", "\\begin{array}", "<table>",
-    "<answer>", "<output>1</output>", "<think>", "</think>", "Answer: ", "\\text{", "```", "/*", "['1", "array([", "<",
+    "[", "[[1,", "[[1]] ", "[ #", "((1", "1 ", "1\n", " ", "\n", "|", "| 1 |\n", "\\boxed{", "\\begin{array}",
+    "<table>", "<",
+    "<answer>", "<output>1</output>", "<think>", "</think>", "Answer: ", "\\text{", "```", "/*", "['1", "array([",
 ]  # fmt: skip
 
 

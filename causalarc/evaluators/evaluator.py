@@ -25,6 +25,8 @@ from causalarc.prompts.cases import Case, Composer
 from causalarc.tasks.record import Task
 from causalarc.version import __version__
 
+_MOST_KEPT = 5000  # problems that stay in memory once posed; a larger run composes them a second time
+
 
 class Watcher:
     """Hears of a run's progress. Notices may come from any thread."""
@@ -63,11 +65,13 @@ class Evaluation:
             raise InputError("workers must be at least 1")
         watcher = watcher or Watcher()
         with closing(self.respondent), held(out):
-            manifest = self._prepare(out, overwrite)
+            kept: list[Case] = []
+            manifest = self._prepare(out, overwrite, _keeping(self.cases(), kept))
             watcher.start(manifest)
             finished = _finished(out, watcher)
             accounts = Accounts(out / CALLS, finished, manifest.prices, self.budget, watcher.notice)
-            left = (case for case in self.cases() if case.id not in finished) if len(finished) < manifest.n else ()
+            cases = kept if len(kept) == manifest.n else self.cases()
+            left = (case for case in cases if case.id not in finished) if len(finished) < manifest.n else ()
             with closing(Journal(out / RESULTS)) as log, closing(accounts):
                 try:
                     for result in map_unordered(partial(self._solve, accounts), left, workers, accounts.stopped):
@@ -82,9 +86,9 @@ class Evaluation:
     def cases(self) -> Iterator[Case]:
         return self.composer.cases(self.tasks, self.source)
 
-    def manifest(self, problems: IO[bytes]) -> Manifest:
+    def manifest(self, cases: Iterable[Case], problems: IO[bytes]) -> Manifest:
         """Pose every problem to this file."""
-        posed = pose(self.cases(), self.source, self.respondent.record, problems)
+        posed = pose(cases, self.source, self.respondent.record, problems)
         return Manifest(
             version=__version__,
             source=Path(self.source).name,
@@ -95,12 +99,12 @@ class Evaluation:
             **vars(posed),
         )
 
-    def _prepare(self, out: Path, overwrite: bool) -> Manifest:
+    def _prepare(self, out: Path, overwrite: bool, cases: Iterable[Case]) -> Manifest:
         earlier = Run(out) if (out / MANIFEST).exists() and not overwrite else None
         problems = beside(out / PROBLEMS)
         try:
             with problems.open("xb") as file:
-                manifest = self.manifest(file)
+                manifest = self.manifest(cases, file)
             if earlier:
                 refuse_other(earlier, manifest)
                 manifest = earlier.manifest.model_copy(update={"prices": earlier.manifest.prices | manifest.prices})
@@ -116,6 +120,15 @@ class Evaluation:
         with accounted_to(ledger):
             solution = self.respondent.respond(case, self.attempts)
         return judge(case.id, case.problem.form, case.question.expected, solution, self.attempts, ledger.usage)
+
+
+def _keeping(cases: Iterable[Case], kept: list[Case]) -> Iterator[Case]:
+    for count, case in enumerate(cases):
+        if count < _MOST_KEPT:
+            kept.append(case)
+        elif kept:
+            kept.clear()
+        yield case
 
 
 def _finished(out: Path, watcher: Watcher) -> set[str]:

@@ -48,7 +48,7 @@ def rehearse(evaluation: Evaluation, out: Path | None = None) -> dict[str, Any]:
     counter, problems = _Counter(), 0
     if out and (out / MANIFEST).exists():
         with Path(os.devnull).open("wb") as nowhere:
-            refuse_other(Run(out), evaluation.manifest(nowhere))
+            refuse_other(Run(out), evaluation.manifest(evaluation.cases(), nowhere))
         calls = (call for _, call in read_journal(out / CALLS, parse_call) if call)
         counter.earlier = {(call.id, call.key): call.reply for call in calls}
     with closing(evaluation.respondent), accounted_to(counter):

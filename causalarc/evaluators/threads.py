@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from contextvars import copy_context
+from itertools import islice
 from queue import SimpleQueue
-from threading import Event, Thread
+from threading import Event, Lock, Thread
 from typing import TypeVar
 
 T = TypeVar("T")
@@ -21,28 +22,31 @@ def map_unordered(
     if workers == 1:
         yield from map(function, items)
         return
-    done: SimpleQueue[list[R]] = SimpleQueue()
+    left, taking, stopped = iter(items), Lock(), stop or Event()
+    done: SimpleQueue[list[R]] = SimpleQueue()  # an empty list says that a thread has ended
     errors: list[BaseException] = []
 
-    def work(item: T) -> None:
+    def take() -> list[T]:
+        with taking:
+            return [] if stopped.is_set() else list(islice(left, 1))
+
+    # Each thread takes its own next item: one thread that hands them out would wait for the GIL at every step.
+    def work() -> None:
         try:
-            done.put([function(item)])
+            while taken := take():
+                done.put([function(taken[0])])
         except BaseException as error:
             errors.append(error)
-            if stop:
-                stop.set()
-            done.put([])
+            stopped.set()
+        done.put([])
 
-    running = 0
-    for item in items:
-        while running == workers or not done.empty():
-            running -= 1
-            yield from done.get()
-        if errors:
-            break
-        Thread(target=copy_context().run, args=(work, item), daemon=True).start()
-        running += 1
-    for _ in range(running):
-        yield from done.get()
+    try:
+        for _ in range(workers):
+            Thread(target=copy_context().run, args=(work,), daemon=True).start()
+        for _ in range(workers):
+            while result := done.get():
+                yield result[0]
+    finally:
+        stopped.set()
     if errors:
         raise errors[0]

@@ -26,6 +26,7 @@ class Cache:
     def __init__(self, folder: Path | str | None = None) -> None:
         chosen = folder or os.environ.get("CAUSALARC_CACHE") or user_cache_path("causalarc")
         self.folder = Path(chosen).expanduser() / FORMAT
+        self._made: set[Path] = set()
 
     def _path(self, key: str) -> Path:
         return self.folder / key[:2] / f"{key}.json"
@@ -39,11 +40,14 @@ class Cache:
 
     def put(self, key: str, reply: Reply) -> None:
         path = self._path(key)
-        path.parent.mkdir(parents=True, exist_ok=True)
+        if path.parent not in self._made:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            self._made.add(path.parent)
         partial = beside(path)
         try:
             partial.write_bytes(orjson.dumps(reply, default=dict))
             partial.replace(path)
         except BaseException:
+            self._made.discard(path.parent)  # someone may have cleared the cache
             partial.unlink(missing_ok=True)
             raise

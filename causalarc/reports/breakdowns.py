@@ -30,11 +30,11 @@ def varied_tags(run: Run) -> list[str]:
 def rung_differences(run: Run, label: str) -> Table:
     pairs = run.summary["differences"]["rungs"]
     rows = [Row("paired, in points", [cell_of(pair) for pair in pairs])] if pairs else []
-    return Table("Between rungs", "", [f"{pair['to']} less {pair['from']}" for pair in pairs], rows, label)
+    return Table("Between rungs", "", [f"{pair['to']} minus {pair['from']}" for pair in pairs], rows, label)
 
 
 def demo_differences(run: Run, label: str) -> Table:
-    rows = [(f"{pair['to']} less {pair['from']}", pair) for pair in run.summary["differences"]["demos"]]
+    rows = [(f"{pair['to']} minus {pair['from']}", pair) for pair in run.summary["differences"]["demos"]]
     return split_table("Paired differences between demos, in points", "demos", rows, label)
 
 

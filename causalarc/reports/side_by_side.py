@@ -59,7 +59,7 @@ def run_differences(runs: Sequence[Run]) -> list[dict[str, Any]]:
 
 
 def differences(runs: Sequence[Run]) -> Table:
-    rows = [(f"{pair['to']} less {pair['from']}", pair) for pair in run_differences(runs)]
+    rows = [(f"{pair['to']} minus {pair['from']}", pair) for pair in run_differences(runs)]
     return split_table("Paired differences between runs, in points", "runs", rows)
 
 

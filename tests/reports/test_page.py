@@ -54,7 +54,7 @@ def test_the_page_works_offline_and_keeps_foreign_text_as_text(tmp_path):
         page.choose("theme", TRAP)
         view = page.wait_for_problem("miss:cr0:all")
         assert f"reply{TRAP}" in view
-        assert "2 crossed cells differ" in view
+        assert "wrong cells: 2" in view
         crosses = page.run("document.querySelector('#detail path').getAttribute('d')")
         assert [cross.split("l")[0] for cross in crosses.split("M")[1:]] == ["1.25 0.25", "0.25 1.25"]
 

@@ -42,7 +42,7 @@ function picture(title, grid, against) {
     svg("path", { d: crosses.join(""), stroke, "stroke-width": width, "stroke-linecap": "round", "pointer-events": "none" });
   const cell = Math.max(9, Math.min(20, 220 / Math.max(grid.length, grid[0].length)));
   const frame = { class: "grid", viewBox: `0 0 ${grid[0].length} ${grid.length}`, width: cell * grid[0].length };
-  const remark = !against ? "" : !comparable ? ": wrong size" : crosses.length ? `: ${crosses.length} crossed cells differ` : "";
+  const remark = !against ? "" : !comparable ? ": wrong size" : crosses.length ? `; wrong cells: ${crosses.length}` : "";
   const drawing = svg("svg", frame, cells, crosses.length && [cross("#000", 0.26), cross("#fff", 0.12)]);
   return html("figure", {}, html("figcaption", {}, `${title}, ${sizeOf(grid)}${remark}`), drawing);
 }
