@@ -1,85 +1,125 @@
 """The order in which the members of the search get their turn, and when it stops."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 
+from causalarc.errors import InputError, unknown
 from causalarc.solvers.search.budget import Budget
+from causalarc.solvers.search.drafts import Drafts
 from causalarc.solvers.search.dsl import composer
 from causalarc.solvers.search.puzzle import Member, Puzzle
 from causalarc.solvers.search.ranking import Candidate, Ranking
 from causalarc.solvers.search.specialists import (
     arrangement,
+    composed_rules,
     local_rules,
     motion,
     panel_logic,
     periods,
     selection,
+    sockets,
     stamps,
+    stripes,
     summaries,
     symmetry,
     templates,
     tiling,
 )
-from causalarc.solvers.search.views import View, backgrounds, reframings
+from causalarc.solvers.search.views import View, backgrounds, by_role, reframings, uprights
 
+# The quick ones come first.
 SPECIALISTS: dict[str, Member] = {
     "tiling": tiling.propose,
     "panel logic": panel_logic.propose,
     "selection": selection.propose,
     "symmetry": symmetry.propose,
     "periods": periods.propose,
+    "stripes": stripes.propose,
     "summaries": summaries.propose,
     "arrangement": arrangement.propose,
+    "sockets": sockets.propose,
     "local rules": local_rules.propose,
     "templates": templates.propose,
     "stamps": stamps.propose,
     "motion": motion.propose,
 }
-COMPOSITION = "composition"
-MEMBERS = (*SPECIALISTS, COMPOSITION)
+MEMBERS = (*SPECIALISTS, "composition", "composed rules")
+# Those for which it matters what the colours are called, or which way is up.
+_PARTICULAR = ("local rules", "stamps", "motion", "stripes")
 
 
 @dataclass(frozen=True)
 class Turn:
-    """`share` is of the budget that is left. The turn is skipped if an answer is settled, given this much slack."""
+    """`share` is of the budget that is left. The turn is skipped once an answer has no more doubt than `enough`."""
 
     name: str
     member: Member
     view: View
     share: float
-    slack: float
+    enough: float
 
 
 def search(puzzle: Puzzle, budget: Budget, without: Collection[str] = ()) -> list[Candidate]:
     """Distinct answers to the puzzle's query, best first. `without` names members to leave out."""
-    ranking = Ranking(puzzle)
-    for turn in _turns(puzzle):
-        if budget.exhausted:
+    for name in without:
+        if name not in MEMBERS:
+            raise InputError(unknown("member of the search", name, MEMBERS))
+    ranking, drafts = Ranking(puzzle), Drafts(puzzle)
+    for turn in _turns(puzzle, drafts):
+        if budget.exhausted or ranking.settled(turn.enough):
             break
-        if turn.name in without or ranking.settled(turn.slack):
-            continue
-        for guess in turn.member(turn.view.puzzle, budget.share(turn.share)):
-            ranking.add(turn.view.restored(guess), turn.name)
-            if ranking.settled(turn.slack) and turn.slack >= 0:
-                break
+        if turn.name not in without:
+            for guess in map(turn.view.restored, turn.member(turn.view.puzzle, budget.share(turn.share))):
+                ranking.add(guess, turn.name)
+                drafts.add(guess, turn.name)
+                if ranking.settled(turn.enough - 1):
+                    break
     return ranking.best()
 
 
-def _turns(puzzle: Puzzle) -> Iterator[Turn]:
-    def composition(view: View, highest_cost: int, by_role: bool, share: float, slack: float) -> Turn:
-        member = partial(composer.propose, highest_cost=highest_cost, by_role=by_role)
-        return Turn(COMPOSITION, member, view, share, slack)
-
+def _turns(puzzle: Puzzle, drafts: Drafts) -> Iterator[Turn]:
+    """Broad and shallow first. The dearer the turn, the less an answer needs in order to spare it."""
     main, *others = backgrounds(puzzle)
-    others += [main.then(view) for view in reframings(main.puzzle)]
-    for name, member in SPECIALISTS.items():
-        yield Turn(name, member, main, 0.25, -5)
-    yield composition(main, 5, True, 0.3, -3)
+    in_every_orientation = partial(local_rules.propose, orientations=8)
+    yield from _specialists(main, SPECIALISTS, 0.2, 0)
+    yield _composition(main, 5, 0.25, 1)
+    others = [*(main.then(view) for view in reframings(main.puzzle)), *others]
     for view in others:
-        for name, member in SPECIALISTS.items():
-            yield Turn(name, member, view, 0.15, -2)
-        yield composition(view, 5, True, 0.2, -1)
-    yield Turn("local rules", partial(local_rules.propose, orientations=8), main, 0.6, -1)
-    yield composition(main, 6, False, 0.3, 0)
-    yield composition(main, 9, True, 1, 1)
+        yield from _specialists(view, SPECIALISTS, 0.12, 3)
+    yield Turn("composed rules", composed_rules.propose, main, 0.3, 3.5)
+    simpler = [main.then(view) for view in (*uprights(main.puzzle), *by_role(main.puzzle))]
+    for view in simpler:
+        yield from _specialists(view, _PARTICULAR, 0.12, 3.5)
+    yield Turn("local rules", in_every_orientation, main, 0.4, 4)
+    for view in (*others, *simpler[:-1]):
+        yield _composition(view, 5, 0.15, 4)
+    yield _composition(main, 6, 0.5, 4.5, by_role=False)
+    for view in _second_steps(drafts, 3):
+        yield from _specialists(view, SPECIALISTS, 0.15, 5)
+        yield _composition(view, 5, 0.2, 5)
+    yield Turn("composed rules", partial(composed_rules.propose, highest_cost=7), main, 0.2, 5.5)
+    for view in (*others[:1], *simpler[-1:]):
+        yield Turn("local rules", in_every_orientation, view, 0.1, 5.5)
+    for view in (*others[:1], *simpler[:-1][:1]):
+        yield _composition(view, 7, 0.1, 6)
+    yield _composition(main, 8, 0.8, 6)
+    for view in _second_steps(drafts, 2):
+        yield Turn("composed rules", composed_rules.propose, view, 0.3, 6)
+        yield Turn("local rules", in_every_orientation, view, 0.5, 6)
+
+
+def _specialists(view: View, names: Iterable[str], share: float, enough: float) -> Iterator[Turn]:
+    return (Turn(name, SPECIALISTS[name], view, share, enough) for name in names)
+
+
+def _composition(view: View, highest_cost: int, share: float, enough: float, by_role: bool = True) -> Turn:
+    return Turn(
+        "composition", partial(composer.propose, highest_cost=highest_cost, by_role=by_role), view, share, enough
+    )
+
+
+def _second_steps(drafts: Drafts, most: int) -> Iterator[View]:
+    """The likeliest drafts so far, each with its background black."""
+    return (view.then(backgrounds(view.puzzle)[0]) for view in islice(drafts.views(), most))

@@ -57,18 +57,36 @@ class Puzzle:
         """How many of the demos' outputs these grids reproduce."""
         return sum(same(grid, output) for grid, output in zip(grids, self.outputs, strict=False))
 
+    def work_left(self, demo: int, grid: Array | None) -> float:
+        """A grid's wrong cells, as a share of the input's; or, if that has another size, of a plain grid's."""
+        output = self.outputs[demo]
+        if grid is None or grid.shape != output.shape:
+            return np.inf
+        return np.count_nonzero(grid != output) / self._work[demo]
+
+    @cached_property
+    def _work(self) -> list[int]:
+        return [
+            max(int((before != after).sum() if self.keeps_size else after.size - np.bincount(after.ravel()).max()), 1)
+            for before, after in self.pairs
+        ]
+
     def trial(self, program: str, cost: float, rule: Callable[[Scene], Array | None]) -> Iterator[Guess]:
-        """Run a rule, and yield it if it fits: as it is, after one colour map, or in all but one of several demos."""
+        """Run a rule, and yield it if it fits after a colour map, fits all but one demo, or comes close in all.
+
+        Most rules are hopeless, and are dropped after a demo or two.
+        """
         grids: list[Array | None] = []
         seen = np.zeros(100, bool)
-        misses, mappable = 0, True
-        for scene, output in self.demos:
+        misses, mappable, close = 0, True, True
+        for demo, (scene, output) in enumerate(self.demos):
             grids.append(grid := rule(scene))
-            misses += not same(grid, output)
+            left = self.work_left(demo, grid)
+            misses, close = misses + (left > 0), close and left < 0.9
             if mappable := mappable and grid is not None and grid.shape == output.shape:
                 seen[10 * np.asarray(grid) + output] = True
                 mappable = seen.reshape(10, 10).sum(1).max() == 1
-            if not mappable and misses > (len(self.outputs) > 2):
+            if not mappable and not close and misses > (len(self.outputs) > 2):
                 return
         grids += [rule(scene) for scene in self.scenes[len(grids) :]]
         if misses and mappable:

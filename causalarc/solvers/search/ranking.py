@@ -1,6 +1,7 @@
 """Collects guesses, checks each against the demos, and orders their answers."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 
@@ -10,8 +11,8 @@ from causalarc.grids.checks import MAX_SIDE, Array
 from causalarc.solvers.search.puzzle import Guess, Puzzle, same
 
 # All in units of program length. Each is the evidence against an answer that has this flaw.
-_ANY_MISS, _ALL_MISSED, _BROKEN_HABIT = 14.0, 24.0, 6.0
-_CONVINCING = 5.5
+_ANY_MISS, _ALL_MISSED, _BROKEN_HABIT = 14.0, 24.0, 4.0
+_CROWDING = 1.5
 
 
 def _palette(grid: Array) -> frozenset[int]:
@@ -52,6 +53,9 @@ class Ranking:
     def __init__(self, puzzle: Puzzle) -> None:
         self._puzzle = puzzle
         self._answers: dict[tuple[int, bytes], dict[str, Candidate]] = {}
+        self._least_doubt = math.inf
+        # Outputs of a few cells are easily fitted by luck.
+        self._luck = 40 / sum(output.size for output in puzzle.outputs)
         values = [(habit, {habit(*pair) for pair in puzzle.pairs}) for habit in _HABITS]
         self._habits = [(habit, seen.pop()) for habit, seen in values if len(seen) == 1 and seen != {None}]
 
@@ -65,16 +69,21 @@ class Ranking:
         doubt = guess.cost + _ANY_MISS * (missed > 0) + _ALL_MISSED * missed + _BROKEN_HABIT * broken
         backers = self._answers.setdefault((len(grid), grid.astype(np.int8).tobytes()), {})
         if member not in backers or doubt < backers[member].doubt:
-            backers[member] = Candidate(grid, guess.program, fit, doubt, member)
+            backers[member] = Candidate(grid, guess.program, fit, float(doubt), member)
+            self._least_doubt = min(self._least_doubt, _joint_doubt(backers))
 
     def best(self) -> list[Candidate]:
-        """Distinct answers, best first."""
-        ordered = sorted(self._answers.values(), key=_joint_doubt)
-        return [min(backers.values(), key=lambda candidate: candidate.doubt) for backers in ordered]
+        """Distinct answers, best first. A member with many answers is guessing, so each further one counts for less."""
+        earlier, ranked = Counter[str](), []
+        for backers in sorted(self._answers.values(), key=_joint_doubt):
+            candidate = min(backers.values(), key=lambda candidate: candidate.doubt)
+            ranked.append((_joint_doubt(backers) + _CROWDING * earlier[candidate.member], candidate))
+            earlier[candidate.member] += 1
+        return [candidate for _, candidate in sorted(ranked, key=lambda entry: entry[0])]
 
-    def settled(self, slack: float = 0) -> bool:
-        """Whether some answer is supported so well that more search is unlikely to beat it."""
-        return any(_joint_doubt(backers) <= _CONVINCING + slack for backers in self._answers.values())
+    def settled(self, enough: float) -> bool:
+        """Whether some answer has so little doubt that more search is unlikely to beat it."""
+        return self._least_doubt + self._luck <= enough
 
 
 def _joint_doubt(backers: dict[str, Candidate]) -> float:

@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import signal
 import threading
+from collections.abc import Iterable
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from importlib.util import find_spec
@@ -20,12 +21,15 @@ class SearchSolver(Solver):
     """Learns from the grids of a problem's examples, and from nothing else.
 
     `time_limit` is in CPU seconds a problem, so a busy machine does not lower a score. With `nodes`, the search
-    counts its steps instead of reading a clock, and gives the same attempts on every run.
+    counts its steps instead of reading a clock, and gives the same attempts on every run. `without` names members of
+    the search to leave out, to measure what they add.
     """
 
     name = "search"
 
-    def __init__(self, time_limit: float = 2, *, nodes: int | None = None, workers: int = 1) -> None:
+    def __init__(
+        self, time_limit: float = 2, *, nodes: int | None = None, workers: int = 1, without: Iterable[str] = ()
+    ) -> None:
         if not 0 < time_limit < math.inf:
             raise InputError(f"the time limit must be a positive number of seconds, not {brief(time_limit)}")
         if workers < 1 or (nodes is not None and nodes < 1):
@@ -33,18 +37,20 @@ class SearchSolver(Solver):
         if find_spec("numba") is None:
             raise InputError('the search solver needs numba: in a clone, run pip install ".[search]"')
         self.time_limit, self.nodes, self.workers = time_limit, nodes, workers
+        self.without = sorted(without)
         self._lock = threading.Lock()
         self._pool: ProcessPoolExecutor | None = None
 
     def settings(self) -> dict[str, Any]:
-        return {"time_limit": float(self.time_limit)} if self.nodes is None else {"nodes": self.nodes}
+        limit = {"time_limit": float(self.time_limit)} if self.nodes is None else {"nodes": self.nodes}
+        return {**limit, "without": self.without} if self.without else limit
 
     def solve(self, problem: Problem, attempts: int) -> Solution:
         demos = [(example.input, example.output) for example in problem.examples]
         usable = [demo for demo in demos if not any(map(grid_fault, demo))]
         if problem.query is None or grid_fault(problem.query.input) or not usable:
             return Solution()
-        job = (usable, problem.query.input, self.time_limit, self.nodes)
+        job = (usable, problem.query.input, self.time_limit, self.nodes, self.without)
         if self.workers == 1:
             found = _search(*job)
         else:
@@ -80,15 +86,15 @@ class SearchSolver(Solver):
 
 
 def _search(
-    demos: list[tuple[Grid, Grid]], query: Grid, seconds: float, nodes: int | None
+    demos: list[tuple[Grid, Grid]], query: Grid, seconds: float, nodes: int | None, without: list[str]
 ) -> list[tuple[Grid, str, int]]:
     # The import compiles or loads every kernel, so it comes before the budget starts.
     from causalarc.solvers.search.budget import Budget
     from causalarc.solvers.search.engine import search
     from causalarc.solvers.search.puzzle import Puzzle
 
-    found = search(Puzzle.of(demos, query), Budget(seconds, nodes))
-    return [(candidate.grid.tolist(), candidate.program, candidate.fit) for candidate in found]
+    found = search(Puzzle.of(demos, query), Budget(seconds, nodes), without)
+    return [(candidate.grid.tolist(), f"{candidate.member}: {candidate.program}", candidate.fit) for candidate in found]
 
 
 def _follow_parent() -> None:

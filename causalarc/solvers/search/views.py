@@ -2,12 +2,15 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from causalarc.grids.checks import MAX_SIDE, Array
+from causalarc.grids.colors import NAMES
+from causalarc.solvers.search.dsl.roles import assign_roles
 from causalarc.solvers.search.puzzle import Guess, Puzzle, as_cells, same
-from causalarc.solvers.search.scenes.scene import Scene
+from causalarc.solvers.search.scenes.scene import Scene, oriented
 
 
 @dataclass(frozen=True)
@@ -117,3 +120,56 @@ def _panels_as_cells(puzzle: Puzzle) -> Iterator[View]:
     outputs = [shrunk(*entry) for entry in enumerate(puzzle.outputs)]
     if all(same(restore(index, small), puzzle.outputs[index]) for index, small in enumerate(outputs)):
         yield View(Puzzle(inputs, outputs), words, 0.5, restore)
+
+
+def by_role(puzzle: Puzzle) -> Iterator[View]:
+    """The colours renamed by their roles, if that treats the inputs differently."""
+    roles = assign_roles(puzzle)
+    used = {
+        (color, table[color]) for table, scene in zip(roles.labels, puzzle.scenes, strict=True) for color in scene.inks
+    }
+    if len(used) > len({color for color, _ in used}) or len(used) > len({label for _, label in used}):
+        legend = ", ".join(f"{name} as {NAMES[label]}" for label, name in roles.names.items())
+        restore = np.argsort(roles.labels).astype(np.int8)
+        yield View(roles.applied(puzzle), f"with {legend}: ", 0.7, lambda index, grid: restore[index][grid])
+
+
+def _grain(grid: Array) -> int:
+    """Positive where lines run down the grid rather than across it."""
+    return int(
+        (grid[:, 1:] != grid[:, :-1]).sum(0).max(initial=0) * grid.shape[1]
+        - (grid[1:] != grid[:-1]).sum(1).max(initial=0) * grid.shape[0]
+    )
+
+
+def _heavy_side_down(grid: Array) -> int:
+    if not grid.any():
+        return 0
+    down, across = 2 * np.argwhere(grid).mean(0) + 1 - grid.shape
+    return int(down < 0) if abs(down) >= abs(across) else 4 + int(across < 0)
+
+
+_UPRIGHT: dict[str, Callable[[Array], int]] = {
+    "its longest edge upright": lambda grid: 4 * (_grain(grid) < 0),
+    "its longer side upright": lambda grid: 4 * (grid.shape[0] < grid.shape[1]),
+    "its heavy side down": _heavy_side_down,
+}
+_UNDOING = (0, 1, 2, 3, 4, 6, 5, 7)
+
+
+def uprights(puzzle: Puzzle) -> Iterator[View]:
+    """Each pair turned by some mark of its input, for rules that follow the picture rather than the page."""
+
+    def restore(turns: tuple[int, ...], index: int, grid: Array) -> Array:
+        return oriented(grid, _UNDOING[turns[index]])
+
+    options = {tuple(map(choose, puzzle.inputs)): words for words, choose in _UPRIGHT.items()}
+    views = []
+    for turns, words in options.items():
+        if len(set(turns)) > 1:
+            inputs, outputs = (
+                [as_cells(oriented(*entry)) for entry in zip(grids, turns, strict=False)]
+                for grids in (puzzle.inputs, puzzle.outputs)
+            )
+            views.append(View(Puzzle(inputs, outputs), f"with each grid turned, {words}: ", 1, partial(restore, turns)))
+    return iter(views[:2])

@@ -76,6 +76,8 @@ def _sight(scene: Scene) -> Iterator[Feature]:
         yield Feature(f"the number of {ways} neighbours like it", Sort.NUMBER, 1, (near[some] == grid).sum(0))
         yield Feature(f"the number of {ways} neighbours with colour", Sort.NUMBER, 1, (near[some] % NONE > 0).sum(0))
         yield Feature(f"the number of {ways} directions with colour", Sort.NUMBER, 1.1, (first[some] < NONE).sum(0))
+    closest = np.where(first < NONE, distance, 99)[:4].argmin(0)[None]
+    yield Feature("the nearest colour in its row or column", Sort.COLOR, 1.2, np.take_along_axis(first, closest, 0)[0])
     votes = (near[..., None] == np.arange(10)).sum(0)
     yield Feature("the commonest colour around it", Sort.COLOR, 1, votes.argmax(-1))
     yield Feature(

@@ -44,6 +44,8 @@ def count_entries(codes: Array, keys: Array, colors: Array, wanted: Array, grid_
 
 
 def guesses(table: CellTable, budget: Budget) -> Iterator[Guess]:
+    if budget.exhausted:
+        return
     names, costs, codes, keys = _keys(table)
     colors, wanted = table.colors.astype(np.int8), table.wanted
     # Shuffled, so that a clash shows early.

@@ -86,6 +86,9 @@ def _boxes(objects: Objects, cut: str) -> Iterator[Feature]:
     yield Feature(
         f"its side of the middle column of {box}", Sort.KIND, 1.3, np.where(owners, np.sign(columns - mirrored), 2)
     )
+    if cut == "figure":
+        for line, offsets in (("row", rows - top), ("column", columns - left)):
+            yield Feature(f"the parity of its {line} in {box}", Sort.KIND, 1.3, np.where(owners, offsets % 2, -1))
     if cut == "object":
         yield Feature(
             f"the rarest colour of {box}", Sort.COLOR, 1.2, _spread(objects, traits["rarest colour"], NONE, owners)

@@ -100,8 +100,14 @@ class RuleLearner:
 
 
 def guesses(table: CellTable, budget: Budget) -> Iterator[Guess]:
+    if budget.exhausted:
+        return
     learner, shown, demos = RuleLearner(table), table.wanted >= 0, len(table.puzzle.outputs)
     rules, complete = learner.learn(shown, budget)
+    # The first rules are the best supported, and may be a draft for a second step.
+    for count in range(1, min(len(rules) + (not complete), 4)):
+        first = rules[:count]
+        yield Guess(learner.describe(first), 2 + learner.length(first), table.grids(learner.apply(first)))
     if not complete:
         return
     lists, folds, predicted = [rules], min(demos, _MOST_FOLDS), 0

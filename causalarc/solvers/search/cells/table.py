@@ -1,6 +1,6 @@
 """The features of all the cells of a puzzle, and the yes-or-no conditions on them, as bitsets."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -13,7 +13,7 @@ from causalarc.solvers.search.cells.feature import Feature, Sort
 from causalarc.solvers.search.cells.grid_features import grid_features
 from causalarc.solvers.search.cells.object_features import object_features
 from causalarc.solvers.search.cells.scans import NONE
-from causalarc.solvers.search.puzzle import Puzzle, as_cells
+from causalarc.solvers.search.puzzle import Guess, Puzzle, as_cells
 from causalarc.solvers.search.scenes.scene import Scene, oriented
 
 _COLOR_NAMES = (*NAMES, "nothing")
@@ -53,18 +53,21 @@ class CellTable:
     values: Array
 
     @classmethod
-    def of(cls, puzzle: Puzzle, orientations: int, budget: Budget) -> "CellTable | None":
+    def of(cls, puzzle: Puzzle, orientations: int, budget: Budget, pieces: Sequence[Guess] = ()) -> "CellTable | None":
         """None if the budget runs out. A feature that some grid lacks is left out."""
         ends = np.cumsum([grid.size for grid in puzzle.inputs])
         rows: dict[str, tuple[Feature, Array]] = {}
-        for scene, end in zip(puzzle.scenes, ends, strict=True):
+        for index, (scene, end) in enumerate(zip(puzzle.scenes, ends, strict=True)):
             places = np.arange(end - scene.grid.size, end).reshape(scene.grid.shape)
             for orientation in range(orientations):
                 if not budget.spend(400):
                     return None
                 turned = Scene(as_cells(oriented(scene.grid, orientation))) if orientation else scene
                 found = [*grid_features(turned), *object_features(turned)]
-                if scene is puzzle.scenes[0] and not orientation:
+                for piece in pieces:
+                    if (grid := piece.grids[index]) is not None:
+                        found.append(Feature(piece.program, Sort.COLOR, piece.cost / 2.5, oriented(grid, orientation)))
+                if not index and not orientation:
                     rows = {each.name: (each, np.empty((orientations, ends[-1]), np.int32)) for each in found}
                 rows = {feature.name: rows[feature.name] for feature in found if feature.name in rows}
                 turned_places = np.ascontiguousarray(oriented(places, orientation))

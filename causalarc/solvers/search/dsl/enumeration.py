@@ -16,7 +16,7 @@ from causalarc.solvers.search.dsl.lists import join
 Size = tuple[int, ...]
 
 # These bound the memory, to under 1 GB. A page that is never written is never allocated.
-_MOST_NODES, _STORE_BYTES, _PIECE_BYTES, _SIZES_KEPT = 1 << 20, 400 << 20, 400 << 20, 30_000
+_MOST_NODES, _STORE_BYTES, _PIECE_BYTES, _SIZES_KEPT = 1_000_000, 400 << 20, 400 << 20, 30_000
 _CELLS_PER_BATCH = 400_000
 _AS_IT_IS = Operation("as it is", 0, Kind.MAP, 0)
 
@@ -44,12 +44,12 @@ class Enumeration:
 
         self.wanted = np.concatenate([grid.ravel() for grid in outputs])
         words = -(-self.wanted.size // 64)
-        most_nodes = min(_MOST_NODES, 1 << (9 + highest_cost))
+        most_nodes = min(_MOST_NODES, 3**highest_cost * 200)
         most_pieces = min(most_nodes, _PIECE_BYTES // (16 * words)) if targets else 2
         self._nodes, self._store = np.empty((most_nodes, 4), np.int32), np.empty(_STORE_BYTES, np.int8)
         self._sizes = np.empty((0 if targets else _SIZES_KEPT, len(inputs), 2), np.int16)
         self._bits, self._origins = np.empty((most_pieces, words, 2), np.int64), np.empty(most_pieces, np.int32)
-        self._seen, self._used = np.zeros(4 * most_nodes, np.int64), np.zeros(3, np.int64)
+        self._seen, self._used = np.zeros(2 << most_nodes.bit_length(), np.int64), np.zeros(3, np.int64)
         self._node_ends: list[int] = []
         self.piece_ends: list[int] = []
         self._parents: list[dict[Kind, Array]] = []
@@ -58,6 +58,10 @@ class Enumeration:
     def pieces(self) -> Array:
         """For each piece and word: the bits of its coloured cells, and of its wrong ones."""
         return self._bits[: self._used[PIECES]]
+
+    @property
+    def costs(self) -> Array:
+        return np.repeat(np.arange(len(self.piece_ends)), np.diff([0, *self.piece_ends]))
 
     @property
     def sizes(self) -> Array:

@@ -66,13 +66,12 @@ class Stacker:
         self._enumeration, wanted = enumeration, enumeration.wanted
         self._areas = enumeration.targets.prod(1)
         self._demo_of_cell = np.repeat(np.arange(len(self._areas)), self._areas)[: wanted.size]
-        self._planes = np.stack([self._bits(wanted == color) for color in range(10)], axis=1)
+        self._planes = np.stack([self.bits(wanted == color) for color in range(10)], axis=1)
         self._drawn: dict[int, Array] = {}
 
     def stacks(self, budget: Budget, thorough: bool) -> Iterator[list[Layer]]:
         """Different stacks, from counting different cells, and from leaving out a demo that may be the odd one."""
-        demos, pieces = self._demo_of_cell, self._enumeration.pieces
-        costs = np.searchsorted(self._enumeration.piece_ends, np.arange(len(pieces)), "right")
+        demos, levels = self._demo_of_cell, np.arange(len(self._enumeration.piece_ends))
         everything, wanted = np.ones(len(demos), bool), self._enumeration.wanted
         each = [demos == demo for demo in range(min(demos[-1] + 1, 4))] if demos[-1] else []
         plans = [(everything, everything, 0.97), (everything, wanted != 0, 0.8), (everything, everything, 0.7)]
@@ -80,7 +79,11 @@ class Stacker:
         plans += [(everything, demo, 0.97) for demo in each] if thorough else []
         found = []
         for required, counted, discount in plans:
-            layers = self._stack(self._bits(required), self._bits(counted), discount**costs, budget)
+            if budget.exhausted:
+                return
+            layers = self._stack(
+                self.bits(required), self.bits(counted), (discount**levels)[self._enumeration.costs], budget
+            )
             if layers and layers not in found:
                 found.append(layers)
                 yield layers
@@ -125,7 +128,8 @@ class Stacker:
             unpainted = unpainted & (0 if layer.mode == WHOLE else colored if layer.mode == NEGATIVE else ~colored)
         return layers
 
-    def _bits(self, cells: Array) -> Array:
+    def bits(self, cells: Array) -> Array:
+        """Some of the demos' cells, packed as the pieces are."""
         bits = np.empty((self._enumeration.pieces.shape[1], 2), np.int64)
         pack_piece(cells.astype(np.int8), self._enumeration.wanted, bits)
         return bits[:, 0].copy()

@@ -18,5 +18,5 @@ def propose(puzzle: Puzzle, budget: Budget, orientations: int = 1) -> Iterator[G
     table = CellTable.of(puzzle, orientations, budget.share(0.6))
     if table is not None:
         yield from rules.guesses(table, budget)
-        if orientations == 1 and not budget.exhausted:
+        if orientations == 1:
             yield from lookup.guesses(table, budget)

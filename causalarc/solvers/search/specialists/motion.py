@@ -118,8 +118,14 @@ _HEADINGS: dict[str, Heading] = {
     "the way that it leans": partial(_pointing, 1),
     "against the way that it leans": partial(_pointing, -1),
 }
-_MOVES = ("until it is blocked", "as far as the edge", "by one cell", "by its own size")
-_TRAILS = ("leaving a trail until it is blocked", "leaving a trail", "leaving copies", "leaving copies one cell apart")
+_MOVES = ("until it is blocked", "as far as the edge", "by one cell", "by its own size", "flipped over what it meets")
+_TRAILS = (
+    "leaving a trail until it is blocked",
+    "leaving a trail",
+    "leaving copies",
+    "leaving copies one cell apart",
+    "leaving a mirror image",
+)
 
 
 def _moved(cut: str, choose: Chooser, heading: Heading, manner: str, scene: Scene) -> Array:
@@ -133,6 +139,9 @@ def _moved(cut: str, choose: Chooser, heading: Heading, manner: str, scene: Scen
         movers.append((objects.alone(index), rows.start, columns.start, *heading(objects, index, ~chosen)))
     # The one in front goes first, so that the others can pile up behind it.
     for picture, top, left, down, across in sorted(movers, key=lambda m: -(m[1] * m[3] + m[2] * m[4])):
+        if "flipped" in manner or "mirror" in manner:
+            draw(grid, *_reflected(still, picture, top, left, down, across), behind=True)
+            continue
         if manner.endswith("blocked"):
             steps = free_steps(still if manner in _TRAILS else grid, picture, top, left, down, across)
         else:
@@ -146,6 +155,18 @@ def _moved(cut: str, choose: Chooser, heading: Heading, manner: str, scene: Scen
         for step in range(1, min(last, MAX_SIDE // max(abs(down), abs(across), 1)) + 1 if down or across else 0):
             draw(grid, picture, top + step * down, left + step * across, behind=True)
     return grid
+
+
+def _reflected(still: Array, picture: Array, top: int, left: int, down: int, across: int) -> tuple[Array, int, int]:
+    """The picture's image in a mirror one cell thick that lies ahead; or, if nothing does, in its own edge."""
+    free = free_steps(still, picture, top, left, down, across)
+    gap = 2 * free + 1 if free < free_steps(0 * still, picture, top, left, down, across) else 0
+    height, width = picture.shape
+    return (
+        picture[:: -1 if down else 1, :: -1 if across else 1],
+        top + down * (height + gap),
+        left + across * (width + gap),
+    )
 
 
 def _learnt_steps(puzzle: Puzzle, cut: str, budget: Budget) -> Iterator[Guess]:

@@ -9,7 +9,7 @@ import numpy as np
 from causalarc.grids.checks import Array
 from causalarc.grids.colors import NAMES
 from causalarc.solvers.search.budget import Budget
-from causalarc.solvers.search.puzzle import Guess, Puzzle, as_cells
+from causalarc.solvers.search.puzzle import Guess, Puzzle, as_cells, same
 from causalarc.solvers.search.scenes.objects import KINDS, PLACES, Objects
 from causalarc.solvers.search.scenes.panels import equal_parts
 from causalarc.solvers.search.scenes.scene import CUTS, ORIENTATIONS, Scene, oriented
@@ -116,6 +116,11 @@ def _picks(objects: Objects) -> dict[str, tuple[int, float]]:
         offer(f"the greatest {name}", cost, values == values.max())
         offer(f"the least {name}", cost, values == values.min())
         offer(f"a unique {name}", cost + 0.5, (values[:, None] == values).sum(1) == 1)
+    pictures = [objects.grid[box] for box in objects.boxes]
+    for name, orientation in {"up-down": 1, "half-turn": 3, "diagonal": 4}.items():
+        symmetric = np.array([same(picture, oriented(picture, orientation)) for picture in pictures])
+        offer(f"{name} symmetry", 1.2, symmetric)
+        offer(f"no {name} symmetry", 1.2, ~symmetric)
     for color in range(10):
         has_color = objects.color_counts[f"{NAMES[color]} cells"] > 0
         offer(f"{NAMES[color]} in it", 1.2, has_color)
