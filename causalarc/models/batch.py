@@ -5,7 +5,7 @@ from typing import Any
 
 from causalarc.models.chat import ChatError, Reply
 from causalarc.models.failures import meaning, reason_in
-from causalarc.models.wire import PROTOCOLS, Protocol
+from causalarc.models.wire import PROTOCOLS, Protocol, whole_number
 
 MOST_REQUESTS, MOST_BYTES = 50_000, 200_000_000  # in one file
 
@@ -19,8 +19,8 @@ def reply_in(row: Mapping[str, Any]) -> Reply:
     response = row.get("response")
     if row.get("error") or not isinstance(response, dict):
         raise ChatError(f"the batch did not run it: {reason_in(row.get('error'))[:400]}")
-    status, body = response.get("status_code", 200), response.get("body")
-    if str(status) != "200":
+    status, body = whole_number(response.get("status_code", 200)), response.get("body")
+    if status != 200:
         cause = f"the server answered {status}: {reason_in(body)[:400]}"
         if status == 400 and meaning(status, cause, proven=True) == "refusal":
             return Reply(cause, "refused")

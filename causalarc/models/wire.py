@@ -1,5 +1,6 @@
 """The two OpenAI protocols, as plain JSON. Live requests and batch files share them."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -146,4 +147,10 @@ def _usage(payload: Any, prompt: str, completion: str) -> dict[str, int]:
         "output_tokens": usage.get(completion),
         "reasoning_tokens": (usage.get(f"{completion}_details") or {}).get("reasoning_tokens"),
     }
-    return {name: count for name, count in counts.items() if type(count) is int and 0 <= count < 2**40}
+    return {name: number for name, count in counts.items() if (number := whole_number(count)) is not None}
+
+
+def whole_number(value: object) -> int | None:
+    """A file that went through a data frame may hold 200.0 or "200"."""
+    match = re.fullmatch(r"([0-9]{1,12})(\.0)?", str(value))
+    return int(match[1]) if match else None

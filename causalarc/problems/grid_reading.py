@@ -17,8 +17,10 @@ _BRACE = re.compile("[{}]")
 _THEN = r"""[\s:="'`$(]*+(?:(?:json|python|text|plaintext)\s++)?+(?:np\.array\()?\Z"""
 _FINAL = re.compile(rf"final[ _](?:answer|output|grid|result)(?: grid)?(?: is)?{_THEN}", re.IGNORECASE)
 _ANSWER = re.compile(rf"(?:(?:answer|output|result|grid)(?: is| would be)?|```){_THEN}", re.IGNORECASE)
+# Narrow on purpose: "the output for this input is" leads to an answer.
 _ASIDE = re.compile(
-    rf"""(?:input(?: grid)? (?:was|is)|[\n"']input(?: grid)?){_THEN}|\b(?:cells at|positions|coordinates) \Z""",
+    rf"(?:[.\n]|\b(?:since|because|whereas|while|that))\s*+the (?:original )?input(?: grid)? (?:was|is){_THEN}"
+    rf"""|[\n"']input(?: grid)?{_THEN}|\b(?:cells at|positions|coordinates) \Z""",
     re.IGNORECASE,
 )
 _SECOND_THOUGHTS = re.compile(r"\b(?:wait|actually|correct(?:ion|ed)|instead|revis|mistake|sorry|oops)", re.IGNORECASE)

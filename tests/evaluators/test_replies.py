@@ -127,3 +127,10 @@ def test_a_batchs_failures_are_errors_until_a_second_batch_mends_them(score):
     write_rows("more.jsonl", [batch_row(k, completion(f"[[{k}]]").body) for k in (3, 4)])
     done = score("--replies", "more.jsonl", "--price", "10000,0", "--limit", 4)
     assert (done.status, done.json["correct"], done.json["solver"], done.json["cost"]) == (0, 3, "stub-2026", 4)
+
+
+@pytest.mark.parametrize("written", [float, str])
+def test_a_batch_that_went_through_a_data_frame(score, written):
+    write_rows("replies.jsonl", [batch_row(1, completion("[[1]]", tokens=(written(7), written(3))).body, written(200))])
+    summary = score().json
+    assert (summary["correct"], summary["usage"]) == (1, {"calls": 1, "input_tokens": 7, "output_tokens": 3})

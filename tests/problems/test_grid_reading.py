@@ -92,6 +92,8 @@ def test_every_way_of_writing_a_grid_reads_back(writing):
         (rf"{A} has \boxed{{4}} cells", A),
         (r"\boxed{4}", [[4]]),
         (f"The output is {A} because the input was {B}.", A),
+        (f"A draft: {B}. So the output for the given input is: {A}", A),
+        (f"The input is {B}. The transformed input is {A}", A),
         (f"Output: {A}\nInput: {B}", A),
         (f"Perhaps {B}. The output is the same as the input: {A}", A),
         (f"{B}\nApplying this to the test input:\n{A}", A),
