@@ -32,7 +32,7 @@ def command(out: Path | None, overwrite: bool) -> None:
         tasks = api.generate("standard", n=_TASKS)
         api.save(tasks, source, overwrite=overwrite)
         advance()
-        for name in BUILT_IN:
+        for name in ("oracle", "copy-input", "copy-factual", "carry-over", "nearest-demo"):
             runs.append(api.evaluate(source, name, folder / "runs" / name, overwrite=overwrite))
             advance()
         samples = {task.world.theme: task for task in reversed(tasks) if task.world}

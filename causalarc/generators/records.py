@@ -33,13 +33,15 @@ def _records(recipe: Recipe, indices: list[int]) -> Iterator[dict[str, Any]]:
     world_options, options = world.options.model_dump(mode="json"), recipe.options.model_dump()
     for row, (index, slots) in enumerate(zip(indices, sampler.fill(), strict=True)):
         rule = {name: values[row] for name, values in rules.items()}
-        made_by = {
+        made_by: dict[str, dict[str, Any]] = {
             "world": {
                 "name": world.name, "version": world.version, "theme": world.theme,
                 "rule": rule, "options": world_options,
             },
             "origin": {"suite": recipe.suite, "seed": recipe.seed, "index": index, "options": options},
         }  # fmt: skip
+        if logic := world.logic(rule):
+            made_by["world"]["logic"] = logic
         name = f"{world.name}-{index}-{key_of(made_by) >> 32:08x}"
         yield {"format": FORMAT, "id": name, **made_by, **_pairs(world, slots)}
 

@@ -136,7 +136,7 @@ class Sampler:
                 slot.proposals += 1
                 pick = Pick(picks[row])
                 kind = pick.one(self.kinds)
-                if intervention := world.propose(kind, factual, row, pick):
+                if intervention := world.propose(kind, pick, factual, row):
                     proposed.append((row, kind, intervention))
                 else:
                     slot.refuse(f"no unit allows an intervention; {_SIZE_HINT}")

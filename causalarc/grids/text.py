@@ -1,11 +1,13 @@
 """A grid as text."""
 
+import orjson
+
 from causalarc.grids.checks import Grid
 
 
 def as_json(grid: Grid) -> str:
     """JSON with one row to a line, so that columns line up for the reader."""
-    return "[" + ",\n ".join("[" + ",".join(map(str, row)) + "]" for row in grid) + "]"
+    return orjson.dumps(grid).decode().replace("],[", "],\n [")
 
 
 def as_digits(grid: Grid) -> str:

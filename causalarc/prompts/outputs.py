@@ -20,7 +20,15 @@ class OutputSetting(Setting):
 
     def questions(self, task: Task, examples: tuple[Example, ...]) -> list[Question]:
         return [
-            Question(_query(pair), _FORM.write(pair.output), pair.output, _FORM, pair.unit, _tags(pair))
+            Question(
+                _query(pair),
+                _FORM.write(pair.output),
+                pair.output,
+                _FORM,
+                pair.unit,
+                _tags(task, pair, examples),
+                {"certified": pair.certificate is not None, "ground_rules": task.world and task.world.ground_rules},
+            )
             for pair in self._pairs(task)
         ]
 
@@ -31,5 +39,19 @@ def _query(pair: Pair) -> Query:
     return Query(pair.input, pair.do if isinstance(pair, Intervened) else None)
 
 
-def _tags(pair: Pair) -> dict[str, object]:
-    return {"kind": pair.kind} if isinstance(pair, Intervened) and pair.kind else {}
+def _tags(task: Task, pair: Pair, examples: tuple[Example, ...]) -> dict[str, object]:
+    tags: dict[str, object] = {
+        "kind": pair.kind if isinstance(pair, Intervened) else None,
+        "release": task.origin and task.origin.release,
+    }
+    if certificate := pair.certificate:
+        demos = len(task.interventional) + sum(1 + len(demo.counterfactuals) for demo in task.train)
+        tags |= {
+            "certified": certificate.determined and len(examples) == demos,
+            "ceiling": certificate.ceiling,
+            "query": certificate.query,
+            "ambiguous": None if certificate.blind is None else certificate.blind <= 0.5,
+            # Copying the factual output answers these, so they must not lift the score of L3.
+            "apart": (certificate.query == "null" and isinstance(pair, CounterfactualQuestion)) or None,
+        }
+    return {name: value for name, value in tags.items() if value is not None}

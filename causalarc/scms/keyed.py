@@ -112,6 +112,10 @@ class Pick:
         bits = ((bits ^ bits >> 27) * _SECOND) & _MASK
         return ((bits ^ bits >> 31) * bound) >> 64
 
+    def fraction(self) -> float:
+        """From 0 up to, but not including, 1."""
+        return self._below(2**53) * 2.0**-53
+
     def between(self, low: int, high: int) -> int:
         """An integer from `low` to `high`, both included."""
         return low + self._below(high - low + 1)

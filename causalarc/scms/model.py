@@ -51,8 +51,8 @@ class SCM:
             cls.name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "-", cls.__name__).lower()
 
     def __init__(self, /, rule: Mapping[str, Any] | None = None, **options: Any) -> None:
-        structure_of(type(self))  # a faulty class is refused here, not at its first use
         self.options = self._checked_options(options)
+        self.structure = structure_of(type(self), self.options)
         self.rule = {name: self._checked_rule(name, plain(value)) for name, value in (rule or {}).items()}
         self.intervention = Intervention()
 
@@ -77,9 +77,22 @@ class SCM:
             raise WorldError(f"{self.name}: {name}: {error}") from None
         return value
 
-    @property
-    def structure(self) -> Structure:
-        return structure_of(type(self))
+    def __getstate__(self) -> dict[str, Any]:
+        """The structure holds functions that cannot be sent to a worker, so it is looked up again there."""
+        return {name: value for name, value in vars(self).items() if name != "structure"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, structure=structure_of(type(self), state["options"]))
+
+    @classmethod
+    def declarations(cls, options: Any) -> dict[str, object]:
+        """The body of the class. A world whose variables depend on its options adds them here."""
+        return {name: item for base in reversed(cls.__mro__) for name, item in vars(base).items()}
+
+    @classmethod
+    def logic(cls, rule: Mapping[str, Any]) -> dict[str, Any] | None:
+        """The logical functions from parent to child cells under a rule, for worlds that have them."""
+        return None
 
     @classmethod
     def sizes(cls) -> range:
@@ -155,11 +168,11 @@ class SCM:
         values = [outcome[parent] for parent in test.parents]
         return call(self, self.structure, condition, test.function, values, len(outcome.units))
 
-    def propose(self, kind: str, outcome: Outcome, unit: int, pick: Pick) -> Intervention | None:
+    def propose(self, kind: str, pick: Pick, outcome: Outcome | None = None, unit: int = 0) -> Intervention | None:
         """An intervention of a kind that the world offers, or None if this unit allows none."""
         offered = self.structure.offers[kind]
         try:
-            changes = offered.function(self, pick, *(outcome.one(name, unit) for name in offered.parents))
+            changes = offered.function(self, pick, *(outcome.one(name, unit) for name in offered.parents if outcome))
             if changes is None:
                 return None
             return Intervention(changes=changes if isinstance(changes, list | tuple) else (changes,))
@@ -206,14 +219,17 @@ class SCM:
         return graph
 
 
-_structures: dict[type[SCM], Structure] = {}
+_structures: dict[tuple[type[SCM], str], Structure] = {}
 
 
-def structure_of(world_class: type[SCM]) -> Structure:
-    if world_class not in _structures:
-        reserved = [*dir(SCM), *SCM.__annotations__, "options", "rule", "intervention"]
-        _structures[world_class] = Structure(str(world_class.name), world_class, reserved)
-    return _structures[world_class]
+def structure_of(world_class: type[SCM], options: WorldOptions | None = None) -> Structure:
+    """A world's checked declarations, under these options or the default ones."""
+    options = options or world_class.Options()
+    key = world_class, options.model_dump_json()
+    if key not in _structures:
+        reserved = [*dir(SCM), *SCM.__annotations__, "options", "rule", "intervention", "structure"]
+        _structures[key] = Structure(str(world_class.name), world_class.declarations(options), reserved)
+    return _structures[key]
 
 
 def option_fault(model: type[BaseModel], error: ValidationError) -> str:

@@ -11,6 +11,7 @@ from causalarc.scms.keyed import Pick
 from causalarc.scms.regions import Box, Entry, OfColor
 
 MIRRORS: tuple[Symmetry, ...] = ("flip-vertical", "flip-horizontal")
+TURNS: tuple[Symmetry, ...] = ("turn-left", "turn-right", "turn-half")
 MIRRORS_AND_TURN: tuple[Symmetry, ...] = (*MIRRORS, "turn-left")
 
 

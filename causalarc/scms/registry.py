@@ -27,7 +27,7 @@ def _defined_in(module: ModuleType) -> list[type[SCM]]:
     """The module's own worlds. A class that says `abstract = True`, or that lacks the two grids, is only a base."""
     classes = [item for item in vars(module).values() if isinstance(item, type) and issubclass(item, SCM)]
     own = [c for c in classes if c.__module__ == module.__name__ and not vars(c).get("abstract")]
-    return [c for c in own if hasattr(c, "input") and hasattr(c, "output")]
+    return [c for c in own if {"input", "output"} <= c.declarations(c.Options()).keys()]
 
 
 @cache

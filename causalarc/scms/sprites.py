@@ -3,8 +3,9 @@
 import numpy as np
 
 from causalarc.grids.checks import Array
-from causalarc.scms.changes import Move
+from causalarc.scms.changes import Move, Transform
 from causalarc.scms.keyed import Pick
+from causalarc.scms.offers import TURNS
 from causalarc.scms.regions import Box
 
 
@@ -81,3 +82,13 @@ def move_sprite(pick: Pick, variable: str, grid: Array, value: int) -> Move | No
     if not frame or not place:
         return None
     return Move(variable=variable, where=frame, down=place.row - frame.row, right=place.column - frame.column)
+
+
+def turn_sprite(pick: Pick, variable: str, grid: Array, value: int) -> Transform | None:
+    """Turn a square sprite in place, if no other shape reaches into its frame or touches it."""
+    frame = frame_of(grid, value)
+    if frame is None:
+        return None
+    around = grid[frame.row - 1 : frame.row + frame.height + 1, frame.column - 1 : frame.column + frame.width + 1]
+    alone = ((around == 0) | (around == value)).all()
+    return Transform(variable=variable, where=frame, symmetry=pick.one(TURNS)) if alone else None

@@ -15,9 +15,8 @@ GRIDS = ("input", "output")
 
 
 class Structure:
-    def __init__(self, name: str, world_class: type, reserved: Iterable[str]) -> None:
+    def __init__(self, name: str, members: Mapping[str, object], reserved: Iterable[str]) -> None:
         self.name = name
-        members = {key: item for base in reversed(world_class.__mro__) for key, item in vars(base).items()}
 
         def declared(kind: type[T]) -> dict[str, T]:
             return {key: item for key, item in members.items() if isinstance(item, kind)}

@@ -7,6 +7,7 @@ from causalarc.errors import InputError, unknown
 from causalarc.models.chat import Model
 from causalarc.problems.problem import Problem
 from causalarc.problems.solving import Attempt, Solution, Solver, read_reply
+from causalarc.solvers.ideal import Ideal, IdealBelow, IdealBlind
 from causalarc.solvers.model import ModelSolver
 from causalarc.solvers.oracle import Oracle
 from causalarc.solvers.shortcuts import CarryOver, CopyFactual, CopyInput, NearestDemo
@@ -14,7 +15,9 @@ from causalarc.solvers.shortcuts import CarryOver, CopyFactual, CopyInput, Neare
 SolverSpec: TypeAlias = str | Solver | Model | Callable[[Problem], Any]
 
 SHORTCUTS: tuple[Solver, ...] = (CopyInput(), CopyFactual(), CarryOver(), NearestDemo())
-BUILT_IN: dict[str, Solver] = {solver.name: solver for solver in (Oracle(), *SHORTCUTS)}
+BUILT_IN: dict[str, Solver] = {
+    solver.name: solver for solver in (Oracle(), Ideal(), IdealBelow(), IdealBlind(), *SHORTCUTS)
+}
 
 
 class FunctionSolver(Solver):

@@ -29,10 +29,18 @@ class Part(BaseModel):
     model_config = ConfigDict(frozen=True, extra="ignore")
 
 
+class Certificate(Part):
+    determined: bool = Field(description="Every rule and hidden value that fits the prompt gives this answer.")
+    ceiling: float | None = Field(None, ge=0, le=1, description="The chance of the best guess from the rung below.")
+    blind: float | None = Field(None, ge=0, le=1, description="At L2, the best chance without the intervention.")
+    query: Literal["single", "joint", "mediator", "null"] | None = None
+
+
 class Pair(Part):
     input: LegalGrid
     output: LegalGrid
     unit: str | None = Field(None, pattern="^[0-9a-f]{16}$", description="The key of the unit's noise.")
+    certificate: Certificate | None = Field(None, description="On the questions of a certified world.")
 
 
 class Intervened(Pair):
@@ -60,6 +68,8 @@ class World(Part):
     theme: str
     rule: dict[str, JsonValue]
     options: dict[str, JsonValue] = {}
+    logic: dict[str, JsonValue] | None = Field(None, description="The functions from parent to child cells.")
+    ground_rules: str | None = Field(None, description="What prompts add to the ground rules of certified tasks.")
 
 
 class Origin(Part):
@@ -68,6 +78,7 @@ class Origin(Part):
     suite: str | None
     seed: int
     index: int
+    release: str | None = Field(None, description="The frozen benchmark that the task belongs to.")
     options: dict[str, JsonValue]
 
 

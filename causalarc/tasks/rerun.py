@@ -32,6 +32,8 @@ def stale_pairs(task: Task, world: SCM) -> list[str]:
         factual = place.partition(".counterfactuals")[0] if place.startswith("train") else f"{place}.factual"
         if units.get(factual, unit) != unit:
             faults.append(f"{place}: it is not the same unit as its factual pair")
+    if task.world and task.world.logic != world.logic(world.rule):
+        faults.append("world.logic: it differs from what the world gives")
     if not units:
         return faults
     try:

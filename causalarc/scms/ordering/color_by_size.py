@@ -105,3 +105,7 @@ class ColorBySize(Staged):
     @offer
     def move_sprite(self, pick: Pick, layout: Array) -> Change | None:
         return sprites.move_sprite(pick, "layout", layout, pick.between(1, self.count))
+
+    @offer
+    def turn_sprite(self, pick: Pick, layout: Array) -> Change | None:
+        return sprites.turn_sprite(pick, "layout", layout, pick.between(1, self.count))

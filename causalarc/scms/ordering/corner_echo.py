@@ -34,14 +34,14 @@ class CornerEcho(SCM):
     paper_id = "swcs"
 
     class Options(WorldOptions):
-        size: int = Field(28, ge=4, le=30, description="the greatest width of the input")
+        size: int = Field(28, ge=8, le=30, description="the greatest width of the input")
         difficulty: float = Field(0.5, ge=0, le=1, description="how much of that width is used")
 
     @exogenous(visible=True)
     def tiles(self, rng: Rng) -> Array:
         room = self.size // _TILE
-        fewest, most = (max(1, round(room * self.dial(*shares))) for shares in ((0, 4 / 7, 1), (2 / 7, 1, 1)))
-        return rng.integers(fewest, most)
+        fewest, most = round(room * self.dial(0, 4 / 7, 1)), round(room * self.dial(2 / 7, 1, 1))
+        return rng.integers(max(1, fewest), max(2, most))
 
     @exogenous(visible=True)
     def colors(self, rng: Rng) -> Array:
@@ -77,8 +77,7 @@ class CornerEcho(SCM):
 
     @offer
     def turn_tile(self, pick: Pick, tiles: int) -> Change:
-        turn = pick.one(("turn-left", "turn-right", "turn-half"))
-        return Transform(variable="input", where=_middle(pick.between(0, tiles - 1)), symmetry=turn)
+        return Transform(variable="input", where=_middle(pick.between(0, tiles - 1)), symmetry=pick.one(offers.TURNS))
 
     @offer
     def swap_tiles(self, pick: Pick, tiles: int) -> Change:

@@ -11,7 +11,6 @@ from causalarc.scms import (
     Picture,
     Rng,
     Set,
-    Transform,
     WorldOptions,
     exogenous,
     factual_requirement,
@@ -91,9 +90,7 @@ class SortSprites(Staged):
 
     @offer
     def turn_sprite(self, pick: Pick, layout: Array) -> Change | None:
-        frame = sprites.frame_of(layout, pick.between(1, self.count))
-        turn = pick.one(("turn-left", "turn-right", "turn-half"))
-        return Transform(variable="scene", where=frame, symmetry=turn) if frame else None
+        return sprites.turn_sprite(pick, "scene", layout, pick.between(1, self.count))
 
     @offer
     def move_sprite(self, pick: Pick, layout: Array) -> Change | None:

@@ -1,0 +1,50 @@
+"""The base class of worlds whose questions carry certificates."""
+
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from causalarc.errors import WorldError
+from causalarc.grids.checks import Array
+from causalarc.scms.inference.skeleton import Skeleton
+from causalarc.scms.model import SCM
+from causalarc.scms.structure import Structure
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+_skeletons: dict[Structure, Skeleton] = {}
+
+
+class CertifiedSCM(SCM):
+    """A world small enough to be reasoned about exactly. Its author writes `read`, and no inference.
+
+    Every variable that bears on the answer has a finite domain. The rule reaches the grids only through such
+    variables, and offers look at no unit. A rule value of weight 0 is a rival: it is never drawn, but the
+    demos must rule it out.
+    """
+
+    abstract = True
+    separating = True
+    mediators: ClassVar[tuple[str, ...]] = ()  # interventions on these are tagged as such
+
+    def read(self, grid: Array) -> dict[str, Any]:
+        """The visible variables that an input shows: those that bear on the answer or that the output needs."""
+        raise WorldError(f"{self.name}: it cannot be certified: it has no `read`")
+
+    def ground_rules(self) -> str:
+        """What a prompt must say, beyond what it says of every certified world, for its questions to be fair."""
+        return ""
+
+    def skeleton(self) -> Skeleton:
+        if self.structure not in _skeletons:
+            _skeletons[self.structure] = Skeleton(type(self)(**self.options.model_dump()))
+        return _skeletons[self.structure]
+
+    @property
+    def graph(self) -> "nx.DiGraph[str]":
+        """Given a whole rule, without the edges that this rule leaves idle."""
+        graph = super().graph
+        if self.rule.keys() == set(self.structure.named("rule")):
+            idle = self.skeleton().idle_edges(self.rule)
+            graph.remove_edges_from(idle)
+            graph.graph["cut"] = [edge for edge in graph.graph["cut"] if edge not in idle]
+        return graph
