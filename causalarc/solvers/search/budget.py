@@ -3,7 +3,7 @@
 import time
 
 # Ranking, and the step that is under way when time runs out, must fit in the limit too.
-_USABLE_SHARE = 0.95
+_USABLE_SHARE = 0.9
 
 
 class Budget:

@@ -7,7 +7,6 @@ from itertools import islice
 
 from causalarc.errors import InputError, unknown
 from causalarc.solvers.search.budget import Budget
-from causalarc.solvers.search.drafts import Drafts
 from causalarc.solvers.search.dsl import composer
 from causalarc.solvers.search.puzzle import Member, Puzzle
 from causalarc.solvers.search.ranking import Candidate, Ranking
@@ -27,7 +26,11 @@ from causalarc.solvers.search.specialists import (
     templates,
     tiling,
 )
-from causalarc.solvers.search.views import View, backgrounds, by_role, reframings, uprights
+from causalarc.solvers.search.views.colors import backgrounds, by_role
+from causalarc.solvers.search.views.drafts import Drafts
+from causalarc.solvers.search.views.frames import reframings
+from causalarc.solvers.search.views.turns import uprights
+from causalarc.solvers.search.views.view import View
 
 # The quick ones come first.
 SPECIALISTS: dict[str, Member] = {

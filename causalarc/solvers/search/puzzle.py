@@ -72,7 +72,7 @@ class Puzzle:
         ]
 
     def trial(self, program: str, cost: float, rule: Callable[[Scene], Array | None]) -> Iterator[Guess]:
-        """Run a rule, and yield it if it fits after a colour map, fits all but one demo, or comes close in all.
+        """Run a rule, and yield it if it fits after a colour map, fits all but one later demo, or comes close in all.
 
         Most rules are hopeless, and are dropped after a demo or two.
         """
@@ -86,7 +86,7 @@ class Puzzle:
             if mappable := mappable and grid is not None and grid.shape == output.shape:
                 seen[10 * np.asarray(grid) + output] = True
                 mappable = seen.reshape(10, 10).sum(1).max() == 1
-            if not mappable and not close and misses > (len(self.outputs) > 2):
+            if not mappable and not close and misses > (demo > 0 and len(self.outputs) > 2):
                 return
         grids += [rule(scene) for scene in self.scenes[len(grids) :]]
         if misses and mappable:

@@ -49,7 +49,7 @@ class Enumeration:
         self._nodes, self._store = np.empty((most_nodes, 4), np.int32), np.empty(_STORE_BYTES, np.int8)
         self._sizes = np.empty((0 if targets else _SIZES_KEPT, len(inputs), 2), np.int16)
         self._bits, self._origins = np.empty((most_pieces, words, 2), np.int64), np.empty(most_pieces, np.int32)
-        self._seen, self._used = np.zeros(2 << most_nodes.bit_length(), np.int64), np.zeros(3, np.int64)
+        self._seen, self._used = np.zeros(4 << most_nodes.bit_length(), np.int64), np.zeros(3, np.int64)
         self._node_ends: list[int] = []
         self.piece_ends: list[int] = []
         self._parents: list[dict[Kind, Array]] = []

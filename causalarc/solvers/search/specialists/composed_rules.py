@@ -8,7 +8,7 @@ from causalarc.solvers.search.cells import lookup, rules
 from causalarc.solvers.search.cells.table import CellTable
 from causalarc.solvers.search.dsl.composer import compositions
 from causalarc.solvers.search.puzzle import Guess, Puzzle, as_cells
-from causalarc.solvers.search.views import View
+from causalarc.solvers.search.views.view import View
 
 
 def propose(puzzle: Puzzle, budget: Budget, *, highest_cost: int = 5) -> Iterator[Guess]:

@@ -33,6 +33,8 @@ def propose(puzzle: Puzzle, budget: Budget) -> Iterator[Guess]:
 
     @cache
     def repaired(family: str, borrow: bool, hider: int | None, scene: Scene) -> Array:
+        if not budget.spend(500 if borrow else 20):
+            return scene.grid
         hidden = _likeliest_hider(scene) if hider is None else hider
         grid = fill_from_maps(scene.grid, hidden, _of_family(maps(scene, hidden), family))
         return fill_from_lookalikes(grid, hidden) if borrow else grid
@@ -50,7 +52,7 @@ def propose(puzzle: Puzzle, budget: Budget) -> Iterator[Guess]:
         for rank, (family, borrow) in enumerate(
             [*((name, False) for name in _FAMILIES), (next(iter(_FAMILIES)), True)]
         ):
-            if not budget.spend(300):
+            if not budget.spend(100):
                 return
             program = f"restore {cells} from the picture's {family}{', then from lookalike places' * borrow}"
             cost = 3 + rank / 10 + (hider is None) - borrow
@@ -88,11 +90,12 @@ def _solid_sizes(scene: Scene) -> Array:
 
 
 def _likeliest_hider(scene: Scene) -> int:
-    """The colour whose cells most nearly all lie in full 2 x 2 blocks, and in large ones."""
+    """The colour whose cells most nearly all lie in full 2 x 2 blocks, and in large ones; but not the background."""
     grid = scene.grid
     corner = grid[:-1, :-1]
     in_blocks = corner[(corner == grid[1:, :-1]) & (corner == grid[:-1, 1:]) & (corner == grid[1:, 1:])]
-    return int((np.bincount(in_blocks, minlength=10) / (scene.histogram + 2)).argmax())
+    solidity = np.bincount(in_blocks, minlength=10) / (scene.histogram + 2)
+    return int((solidity * (2 * scene.histogram < grid.size)).argmax())
 
 
 def _hidden_box(scene: Scene, color: int) -> Box | None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from causalarc.grids.checks import MAX_SIDE
 from causalarc.solvers.search.puzzle import Guess, Puzzle, as_cells
-from causalarc.solvers.search.views import View
+from causalarc.solvers.search.views.view import View
 
 # A draft is worth one more unit of length if it leaves this much less of the work.
 _WORK_PER_COST = 0.04
