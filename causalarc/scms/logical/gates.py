@@ -1,6 +1,7 @@
 """What the paper's three logical worlds share: panels stacked in the input, and a formula over them."""
 
-from typing import Any, ClassVar
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -25,7 +26,11 @@ from causalarc.scms import (
     offers,
     rule,
 )
+from causalarc.scms.logical import cells
 from causalarc.scms.symbolic import truth_rows
+
+if TYPE_CHECKING:
+    import networkx as nx
 
 OPERATORS = ("and", "or", "xor")
 
@@ -65,6 +70,32 @@ class Gate(SCM):
         Arrangement(Color(INKS), 3),
         entry=("the colour of the top panel", "the colour of the bottom panel", "the colour of the output"),
     )
+
+    @classmethod
+    def logic(cls, rule: Mapping[str, Any]) -> dict[str, Any]:
+        functions = cells.cell_functions(cls, cls.panels, rule)
+        return {
+            "parents": list(cls.panels),
+            "functions": [
+                {"name": f.name, "cells": f.cells, "formula": f.formula, "latex": f.latex} for f in functions
+            ],
+        }
+
+    def latex(self) -> dict[str, str]:
+        """Each of `equations()` in LaTeX."""
+        from sympy import latex
+
+        return {name: latex(formula) for name, formula in self.equations().items()}
+
+    def cell_graph(self) -> "nx.DiGraph[cells.Cell]":
+        """An edge from each input cell to the output cell that it bears on, which holds its `formula` and `latex`."""
+        return cells.cell_graph(self, self.panels)
+
+    def adjacency(self) -> Array:
+        """The matrix of `cell_graph()`, from parent row to child column: input cells row by row, then output cells."""
+        import networkx as nx
+
+        return nx.to_numpy_array(self.cell_graph()).astype(np.int8)
 
     def draw_panel(self, rng: Rng) -> Array:
         return rng.chance(self.dial(0.4, 0.5, 0.6), (self.size, self.size))
