@@ -13,8 +13,11 @@ from causalarc.generators.recipes import make_plan
 
 @click.command("generate")
 @shared.worlds
-@click.option("-n", type=click.IntRange(1, 2**53), metavar="N", required=True, help="The number of tasks.")
+@click.option("-n", type=click.IntRange(1, 2**53), metavar="N", help="The number of tasks. [default: all of a release]")
 @click.option("--start", type=click.IntRange(0, 2**53), metavar="I", default=0, help="The index of the first task.")
+@click.option(
+    "--split", type=click.Choice(["train", "test"], case_sensitive=False), help="For composed: no rule is in both."
+)
 @click.option("--workers", type=click.IntRange(1, 256), metavar="N", default=1, help="Processes to use.")
 @click.option("-o", "--out", type=shared.PATH, metavar="FILE.jsonl", required=True)
 @shared.overwrite
@@ -23,8 +26,9 @@ def command(
     worlds: tuple[str, ...],
     seed: int,
     options: dict[str, Any],
-    n: int,
+    n: int | None,
     start: int,
+    split: str | None,
     workers: int,
     out: Path,
     overwrite: bool,
@@ -33,12 +37,13 @@ def command(
 
     A task depends only on the suite or world, the options, the seed and its index.
     """
-    plan = make_plan(suite, worlds, seed, options)
-    lines = stream_lines(plan, range(start, start + n), workers)
-    with atomic_write(out, overwrite) as file, progress("Generating", n) as advance, closing(lines):
+    plan = make_plan(suite, worlds, seed, options | {"split": split} if split else options)
+    indices = plan.indices(n, start)
+    lines = stream_lines(plan, indices, workers)
+    with atomic_write(out, overwrite) as file, progress("Generating", len(indices)) as advance, closing(lines):
         for line in lines:
             file.write(line)
             advance()
     for text in plan.notices:
         notice(f"Note: {text}")
-    notice(f"Wrote {n} tasks to {out}")
+    notice(f"Wrote {len(indices)} tasks to {out}")

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from causalarc.errors import InputError, brief, unknown
 from causalarc.generators.suites import find_suite
+from causalarc.scms.certified import CertifiedSCM
 from causalarc.scms.model import SCM, option_fault, structure_of
 from causalarc.scms.registry import find_worlds
 
@@ -25,6 +26,18 @@ class TaskOptions(BaseModel):
     interventional: int = Field(3, ge=0, le=50)
     interventions: Literal["all", "paper"] = "all"
     shortcuts: Literal["reject", "allow"] = "reject"
+
+
+class CertifiedOptions(TaskOptions):
+    demos: int = Field(4, ge=1, le=50)
+    interventional: int = Field(4, ge=0, le=50)
+    interventions: Literal["all"] = "all"
+    ceiling: float = Field(0.5, ge=0.01, le=0.5)
+    null_effects: float = Field(0, ge=0, le=1)
+
+
+def _task_options(world: type[SCM]) -> type[TaskOptions]:
+    return CertifiedOptions if issubclass(world, CertifiedSCM) else TaskOptions
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,6 +56,16 @@ class Plan:
 
     recipes: tuple[tuple[Recipe, ...], ...]
     notices: tuple[str, ...] = ()
+    size: int | None = None  # of a frozen release
+
+    def indices(self, n: int | None, start: int = 0) -> range:
+        """The tasks to make. A release has a number of its own."""
+        if self.size is None and n is None:
+            raise InputError("give the number of tasks (-n)")
+        stop = start + n if n is not None else self.size or 0
+        if self.size and not start < stop <= self.size:
+            raise InputError(f"{self.recipes[0][0].suite} is frozen at {self.size} tasks")
+        return range(start, stop)
 
     def recipe(self, index: int) -> Recipe:
         turn, world = divmod(index, len(self.recipes))
@@ -61,17 +84,19 @@ def make_plan(
     if not 0 <= seed <= MAX_SEED:
         raise InputError(f"the seed must be from 0 to {MAX_SEED}")
     named = None if suite is None else find_suite(suite)
+    if named and named.size and (seed or options):
+        raise InputError(f"{named.name} is frozen: it takes no options, and no seed but 0")
     classes = list(dict.fromkeys(w for spec in (named.worlds if named else worlds) for w in find_worlds(spec)))
     given, notices = _by_world(classes, options or {})
     defaults, _ = _by_world(classes, named.options if named else {})
     recipes = [
         _recipes(world, defaults[world] | given[world], named.name if named else None, seed) for world in classes
     ]
-    return Plan(tuple(recipes), tuple(notices))
+    return Plan(tuple(recipes), tuple(notices), (named and named.size) or None)
 
 
 def _keys(world: type[SCM]) -> list[str]:
-    return [*TaskOptions.model_fields, *world.Options.model_fields, *structure_of(world).named("rule")]
+    return [*_task_options(world).model_fields, *world.Options.model_fields, *structure_of(world).named("rule")]
 
 
 def _by_world(
@@ -119,10 +144,11 @@ def _recipes(world: type[SCM], options: Mapping[str, Any], suite: str | None, se
     def part(names: Iterable[str]) -> dict[str, Any]:
         return {name: options[name] for name in names if name in options}
 
+    model = _task_options(world)
     try:
-        task_options = TaskOptions(**part(TaskOptions.model_fields))
+        task_options = model(**{**world.task_options, **part(model.model_fields)})
     except ValidationError as error:
-        raise InputError(option_fault(TaskOptions, error)) from None
+        raise InputError(option_fault(model, error)) from None
     rule, own = part(structure_of(world).named("rule")), part(world.Options.model_fields)
     sweeps = {name: _swept(name, own[name]) for name in ("size", "difficulty") if name in own}
     return tuple(

@@ -9,8 +9,12 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from causalarc.files import json_line
+from causalarc.generators.batches import Drawn, Found
+from causalarc.generators.certified import CertifiedSampler
 from causalarc.generators.recipes import Plan, Recipe
-from causalarc.generators.sampler import Found, Sampler, Slot
+from causalarc.generators.sampler import Sampler
+from causalarc.generators.suites import RELEASES
+from causalarc.scms.certified import CertifiedSCM
 from causalarc.scms.keyed import key_of
 from causalarc.scms.model import SCM
 from causalarc.tasks.record import FORMAT
@@ -28,7 +32,8 @@ def task_lines(plan: Plan, indices: Sequence[int]) -> list[bytes]:
 
 
 def _records(recipe: Recipe, indices: list[int]) -> Iterator[dict[str, Any]]:
-    world, sampler = recipe.world, Sampler(recipe, indices)
+    world = recipe.world
+    sampler = (CertifiedSampler if isinstance(world, CertifiedSCM) else Sampler)(recipe, indices)
     rules = {name: values.tolist() for name, values in sampler.rules.items()}
     world_options, options = world.options.model_dump(mode="json"), recipe.options.model_dump()
     for row, (index, slots) in enumerate(zip(indices, sampler.fill(), strict=True)):
@@ -42,20 +47,25 @@ def _records(recipe: Recipe, indices: list[int]) -> Iterator[dict[str, Any]]:
         }  # fmt: skip
         if logic := world.logic(rule):
             made_by["world"]["logic"] = logic
+        if isinstance(world, CertifiedSCM) and world.ground_rules():
+            made_by["world"]["ground_rules"] = world.ground_rules()
+        if recipe.suite in RELEASES:
+            made_by["origin"]["release"] = recipe.suite
         name = f"{world.name}-{index}-{key_of(made_by) >> 32:08x}"
         yield {"format": FORMAT, "id": name, **made_by, **_pairs(world, slots)}
 
 
-def _pairs(world: SCM, slots: list[Slot]) -> dict[str, list[dict[str, Any]]]:
+def _pairs(world: SCM, slots: list[Drawn]) -> dict[str, list[dict[str, Any]]]:
     parts: dict[str, list[dict[str, Any]]] = {"train": [], "interventional": [], "test": [], "questions": []}
     for slot in slots:
-        assert slot.factual is not None
         unit = f"{slot.unit:016x}"
-        factual = {"input": slot.factual[0], "output": slot.factual[1], "unit": unit}
+        factual: dict[str, Any] = {"input": slot.factual[0], "output": slot.factual[1], "unit": unit}
         changed = [_intervened(world, found, unit) for found in slot.found]
+        if slot.certificate:
+            (changed[0] if changed else factual)["certificate"] = slot.certificate
         match slot.part:
             case "train":
-                parts["train"].append({**factual, "reveals": bool(slot.evidence), "counterfactuals": changed})
+                parts["train"].append({**factual, "reveals": slot.reveals, "counterfactuals": changed})
             case "interventional":
                 parts["interventional"] += changed
             case "L1":

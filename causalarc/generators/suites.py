@@ -12,6 +12,7 @@ class Suite:
     name: str
     worlds: tuple[str, ...]
     options: Mapping[str, Any] = field(default_factory=dict)
+    size: int | None = None  # a frozen release has a fixed number of tasks, and takes no seed or options
 
 
 # The paper's sizes, cut to ARC's limits. The order mixes the themes, so that a short run has all four.
@@ -45,8 +46,20 @@ _PAPER_OPTIONS = {
     **{f"{world}.size": sizes for world, sizes in _PAPER_SIZES.items()},
 }
 
-_SUITES = [Suite("paper", tuple(_PAPER_SIZES), _PAPER_OPTIONS), Suite("standard", tuple(_PAPER_SIZES))]
+# Never to be changed: ladder-v1 is made of these. A later ladder gets a list of its own.
+_LADDER_V1 = (
+    "hidden-tally", "drift", "backup-lamp", "false-dials", "split-sum", "crossed-wires", "noisy-panels", "domino-chain",
+)  # fmt: skip
+
+_SUITES = [
+    Suite("paper", tuple(_PAPER_SIZES), _PAPER_OPTIONS),
+    Suite("standard", tuple(_PAPER_SIZES)),
+    Suite("ladder", _LADDER_V1),
+    Suite("composed", ("composed",)),
+    Suite("ladder-v1", _LADDER_V1, size=400),
+]
 SUITES = {suite.name: suite for suite in _SUITES}
+RELEASES = {suite.name for suite in _SUITES if suite.size}
 
 
 def find_suite(name: str) -> Suite:

@@ -68,6 +68,7 @@ class Bench(CertifiedSCM):
     """A subclass gives the causal model, and says how large its bands and its figure are."""
 
     abstract = True
+    task_options: ClassVar = {"ceiling": 0.34}
     band: ClassVar[int] = 1  # rows of causes
     gauge_rows: ClassVar[int] = 1
     figure: ClassVar[tuple[int, int]]  # its greatest height and width

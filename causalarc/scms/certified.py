@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from causalarc.errors import WorldError
 from causalarc.grids.checks import Array
 from causalarc.scms.inference.skeleton import Skeleton
+from causalarc.scms.interventions import Intervention
 from causalarc.scms.model import SCM
 from causalarc.scms.structure import Structure
 
@@ -33,6 +34,16 @@ class CertifiedSCM(SCM):
     def ground_rules(self) -> str:
         """What a prompt must say, beyond what it says of every certified world, for its questions to be fair."""
         return ""
+
+    def is_mediator(self, name: str) -> bool:
+        return name in self.mediators
+
+    def query_kind(self, intervention: Intervention, output_unchanged: bool) -> str:
+        """How a question is tagged in reports."""
+        targets = {change.variable for change in intervention.changes}
+        if output_unchanged:
+            return "null"
+        return "mediator" if any(map(self.is_mediator, targets)) else "joint" if len(targets) > 1 else "single"
 
     def skeleton(self) -> Skeleton:
         if self.structure not in _skeletons:

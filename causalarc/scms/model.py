@@ -44,6 +44,7 @@ class SCM:
     paper_id: ClassVar[str | None] = None
     separating: ClassVar[bool] = False
     abstract: ClassVar[bool] = False  # a base for other worlds; not inherited
+    task_options: ClassVar[Mapping[str, Any]] = {}  # its own defaults for demos, interventional and the like
     Options: ClassVar[type[WorldOptions]] = WorldOptions
 
     def __init_subclass__(cls) -> None:

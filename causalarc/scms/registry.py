@@ -16,7 +16,7 @@ from typing import Any
 from causalarc.errors import InputError, WorldError, unknown
 from causalarc.scms.model import SCM, structure_of
 
-THEMES = ("counting", "extension", "logical", "ordering")
+THEMES = ("counting", "extension", "logical", "ordering", "composed")
 ENTRY_POINTS = "causalarc.worlds"
 
 _registered: dict[str, type[SCM]] = {}

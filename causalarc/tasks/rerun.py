@@ -4,6 +4,7 @@ from causalarc.errors import InputError
 from causalarc.scms.interventions import Intervention
 from causalarc.scms.model import SCM
 from causalarc.scms.registry import lookup
+from causalarc.tasks.certificates import certificate_faults
 from causalarc.tasks.record import Intervened, Task
 
 
@@ -47,4 +48,5 @@ def stale_pairs(task: Task, world: SCM) -> list[str]:
             if getattr(pairs[place], name) != grid:
                 faults.append(f"{place}.{name}: it differs from what the world gives")
     wrong = [place for place, do in interventions.items() if do.description != descriptions[place]]
+    faults += certificate_faults(task, world)
     return faults + [f"{place}.do.description: the world says {descriptions[place]!r}" for place in wrong]

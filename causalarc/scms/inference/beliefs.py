@@ -56,6 +56,11 @@ def view_of(skeleton: Skeleton, values: Values, action: Action = ()) -> View:
     return View(action, tuple([values[k] for k in skeleton.shown]), tuple([values[k] for k in skeleton.effects]))
 
 
+@lru_cache(maxsize=8192)
+def true_view(skeleton: Skeleton, rule: Masks, noise: Values, action: Action) -> View:
+    return view_of(skeleton, simulate(skeleton, rule, noise, action), action)
+
+
 def _remapped(skeleton: Skeleton, remap: Remap, value: int) -> int:
     new = remap.new[value]
     if new is None:

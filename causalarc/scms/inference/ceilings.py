@@ -81,6 +81,7 @@ def from_below(skeleton: Skeleton, belief: Belief, rule: Masks, question: Unit) 
     return predict(skeleton, known, (without_outputs(question), 1))
 
 
+@lru_cache(maxsize=4096)
 def blind(skeleton: Skeleton, belief: Belief, question: Unit) -> dict[Values, float]:
     """The answers for one who sees every grid, but is not told the question's intervention."""
     *before, last = question

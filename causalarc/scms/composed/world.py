@@ -1,0 +1,149 @@
+from dataclasses import replace
+from typing import Any, ClassVar
+
+import numpy as np
+
+from causalarc.errors import WorldError
+from causalarc.scms import Array, Change, Choice, Pick, Rng, Set, Switch, exogenous, mechanism, offer, rule
+from causalarc.scms.bench import COVERED, YELLOW, bar, set_each
+from causalarc.scms.certified import CertifiedSCM
+from causalarc.scms.composed import drawing
+from causalarc.scms.composed.library import LEVELS
+from causalarc.scms.composed.options import ComposedOptions
+from causalarc.scms.composed.space import Space, space_of
+from causalarc.scms.keyed import subkeys
+from causalarc.scms.variables import Function, Variable
+
+_RULES_AT_A_TIME, _MOST_RULES = 16, 8000
+
+
+class Level(Choice):
+    def __init__(self, attribute: str) -> None:
+        super().__init__(LEVELS)
+        self.attribute = attribute
+
+    def words(self, value: Any) -> str:
+        return drawing.WORDS[self.attribute][int(value)]
+
+
+def _wired(variable: Variable, function: Function, *parents: str) -> Variable:
+    return replace(variable, function=function, parents=parents)
+
+
+class Composed(CertifiedSCM):
+    """Each attribute of the output's objects follows a mechanism, and parents, that are drawn for the task."""
+
+    theme = "composed"
+    Options = ComposedOptions
+    options: ComposedOptions
+    task_options: ClassVar = {"demos": 4, "interventional": 6}
+
+    covered = exogenous(Switch(0.3))
+
+    @property
+    def space(self) -> Space:
+        return space_of(self.options)
+
+    @exogenous(visible=True)
+    def offset(self, rng: Rng) -> Array:
+        return rng.integers(0, self.size - drawing.scenes(self.options.attributes).shape[-1])
+
+    @classmethod
+    def declarations(cls, options: ComposedOptions) -> dict[str, object]:
+        space, body = space_of(options), super().declarations(options)
+        body |= {name: exogenous(Choice(LEVELS)) for name in (*space.signals, *space.hidden)}
+        gauges = [f"gauge_{k + 1}" for k in range(options.hidden)]
+        for gauge, strength in zip(gauges, space.hidden, strict=True):
+            body[gauge] = _wired(mechanism(Choice(range(4)), visible=True), cls._gauge, strength, "covered")
+        for name, menu in space.menus.items():
+            side, attribute = name.split("_")
+            weights = [space.is_drawn(name, each) for each in menu.mechanisms.values()]
+            body[f"{name}_rule"] = rule(Choice(menu.mechanisms, weights))
+            label = f"the {drawing.NOUNS.get(attribute, attribute)} of the {side}'s objects"
+            level = mechanism(Level(attribute), label=label, visible=side == "input")
+            body[name] = _wired(level, menu, f"{name}_rule", *menu.parents)
+        body["input"] = _wired(mechanism(), cls._input, "offset", *gauges, *space.inputs)
+        body["output"] = _wired(mechanism(), cls._scene, "offset", *space.outputs)
+        return body
+
+    def _gauge(self, strength: Array, covered: Array) -> Array:
+        return np.where(covered, COVERED, strength + 1)
+
+    def _scene(self, offset: Array, *levels: Array) -> Array:
+        return drawing.draw(dict(zip(self.options.attributes, levels, strict=True)), offset, self.size)
+
+    def _input(self, offset: Array, *values: Array) -> Array:
+        hidden = self.options.hidden
+        grid = np.pad(self._scene(offset, *values[hidden:]), ((0, 0), (0, 1 + hidden), (0, 0)))
+        grid[:, -hidden:, :3] = np.concatenate([bar(gauge) for gauge in values[:hidden]], axis=1)
+        return grid
+
+    def read(self, grid: Array) -> dict[str, Any]:
+        hidden = self.options.hidden
+        levels, offset = drawing.read(grid[: -1 - hidden], self.options.attributes)
+        gauges = {f"gauge_{k + 1}": row.count(YELLOW) for k, row in enumerate(grid[-hidden:].tolist())}
+        return {"offset": offset, **gauges, **{f"input_{name}": level for name, level in levels.items()}}
+
+    def draw_rules(self, keys: Array) -> dict[str, Array]:
+        """Uniform over the rules that the space admits."""
+        names = {name: f"{name}_rule" for name in self.space.menus}
+        if len(self.rule) == len(names):
+            return super().draw_rules(keys)
+        found = keys.copy()
+        waiting = list(range(len(keys)))
+        for start in range(0, _MOST_RULES, _RULES_AT_A_TIME):
+            tries = subkeys(keys[waiting, None], start + np.arange(_RULES_AT_A_TIME))
+            drawn = {name: values.tolist() for name, values in super().draw_rules(tries.ravel()).items()}
+            for position, row in enumerate(list(waiting)):
+                for k in range(position * _RULES_AT_A_TIME, (position + 1) * _RULES_AT_A_TIME):
+                    if self.space.admits({name: drawn[column][k] for name, column in names.items()}):
+                        found[row] = tries.flat[k]
+                        waiting.remove(row)
+                        break
+            if not waiting:
+                return super().draw_rules(found)
+        raise WorldError(f"{self.name}: no rule fits; fix fewer rule variables, or change hidden, size or hold_out")
+
+    def is_mediator(self, name: str) -> bool:
+        return name in self.space.mediators
+
+    def ground_rules(self) -> str:
+        options = self.options
+        attributes = ", ".join(drawing.NOUNS.get(name, name) for name in options.attributes)
+        kinds = ["is fixed", "follows one attribute of the input, or one gauge, through a one-to-one table"]
+        if options.depth > 1:
+            kinds.append("follows an earlier attribute of the output, in the order above, through such a table")
+        if options.joins:
+            ordered = ", ".join(drawing.NOUNS.get(n, n) for n in options.attributes if n in drawing.ORDERED)
+            kinds.append(
+                f"(only {ordered}) takes the higher, or the lower, of the levels of two among the input's {ordered} "
+                "and the gauges; or the level of one of those attributes plus that of a gauge, modulo 3"
+            )
+        return (
+            f"Each grid shows a row of like objects, one column apart, whose attributes are: {attributes}. "
+            "Each attribute has three values; for numbers, level 0 is the smallest and level 2 the largest. "
+            "Each row of yellow cells at the foot of an input is a gauge, 1 to 3 long, that shows a hidden value. "
+            "The output's objects start in the same column as the input's. "
+            "Each attribute of the output does one of these:\n- " + "\n- ".join(kinds)
+        )
+
+    def _set_inputs(self, pick: Pick, count: int) -> list[Change]:
+        names = sorted(pick.several(self.space.inputs, count), key=self.space.inputs.index)
+        return set_each(names, [pick.one(LEVELS) for _ in names])
+
+    @offer
+    def set_one_input(self, pick: Pick) -> list[Change]:
+        return self._set_inputs(pick, 1)
+
+    @offer
+    def set_two_inputs(self, pick: Pick) -> list[Change]:
+        return self._set_inputs(pick, 2)
+
+    @offer
+    def set_three_inputs(self, pick: Pick) -> list[Change]:
+        return self._set_inputs(pick, 3)
+
+    @offer
+    def set_mediator(self, pick: Pick) -> list[Change]:
+        forced = Set(variable=pick.one(self.space.mediators), value=pick.one(LEVELS))
+        return [*self._set_inputs(pick, pick.between(0, 1)), forced]
