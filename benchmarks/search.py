@@ -5,10 +5,12 @@ python benchmarks/search.py --suite NAME [-n N] [--demos D] [--time-limit S]
 """
 
 import argparse
+import math
 import resource
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from itertools import pairwise
 
 import causalarc
 from causalarc.solvers.search import SearchSolver
@@ -49,15 +51,15 @@ def print_scores(run: causalarc.Run, seconds: list[float]) -> None:
     print(f"tasks solved in 1 / 2 / 3 attempts: {solved} of {tasks}; errors: {run.summary['errors']}")
     print(f"CPU seconds: {sum(seconds) / tasks:.2f} a task, {max(seconds):.2f} for the longest problem")
     print(f"peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024} MB")
-    by_rung, by_fit = defaultdict(list), defaultdict(list)
-    for asked, result in run.records():
-        first_is_right = any(attempt.verdict == "correct" for attempt in result.attempts[:1])
-        by_rung[asked.rung].append(first_is_right)
-        for first in result.attempts[:1]:
-            by_fit["every demo" if first.evidence["fit"] == first.evidence["demos"] else "some"].append(first_is_right)
-    for heading, groups in (("at", by_rung), ("when it fits", by_fit)):
-        for label, marks in sorted(groups.items()):
-            print(f"first attempt right, {heading} {label}: {sum(marks)} of {len(marks)}")
+    for rung, scores in run.summary["pass_at_k"]["1"]["split"].items():
+        print(f"first attempt right at {rung}: {scores['accuracy']:.1%} of {scores['n']}")
+
+
+def print_calibration(run: causalarc.Run) -> None:
+    firsts = [attempt for _, result in run.records() for attempt in result.attempts[:1]]
+    for low, high in pairwise((0, 6, 9, 12, math.inf)):
+        right = [first.verdict == "correct" for first in firsts if low <= first.evidence["doubt"] < high]
+        print(f"first attempts with doubt from {low} to {high}: {sum(right)} right of {len(right)}")
 
 
 def print_members(run: causalarc.Run, tasks: Iterable[causalarc.Task], time_limit: float) -> None:
@@ -77,7 +79,9 @@ def main() -> None:
     parser.add_argument("-n", type=int, default=40, help="tasks of the suite, from seed 0")
     parser.add_argument("--demos", default="all")
     parser.add_argument("--time-limit", type=float, default=2)
-    parser.add_argument("--members", action="store_true", help="also measure what each member adds")
+    parser.add_argument(
+        "--members", action="store_true", help="also measure what doubt means, and what each member adds"
+    )
     options = parser.parse_args()
 
     start = time.process_time()
@@ -89,6 +93,7 @@ def main() -> None:
     run = causalarc.evaluate(tasks, solver, attempts=ATTEMPTS, demos=[options.demos])
     print_scores(run, solver.seconds)
     if options.members:
+        print_calibration(run)
         print_members(run, tasks, options.time_limit)
 
 

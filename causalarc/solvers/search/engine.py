@@ -55,7 +55,7 @@ _PARTICULAR = ("local rules", "stamps", "motion", "stripes")
 
 @dataclass(frozen=True)
 class Turn:
-    """`share` is of the budget that is left. The turn is skipped once an answer has no more doubt than `enough`."""
+    """`share` is of the budget that is left. The search ends here if an answer has no more doubt than `enough`."""
 
     name: str
     member: Member
@@ -92,20 +92,21 @@ def _turns(puzzle: Puzzle, drafts: Drafts) -> Iterator[Turn]:
     for view in others:
         yield from _specialists(view, SPECIALISTS, 0.12, 3)
     yield Turn("composed rules", composed_rules.propose, main, 0.3, 3.5)
-    simpler = [main.then(view) for view in (*uprights(main.puzzle), *by_role(main.puzzle))]
-    for view in simpler:
+    turned, renamed = ([main.then(view) for view in find(main.puzzle)] for find in (uprights, by_role))
+    for view in (*turned, *renamed):
         yield from _specialists(view, _PARTICULAR, 0.12, 3.5)
     yield Turn("local rules", in_every_orientation, main, 0.4, 4)
-    for view in (*others, *simpler[:-1]):
+    for view in (*others, *turned):
         yield _composition(view, 5, 0.15, 4)
     yield _composition(main, 6, 0.5, 4.5, by_role=False)
     for view in _second_steps(drafts, 3):
         yield from _specialists(view, SPECIALISTS, 0.15, 5)
         yield _composition(view, 5, 0.2, 5)
+    # Under a limit of a few seconds, what follows is mostly cut short.
     yield Turn("composed rules", partial(composed_rules.propose, highest_cost=7), main, 0.2, 5.5)
-    for view in (*others[:1], *simpler[-1:]):
+    for view in (*others[:1], *renamed):
         yield Turn("local rules", in_every_orientation, view, 0.1, 5.5)
-    for view in (*others[:1], *simpler[:-1][:1]):
+    for view in (*others[:1], *turned[:1]):
         yield _composition(view, 7, 0.1, 6)
     yield _composition(main, 8, 0.8, 6)
     for view in _second_steps(drafts, 2):
@@ -118,9 +119,8 @@ def _specialists(view: View, names: Iterable[str], share: float, enough: float) 
 
 
 def _composition(view: View, highest_cost: int, share: float, enough: float, by_role: bool = True) -> Turn:
-    return Turn(
-        "composition", partial(composer.propose, highest_cost=highest_cost, by_role=by_role), view, share, enough
-    )
+    member = partial(composer.propose, highest_cost=highest_cost, by_role=by_role)
+    return Turn("composition", member, view, share, enough)
 
 
 def _second_steps(drafts: Drafts, most: int) -> Iterator[View]:

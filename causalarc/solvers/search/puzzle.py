@@ -53,6 +53,11 @@ class Puzzle:
     def keeps_size(self) -> bool:
         return all(before.shape == after.shape for before, after in self.pairs)
 
+    def changed(self, change: Callable[[int, Array], Array]) -> "Puzzle":
+        """The puzzle with the same change, which is told the pair's index, made to both grids of each pair."""
+        inputs = [as_cells(change(index, grid)) for index, grid in enumerate(self.inputs)]
+        return Puzzle(inputs, [as_cells(change(index, grid)) for index, grid in enumerate(self.outputs)])
+
     def fit(self, grids: Sequence[Array | None]) -> int:
         """How many of the demos' outputs these grids reproduce."""
         return sum(same(grid, output) for grid, output in zip(grids, self.outputs, strict=False))

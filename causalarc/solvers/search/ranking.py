@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -47,6 +48,11 @@ class Candidate:
     fit: int
     doubt: float
     member: str
+
+    @property
+    def evidence(self) -> dict[str, Any]:
+        """A long enough table fits any demos, so the fit means little without the doubt."""
+        return {"program": f"{self.member}: {self.program}", "fit": self.fit, "doubt": round(self.doubt, 1)}
 
 
 class Ranking:

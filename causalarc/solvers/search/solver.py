@@ -60,12 +60,7 @@ class SearchSolver(Solver):
             except BrokenProcessPool:
                 self._stop(pool)
                 return Solution(error="a search worker died, perhaps for lack of memory")
-        return Solution(
-            [
-                Attempt(grid, evidence={"program": program, "fit": fit, "demos": len(demos)})
-                for grid, program, fit in found[:attempts]
-            ]
-        )
+        return Solution([Attempt(grid, evidence=said | {"demos": len(demos)}) for grid, said in found[:attempts]])
 
     def close(self) -> None:
         """End the worker processes. A later `solve` starts new ones."""
@@ -87,14 +82,14 @@ class SearchSolver(Solver):
 
 def _search(
     demos: list[tuple[Grid, Grid]], query: Grid, seconds: float, nodes: int | None, without: list[str]
-) -> list[tuple[Grid, str, int]]:
+) -> list[tuple[Grid, dict[str, Any]]]:
     # The import compiles or loads every kernel, so it comes before the budget starts.
     from causalarc.solvers.search.budget import Budget
     from causalarc.solvers.search.engine import search
     from causalarc.solvers.search.puzzle import Puzzle
 
     found = search(Puzzle.of(demos, query), Budget(seconds, nodes), without)
-    return [(candidate.grid.tolist(), f"{candidate.member}: {candidate.program}", candidate.fit) for candidate in found]
+    return [(candidate.grid.tolist(), candidate.evidence) for candidate in found]
 
 
 def _follow_parent() -> None:

@@ -31,7 +31,7 @@ def random_problem(side, demos=3):
 def test_an_attempt_says_what_it_did_and_how_well_it_fits():
     (attempt,) = SearchSolver(nodes=50_000).solve(problem_of(FLIPS, QUERY), 1).attempts
     assert attempt.value == QUERY[::-1].tolist()
-    assert set(attempt.evidence) == {"program", "fit", "demos"}
+    assert set(attempt.evidence) == {"program", "fit", "demos", "doubt"}
     assert "upside down" in attempt.evidence["program"]
     assert (attempt.evidence["fit"], attempt.evidence["demos"]) == (3, 3)
 
@@ -42,6 +42,11 @@ def test_a_contradictory_demo_is_outvoted_and_not_counted_as_fitted():
     assert attempts[0].value == QUERY[::-1].tolist()
     assert attempts[0].evidence["demos"] == 4
     assert max(attempt.evidence["fit"] for attempt in attempts) == 3
+
+
+def test_a_fit_to_noise_is_doubted():
+    rule, noise = (SearchSolver(nodes=20_000).solve(each, 1) for each in (problem_of(FLIPS, QUERY), random_problem(3)))
+    assert rule.attempts[0].evidence["doubt"] < 6 < 9 < noise.attempts[0].evidence["doubt"]
 
 
 def test_ranking_counts_the_fit_itself_and_prefers_a_short_full_fit():

@@ -18,11 +18,7 @@ class Roles:
     names: dict[int, str]
 
     def applied(self, puzzle: Puzzle) -> Puzzle:
-        inputs, outputs = (
-            [table[grid] for table, grid in zip(self.labels, grids, strict=False)]
-            for grids in (puzzle.inputs, puzzle.outputs)
-        )
-        return Puzzle(inputs, outputs)
+        return puzzle.changed(lambda index, grid: self.labels[index][grid])
 
     def undone(self, grids: list[Array]) -> list[Array]:
         return [np.argsort(table).astype(np.int8)[grid] for table, grid in zip(self.labels, grids, strict=True)]

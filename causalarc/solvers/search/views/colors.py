@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from causalarc.grids.checks import Array
 from causalarc.grids.colors import NAMES
 from causalarc.solvers.search.dsl.roles import assign_roles
-from causalarc.solvers.search.puzzle import Puzzle
+from causalarc.solvers.search.puzzle import Puzzle, as_cells
 from causalarc.solvers.search.views.view import View
 
 
@@ -14,19 +15,16 @@ def backgrounds(puzzle: Puzzle) -> list[View]:
     """The puzzle as it is, and with each input's commonest colour swapped with black; the likelier comes first."""
     commonest = [int(scene.histogram.argmax()) for scene in puzzle.scenes]
     shares = np.array([scene.histogram / scene.grid.size for scene in puzzle.scenes])
-    swaps = np.tile(np.arange(10, dtype=np.int8), (len(commonest), 1))
     if shares[:, 0].min() > 0.25 or not any(commonest):
         return [View(puzzle)]
+    # A colour that is common in every input is the background even where another outnumbers it.
     steady = int(shares.min(0).argmax())
-    for swap, color in zip(
-        swaps, [steady] * len(swaps) if steady and shares[:, steady].min() > 0.25 else commonest, strict=True
-    ):
-        swap[[0, color]] = color, 0
-    inputs, outputs = (
-        [swap[grid] for swap, grid in zip(swaps, grids, strict=False)] for grids in (puzzle.inputs, puzzle.outputs)
-    )
-    words = "with the background colour swapped with black: "
-    swapped = View(Puzzle(inputs, outputs), words, 0.1, lambda index, grid: swaps[index][grid])
+    colors = [steady] * len(commonest) if shares[:, steady].min() > 0.25 else commonest
+
+    def swap(index: int, grid: Array) -> Array:
+        return as_cells(np.select([grid == 0, grid == colors[index]], [colors[index], 0], grid))
+
+    swapped = View(puzzle.changed(swap), "with the background colour swapped with black: ", 0.1, swap)
     has_background = shares.max(1).mean() > 0.45 and np.median(shares[:, 0]) < 0.25
     return [swapped, View(puzzle)] if has_background else [View(puzzle), swapped]
 

@@ -1,12 +1,12 @@
 """Views that turn each pair its own way."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 import numpy as np
 
 from causalarc.grids.checks import Array
-from causalarc.solvers.search.puzzle import Puzzle, as_cells
+from causalarc.solvers.search.puzzle import Puzzle
 from causalarc.solvers.search.scenes.scene import oriented
 from causalarc.solvers.search.views.view import View
 
@@ -35,16 +35,10 @@ _UNDOING = (0, 1, 2, 3, 4, 6, 5, 7)
 def uprights(puzzle: Puzzle) -> Iterator[View]:
     """Each pair turned by some mark of its input, for rules that follow the picture rather than the page."""
 
-    def restore(turns: tuple[int, ...], index: int, grid: Array) -> Array:
-        return oriented(grid, _UNDOING[turns[index]])
+    def turned(turns: Sequence[int], index: int, grid: Array) -> Array:
+        return oriented(grid, turns[index])
 
     options = {tuple(map(choose, puzzle.inputs)): words for words, choose in _UPRIGHT.items()}
-    views = []
-    for turns, words in options.items():
-        if len(set(turns)) > 1:
-            inputs, outputs = (
-                [as_cells(oriented(*entry)) for entry in zip(grids, turns, strict=False)]
-                for grids in (puzzle.inputs, puzzle.outputs)
-            )
-            views.append(View(Puzzle(inputs, outputs), f"with each grid turned, {words}: ", 1, partial(restore, turns)))
-    return iter(views[:2])
+    for turns in [turns for turns in options if len(set(turns)) > 1][:2]:
+        back = partial(turned, [_UNDOING[turn] for turn in turns])
+        yield View(puzzle.changed(partial(turned, turns)), f"with each grid turned, {options[turns]}: ", 1, back)
