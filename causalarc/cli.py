@@ -18,10 +18,12 @@ COMMANDS = {
     "generate": "Sample tasks from a suite or from worlds.",
     "show": "Draw a task.",
     "validate": "Check a file or folder of tasks.",
+    "audit": "Check worlds for broken laws, duplicates and shortcuts.",
     "prompts": "Write the prompts, to run a model elsewhere.",
     "evaluate": "Score a model or a built-in solver.",
     "score": "Score replies that were made elsewhere.",
     "report": "Compare runs, in the terminal or as a page.",
+    "gallery": "Draw every world, with its rule, graph and interventions.",
     "schema": "Print the JSON Schema of a task record.",
 }
 

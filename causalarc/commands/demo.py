@@ -12,9 +12,12 @@ from causalarc.errors import printable
 from causalarc.files import atomic_write, refuse_existing
 from causalarc.reports.scores_page import scores_page
 from causalarc.reports.scores_terminal import terminal_scores
-from causalarc.solvers.registry import BUILT_IN
 
-_TASKS = 100
+_TASKS = 48
+_SOLVERS = ("ideal", "ideal-blind", "ideal-below", "oracle", "nearest-demo", "carry-over", "copy-factual", "copy-input")
+_HOW_TO_READ = """\
+ideal reasons exactly from what a prompt shows. ideal-below lacks the evidence of the question's rung, and stays
+near the ceiling. ideal-blind is not told the intervention. The last four learn no rule."""
 
 
 @click.command("demo")
@@ -28,18 +31,19 @@ def command(out: Path | None, overwrite: bool) -> None:
         for path in (source, page, folder / "runs"):
             refuse_existing(path)
     runs = []
-    with progress("Running the demo", len(BUILT_IN) + 2) as advance:
-        tasks = api.generate("standard", n=_TASKS)
+    with progress("Running the demo", len(_SOLVERS) + 2) as advance:
+        tasks = api.generate("ladder", n=_TASKS)
         api.save(tasks, source, overwrite=overwrite)
         advance()
-        for name in ("oracle", "copy-input", "copy-factual", "carry-over", "nearest-demo"):
+        for name in _SOLVERS:
             runs.append(api.evaluate(source, name, folder / "runs" / name, overwrite=overwrite))
             advance()
         samples = {task.world.theme: task for task in reversed(tasks) if task.world}
         with atomic_write(page, overwrite) as file:
             file.write(scores_page(runs, [samples[theme] for theme in sorted(samples)]))
-    click.echo(f"{_TASKS} fresh tasks of the suite standard, with one question per rung:")
+    click.echo(f"{_TASKS} fresh tasks of the suite ladder. Each asks one question per rung, on the same rule.")
     print_rich(terminal_scores(runs))
+    click.echo(_HOW_TO_READ)
     own = shlex.join(["causalarc", "evaluate", str(source), "--model", "NAME", "-o", str(folder / "runs" / "model")])
     click.echo(f"\nThe report, with pictures of the tasks: {printable(str(page))}")
     click.echo(f"To score your own model (set OPENAI_API_KEY, or add --base-url URL):\n\n  {printable(own)}")

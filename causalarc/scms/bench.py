@@ -23,7 +23,7 @@ LEVER = Choice(("first", "second", "third", "signal", "lowest", "median", "highe
 
 
 def select(name: Array, **options: Array) -> Array:
-    """For each unit, its row of the option that it names."""
+    """For each unit, its row of the option that it names; of the first option if it names none."""
     chosen = next(iter(options.values())).copy()
     for key, values in options.items():
         chosen[name == key] = values[name == key]

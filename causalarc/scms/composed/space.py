@@ -27,6 +27,7 @@ class Space:
         }
         self.menus |= {name: Menu(list(maps(self.signals))) for name in self.inputs[options.signals :]}
         layer = {name: k * options.depth // len(attributes) for k, name in enumerate(self.outputs)}
+        self.layers = [[name for name in self.outputs if layer[name] == k] for k in range(options.depth)]
         self.mediators = [name for name in self.outputs if layer[name] < options.depth - 1]
         ordered = [f"input_{name}" for name in attributes if name in ORDERED]
         for attribute, name in zip(attributes, self.outputs, strict=True):

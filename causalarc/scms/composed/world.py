@@ -8,6 +8,7 @@ from causalarc.scms import Array, Change, Choice, Pick, Rng, Set, Switch, exogen
 from causalarc.scms.bench import COVERED, YELLOW, bar, set_each
 from causalarc.scms.certified import CertifiedSCM
 from causalarc.scms.composed import drawing
+from causalarc.scms.composed.ground_rules import ground_rules
 from causalarc.scms.composed.library import LEVELS
 from causalarc.scms.composed.options import ComposedOptions
 from causalarc.scms.composed.space import Space, space_of
@@ -108,24 +109,7 @@ class Composed(CertifiedSCM):
         return name in self.space.mediators
 
     def ground_rules(self) -> str:
-        options = self.options
-        attributes = ", ".join(drawing.NOUNS.get(name, name) for name in options.attributes)
-        kinds = ["is fixed", "follows one attribute of the input, or one gauge, through a one-to-one table"]
-        if options.depth > 1:
-            kinds.append("follows an earlier attribute of the output, in the order above, through such a table")
-        if options.joins:
-            ordered = ", ".join(drawing.NOUNS.get(n, n) for n in options.attributes if n in drawing.ORDERED)
-            kinds.append(
-                f"(only {ordered}) takes the higher, or the lower, of the levels of two among the input's {ordered} "
-                "and the gauges; or the level of one of those attributes plus that of a gauge, modulo 3"
-            )
-        return (
-            f"Each grid shows a row of like objects, one column apart, whose attributes are: {attributes}. "
-            "Each attribute has three values; for numbers, level 0 is the smallest and level 2 the largest. "
-            "Each row of yellow cells at the foot of an input is a gauge, 1 to 3 long, that shows a hidden value. "
-            "The output's objects start in the same column as the input's. "
-            "Each attribute of the output does one of these:\n- " + "\n- ".join(kinds)
-        )
+        return ground_rules(self.space)
 
     def _set_inputs(self, pick: Pick, count: int) -> list[Change]:
         names = sorted(pick.several(self.space.inputs, count), key=self.space.inputs.index)

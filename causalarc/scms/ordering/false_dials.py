@@ -3,9 +3,11 @@ from typing import Any
 import numpy as np
 
 from causalarc.scms import Array, Change, Choice, Color, Pick, Vector, exogenous, mechanism, offer, rule
-from causalarc.scms.bench import LAMP_COLORS, LEVER, Gauged, bar, copy_of_signal, pulled, set_each, spaced
+from causalarc.scms.bench import LAMP_COLORS, LEVER, Gauged, bar, copy_of_signal, pulled, select, set_each, spaced
 
 _LAMPS = ("first_lamp", "second_lamp", "third_lamp")
+_MAJORITIES = {f"majority, else {color}": color for color in LAMP_COLORS}
+_OTHERS = (*LEVER.values, *_MAJORITIES)
 
 
 class FalseDials(Gauged):
@@ -19,7 +21,7 @@ class FalseDials(Gauged):
 
     lever = rule(Choice([value for value in LEVER.values if value != "signal"], (1, 1, 1, 0, 0, 0)))
     # Every value but the signal is a rival.
-    other = rule(Choice(LEVER.values, [value == "signal" for value in LEVER.values]))
+    other = rule(Choice(_OTHERS, [value == "signal" for value in _OTHERS]))
     lamp_stripe = rule(Choice(("upper", "lower")))
 
     signal = exogenous(Color(LAMP_COLORS))
@@ -39,7 +41,9 @@ class FalseDials(Gauged):
         third_lamp: Array,
     ) -> Array:
         sources = (signal, first_lamp, second_lamp, third_lamp)
-        colors = np.column_stack([pulled(lever, *sources), pulled(other, *sources)])
+        low, middle, high = np.sort(sources[1:], axis=0)
+        voted = {name: np.where((low == middle) | (middle == high), middle, ink) for name, ink in _MAJORITIES.items()}
+        colors = np.column_stack([pulled(lever, *sources), select(other, pulled=pulled(other, *sources), **voted)])
         return np.where(lamp_stripe[:, None] == "upper", colors, colors[:, ::-1])
 
     @mechanism

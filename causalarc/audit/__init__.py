@@ -1,0 +1,1 @@
+"""Checks a world, and the tasks that it gives, for what would make a score meaningless."""
