@@ -25,12 +25,14 @@ def stack(grids: Sequence[Array]) -> Array:
 def unstack(batch: Array) -> list[Array]:
     """Each grid without its VOID margin, as a view. A canvas that is all VOID gives an empty array."""
     drawn = batch != VOID
-    if batch.size == 0 or drawn.all():
+    if batch.size == 0:
+        return list(batch[:, :0, :0])
+    if drawn.all():
         return list(batch)
     rows, columns = drawn.any(2), drawn.any(1)
     top, left = rows.argmax(1), columns.argmax(1)
     bottom = np.where(rows.any(1), rows.shape[1] - rows[:, ::-1].argmax(1), 0)
-    right = columns.shape[1] - columns[:, ::-1].argmax(1)
+    right = np.where(bottom, columns.shape[1] - columns[:, ::-1].argmax(1), 0)
     edges = np.stack([top, bottom, left, right], 1).tolist()
     return [batch[unit, t:b, le:r] for unit, (t, b, le, r) in enumerate(edges)]
 
@@ -49,6 +51,12 @@ def color_counts(batch: Array) -> Array:
     units = len(batch)
     bins = batch.reshape(units, -1) + (11 * np.arange(units) + 1)[:, None]
     return np.bincount(bins.ravel(), minlength=11 * units).reshape(units, 11)[:, 1:]
+
+
+def first_cell(batch: Array, colors: Array) -> Array:
+    """Where, in reading order, each grid first has its own entry of `colors`."""
+    found: Array = (batch.reshape(len(batch), -1) == colors[:, None]).argmax(1)
+    return found
 
 
 def look_up(tables: Array, indices: Array) -> Array:

@@ -1,7 +1,7 @@
 import numpy as np
 from pydantic import Field
 
-from causalarc.grids.batch import color_counts, look_up, trim
+from causalarc.grids.batch import color_counts, first_cell, look_up, trim
 from causalarc.scms import (
     INKS,
     SCM,
@@ -74,13 +74,15 @@ class CountRectangles(SCM):
     @mechanism
     def output(self, counts: Array) -> Array:
         order = np.argsort(np.where(counts > 0, counts, counts.max() + 1), kind="stable")
-        bars = (np.arange(counts.max()) < look_up(counts, order)[..., None]) * order[..., None]
+        bars = (np.arange(max(1, counts.max())) < look_up(counts, order)[..., None]) * order[..., None]
         return trim(bars, heights=(counts > 0).sum(1), widths=counts.max(1))
 
     @evidence
-    def two_colors_tie_and_one_does_not(self, counts: Array, colors: Array) -> Array:
+    def two_colors_tie_and_one_does_not(self, input: Array, counts: Array, colors: Array, output: Array) -> Array:
         low, middle, high = np.sort(look_up(counts, colors)).T
-        return (low > 0) & ((low == middle) != (middle == high))
+        upper, lower = np.where(low == middle, output[:, :2, 0].T, output[:, 1:3, 0].T)
+        against_reading_order = first_cell(input, upper) > first_cell(input, lower)
+        return (low > 0) & ((low == middle) != (middle == high)) & against_reading_order
 
     @offer(paper=3)
     def erase_color(self, pick: Pick, input: Array) -> Change:

@@ -1,7 +1,7 @@
 import numpy as np
 from pydantic import Field
 
-from causalarc.grids.batch import color_counts, trim
+from causalarc.grids.batch import color_counts, first_cell, trim
 from causalarc.grids.colors import GREY
 from causalarc.scms import (
     SCM,
@@ -62,8 +62,10 @@ class RarestColor(SCM):
         return trim(np.argsort(~rarest, kind="stable")[..., None], heights=rarest.sum(1))
 
     @evidence
-    def shows_a_tie(self, rarest: Array, counts: Array) -> Array:
-        return ((rarest.sum(1) == 2) & ((counts > 0).sum(1) == 3)) | (self.size > _LARGEST_WITH_TIES)
+    def shows_a_tie(self, input: Array, rarest: Array, counts: Array, output: Array) -> Array:
+        tie = (rarest.sum(1) == 2) & ((counts > 0).sum(1) == 3)
+        against_reading_order = first_cell(input, output[:, 0, 0]) > first_cell(input, output[:, 1, 0])
+        return (tie & against_reading_order) | (self.size > _LARGEST_WITH_TIES)
 
     @requirement
     def ties_only_if_one_is_shown(self, rarest: Array) -> Array:

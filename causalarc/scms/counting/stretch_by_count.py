@@ -25,8 +25,9 @@ from causalarc.scms import (
 )
 
 # n tiles that are w wide stretch to w * n * n columns, so within ARC's 30 there are two of 5, or three of 3.
+# The input is 10 wide either way; otherwise its width would explain every demo as well as its colours do.
 _TILE_WIDTHS = np.array([0, 0, 5, 3])
-_WIDEST = 10
+_WIDTH = 10
 
 
 class StretchByCount(SCM):
@@ -48,15 +49,15 @@ class StretchByCount(SCM):
 
     @exogenous(Mask(), visible=True)
     def patches(self, rng: Rng) -> Array:
-        return rng.chance(self.dial(0.95, 0.8, 0.6), (self.size - 2, _WIDEST))
+        return rng.chance(self.dial(0.95, 0.8, 0.6), (self.size - 2, _WIDTH))
 
     @mechanism
     def input(self, tiles: Array, colors: Array, patches: Array, background: Array) -> Array:
         width = _TILE_WIDTHS[tiles]
-        tile, column = np.divmod(np.arange(_WIDEST), width[:, None])
+        tile, column = np.divmod(np.arange(_WIDTH), width[:, None])
         inks = look_up(colors, tile.clip(max=2)) * (column > 0) * (column < width[:, None] - 1)
         grid = np.pad(patches * inks[:, None], ((0, 0), (1, 1), (0, 0)))
-        return trim(np.where(grid > 0, grid, background[:, None, None]), widths=tiles * width)
+        return np.where(grid > 0, grid, background[:, None, None])
 
     @mechanism(label="the count of colours")
     def count(self, input: Array, background: Array) -> Array:

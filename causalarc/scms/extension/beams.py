@@ -60,7 +60,7 @@ class Beams(SCM):
         np.copyto(self._as_rows(grid)[:, :, 0], colors[:, _MARKER, None], where=marked)
         return grid
 
-    @mechanism(Mask(), entry="the beam from the marker at position {index}")
+    @mechanism(Mask())
     def beams(self, input: Array, colors: Array) -> Array:
         return self._as_rows(input)[:, :, 0] == colors[:, _MARKER, None]
 

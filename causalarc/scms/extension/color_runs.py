@@ -65,15 +65,18 @@ class ColorRuns(SCM):
 
     @factual_requirement
     def has_a_source(self, sources: Array) -> Array:
-        return sources.any((1, 2))
+        return np.any(sources, axis=(1, 2))
 
     @evidence
     def two_sources_share_a_row(self, sources: Array) -> Array:
-        return overpaints(sources.max(2, keepdims=True), sources)
+        # What lies in the last column cannot show whether it paints, or blocks the paint.
+        inside = sources[:, :, :-1]
+        return overpaints(inside.max(2, keepdims=True), inside)
 
     @evidence
     def one_grey_is_covered_and_one_stays(self, input: Array, output: Array) -> Array:
-        return overpaints(output, input * (input == GREY)) & (output[:, :, :-1] == GREY).any((1, 2))
+        greys, painted = input[:, :, :-1] == GREY, output[:, :, :-1] != GREY
+        return (greys & painted).any((1, 2)) & ~painted.all((1, 2))
 
     @offer(paper=6)
     def erase_color(self, pick: Pick, input: Array) -> Change:

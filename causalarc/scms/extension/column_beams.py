@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 from pydantic import Field
 
 from causalarc.scms import WorldOptions
@@ -13,3 +15,5 @@ class ColumnBeams(Beams):
     class Options(WorldOptions):
         size: int = Field(10, ge=4, le=30, description="the side of the input")
         difficulty: float = Field(0.5, ge=0, le=1, description="how many speckles there are")
+
+    beams = replace(Beams.beams, entry="the beam from the marker in column {index}")

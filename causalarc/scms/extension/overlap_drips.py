@@ -61,7 +61,7 @@ class OverlapDrips(SCM):
 
     @factual_requirement
     def has_a_source(self, sources: Array) -> Array:
-        return sources.any((1, 2))
+        return np.any(sources, axis=(1, 2))
 
     @evidence
     def a_drip_covers_a_color(self, input: Array, output: Array) -> Array:

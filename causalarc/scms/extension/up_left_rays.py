@@ -61,7 +61,7 @@ class UpLeftRays(SCM):
 
     @requirement
     def has_a_seed(self, input: Array) -> Array:
-        return input.any((1, 2))
+        return np.any(input, axis=(1, 2))
 
     @evidence
     def rays_cross_and_cover_a_seed_above(self, input: Array, up_rays: Array, left_rays: Array) -> Array:

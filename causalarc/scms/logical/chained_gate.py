@@ -67,7 +67,8 @@ class ChainedGate(Gate):
 
     @offer
     def force_inner(self, pick: Pick) -> Change:
-        return pick.one((Negate(variable="inner"), Set(variable="inner", value=pick.one((False, True)))))
+        changes: list[Change] = [Negate(variable="inner"), Set(variable="inner", value=pick.one((False, True)))]
+        return pick.one(changes)
 
     @offer
     def swap_operator(self, pick: Pick) -> Change:

@@ -63,7 +63,7 @@ class CompleteTheKey(Staged):
 
     @factual_requirement
     def has_a_seed(self, seeds: Array) -> Array:
-        return seeds.any((1, 2))
+        return np.any(seeds, axis=(1, 2))
 
     @evidence
     def one_key_is_whole_and_one_is_cut(self, result: Array) -> Array:
