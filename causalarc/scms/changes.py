@@ -73,7 +73,7 @@ class Set(Edit):
             forced = np.array(self.value)
         except ValueError:
             raise WorldError(f"{brief(self.value)} is ragged") from None
-        if forced.size == 0 or forced.dtype == object:
+        if forced.size == 0 or forced.dtype == object or (forced.dtype.kind == "f" and not np.isfinite(forced).all()):
             raise WorldError(f"{brief(self.value)} is not a number, a name or a list of them")
         for cell in set(forced.ravel().tolist()):
             domain.element.check(cell)
@@ -82,8 +82,16 @@ class Set(Edit):
     def words(self, structure: Structure) -> str:
         variable = structure.variable(self.variable)
         place, domain = _place(self.where, variable), variable.domain
-        if isinstance(self.value, list):
-            return f"Set {place} to {domain.words(self.value)}."
+        # A later change can undo this one, so it may be described without ever being applied.
+        try:
+            if isinstance(self.value, list):
+                self._checked(domain)
+                if isinstance(domain, Finite) and self.where is None:
+                    domain.check(self.value)
+                return f"Set {place} to {(domain if self.where is None else Domain()).words(self.value)}."
+            domain.element.check(self.value)
+        except WorldError as error:
+            raise WorldError(f"{structure.name}: cannot change {self.variable}: {error}") from None
         if self.where is None and isinstance(domain, Picture | Mask | Vector):
             place = f"every {'entry' if isinstance(domain, Finite) else 'cell'} of {place}"
         return f"Set {place} to {domain.element.words(self.value)}."

@@ -55,6 +55,8 @@ class Choice(Finite):
         self.weights = weights
         if not self.values or (weights is not None and len(weights) != len(self.values)):
             raise WorldError("a Choice needs at least one value, and as many weights as values")
+        if weights is not None and (min(weights) < 0 or not sum(weights) > 0):
+            raise WorldError("the weights of a Choice must not be negative, nor all 0")
         self._array = np.array(self.values)
 
     @property
@@ -132,6 +134,11 @@ class Vector(Finite):
 
 class Arrangement(Vector):
     """A fixed number of different entries, every order equally likely."""
+
+    def __init__(self, entry: Choice, length: int) -> None:
+        if length > entry.size:
+            raise WorldError(f"an Arrangement cannot take {length} different entries from {entry.size} values")
+        super().__init__(entry, length)
 
     @property
     def size(self) -> int:

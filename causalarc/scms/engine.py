@@ -64,6 +64,8 @@ def evaluate(
         name: _joined(structure, name, [value for part in parts for value in part.each(name)])[back]
         for name in structure.order
     }
+    for array in arrays.values():
+        array.setflags(write=False)
     return Outcome(structure, units, arrays)
 
 
@@ -88,6 +90,7 @@ def _run(world: object, structure: Structure, units: Units, plans: Sequence[Plan
         variable, replacement = structure.variables[name], rewired.get(name)
         if isinstance(replacement, Copy):
             array = arrays[replacement.source]
+            _check_copy(structure, replacement, array, factual)
         elif isinstance(replacement, Use):
             other = structure.alternative(name, replacement.alternative)
             array = call(world, structure, name, other.function, [arrays[p] for p in other.parents], len(units))
@@ -100,12 +103,25 @@ def _run(world: object, structure: Structure, units: Units, plans: Sequence[Plan
         else:
             array = units.values[name]
         if name in edits:
-            array = _edited(structure, name, array, edits[name])
+            array = _edited(structure, name, array, edits[name], factual)
             stale.add(name)
         # A mechanism that wrote to its parent would change the past.
         array.setflags(write=False)
         arrays[name] = array
     return Outcome(structure, units, arrays)
+
+
+def _check_copy(structure: Structure, copy: Copy, array: Array, factual: Outcome | None) -> None:
+    """Numpy would broadcast many a mismatch into a grid that looks sound."""
+    if factual is None:
+        return
+    own, is_grid = factual[copy.variable], isinstance(structure.variables[copy.variable].domain, Picture)
+    same_shape = array.ndim == 3 if is_grid else array.shape == own.shape
+    if not same_shape or array.dtype.kind.replace("u", "i") != own.dtype.kind.replace("u", "i"):
+        raise WorldError(
+            f"{structure.name}: cannot change {copy.variable}: it holds {own.dtype} of the shape {own.shape[1:]}, "
+            f"but {copy.source} holds {array.dtype} of the shape {array.shape[1:]}"
+        )
 
 
 def call(
@@ -127,7 +143,9 @@ def call(
     return array
 
 
-def _edited(structure: Structure, name: str, array: Array, edits: Mapping[int, Sequence[Edit]]) -> Array:
+def _edited(
+    structure: Structure, name: str, array: Array, edits: Mapping[int, Sequence[Edit]], factual: Outcome | None
+) -> Array:
     domain = structure.variables[name].domain
     array = array.copy()
     is_grid = isinstance(domain, Picture)
@@ -135,6 +153,8 @@ def _edited(structure: Structure, name: str, array: Array, edits: Mapping[int, S
     in_place = True
     for row, changes in edits.items():
         value = values[row].copy()
+        if is_grid and factual is not None and changes and replaces_mechanism(changes[0]):
+            value = factual.each(name)[row].copy()  # a grid that is cut from its parents does not follow their size
         try:
             for change in changes:
                 value = change.apply(value, domain)

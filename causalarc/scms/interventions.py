@@ -44,6 +44,6 @@ class Described(Intervention):
     description: str
 
 
-def replaces_mechanism(change: Change) -> bool:
+def replaces_mechanism(change: Change | Edit) -> bool:
     """Whether the old value no longer matters, so that the edges into the variable are cut."""
     return isinstance(change, Copy | Use) or (isinstance(change, Set) and change.where is None)

@@ -21,6 +21,7 @@ Shape = int | tuple[int, ...]
 
 _GAMMA, _FIRST, _SECOND = 0x9E3779B97F4A7C15, 0xBF58476D1CE4E5B9, 0x94D049BB133111EB
 _MASK = 2**64 - 1
+_ROUNDING = 1e-12  # a weight written as 1 less the others may come out just below 0
 
 
 def key_of(*parts: object) -> int:
@@ -77,18 +78,24 @@ class Rng:
 
     def integers(self, low: int, high: int, shape: Shape = ()) -> Array:
         """Integers from `low` to `high`, both included."""
+        if np.any(high < low):
+            raise ValueError(f"there is no integer from {low} to {high}")
         return low + (self.uniform(shape) * (high - low + 1)).astype(np.int64)
 
     def choice(self, values: Sequence[Any] | Array, shape: Shape = (), weights: Sequence[float] | None = None) -> Array:
         """Draws with replacement. The weights need not sum to 1."""
         if weights is None:
             return np.asarray(values)[self.integers(0, len(values) - 1, shape)]
+        if len(weights) != len(values) or min(weights) < -_ROUNDING or not sum(weights) > 0:
+            raise ValueError("give one weight for each value, none negative and not all 0")
         bounds = np.cumsum(weights)
         chosen: Array = np.asarray(values)[np.searchsorted(bounds / bounds[-1], self.uniform(shape), "right")]
         return chosen
 
     def distinct(self, values: Sequence[Any] | Array, count: int, shape: Shape = ()) -> Array:
         """`count` draws without replacement, along a new last axis."""
+        if count > len(values):
+            raise ValueError(f"cannot draw {count} different values from {len(values)}")
         shape = (shape,) if isinstance(shape, int) else shape
         order = np.argsort(self.uniform((*shape, len(values))), axis=-1, kind="stable")
         return np.asarray(values)[order[..., :count]]

@@ -99,6 +99,8 @@ class OfColor(Data):
     color: ColorDigit
 
     def index(self, value: Array) -> Any:
+        if value.dtype.kind not in "iu":
+            raise WorldError("it holds no colours")
         return value == self.color
 
     def words(self, variable: Variable) -> str:

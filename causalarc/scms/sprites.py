@@ -60,8 +60,10 @@ def is_one_piece(shapes: Array) -> Array:
 
 
 def frame_of(grid: Array, value: int) -> Box | None:
-    """The box around the cells of one value, unless it holds part of another shape."""
+    """The box around the cells of one value, unless there are none or it holds part of another shape."""
     rows, columns = (grid == value).nonzero()
+    if not len(rows):
+        return None
     top, left = int(rows[0]), int(columns.min())
     box = Box(row=top, column=left, height=int(rows[-1]) - top + 1, width=int(columns.max()) - left + 1)
     return box if np.count_nonzero(grid[box.index(grid)]) == len(rows) else None
@@ -87,7 +89,7 @@ def move_sprite(pick: Pick, variable: str, grid: Array, value: int) -> Move | No
 def turn_sprite(pick: Pick, variable: str, grid: Array, value: int) -> Transform | None:
     """Turn a square sprite in place, if no other shape reaches into its frame or touches it."""
     frame = frame_of(grid, value)
-    if frame is None:
+    if frame is None or frame.height != frame.width:
         return None
     around = grid[frame.row - 1 : frame.row + frame.height + 1, frame.column - 1 : frame.column + frame.width + 1]
     alone = ((around == 0) | (around == value)).all()
