@@ -15,13 +15,15 @@ if TYPE_CHECKING:
     from causalarc.models.metered import Traffic
     from causalarc.problems.problem import Problem
     from causalarc.problems.solving import Attempt, Solution, Solver
+    from causalarc.sandbox import Limits, Sandbox
     from causalarc.scms.model import SCM
     from causalarc.scms.registry import world
     from causalarc.tasks.record import Task
 
 __all__ = [
-    "SCM", "Attempt", "Endpoint", "InputError", "LocalModel", "Model", "Problem", "Reply", "Run", "Solution", "Solver",
-    "Task", "Traffic", "__version__", "evaluate", "generate", "load", "report", "save", "show", "world",
+    "SCM", "Attempt", "Endpoint", "InputError", "Limits", "LocalModel", "Model", "Problem", "Reply", "Run", "Sandbox",
+    "Solution", "Solver", "Task", "Traffic", "__version__", "evaluate", "generate", "load", "report", "save", "show",
+    "world",
 ]  # fmt: skip
 
 # Imported on first use, so that `causalarc --help` starts at once.
@@ -34,6 +36,7 @@ _HOMES = {
     "models.metered": ("Traffic",),
     "problems.problem": ("Problem",),
     "problems.solving": ("Attempt", "Solution", "Solver"),
+    "sandbox": ("Limits", "Sandbox"),
     "scms.model": ("SCM",),
     "scms.registry": ("world",),
     "tasks.record": ("Task",),

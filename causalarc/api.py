@@ -22,7 +22,9 @@ from causalarc.models.chat import Model
 from causalarc.models.costs import Price
 from causalarc.problems.solving import Solver
 from causalarc.prompts.cases import Composer
-from causalarc.solvers.registry import SolverSpec, as_solver
+from causalarc.sandbox.limits import Limits
+from causalarc.sandbox.runner import Runner
+from causalarc.solvers.registry import SolverSpec, as_solver, is_search, repairing
 from causalarc.tasks.record import Task
 
 
@@ -64,13 +66,18 @@ def evaluate(
     overwrite: bool = False,
     prices: Mapping[str, tuple[float, float]] | None = None,
     budget: float | None = None,
+    time_limit: float | None = None,
+    repair: int = 0,
+    limits: Limits | None = None,
+    no_sandbox: bool = False,
     **prompts: Any,
 ) -> Run:
     """Score a solver: a built-in one by name, a Solver, a model, or a function from a problem to its answer.
 
     `prompts` are the arguments of `Composer`, such as `settings` and `demos`. Without `out`, the run is kept in a
     temporary folder for as long as the returned object lives. An `out` that holds the same run is resumed. `prices`
-    gives each model's price for a million input and output tokens.
+    gives each model's price for a million input and output tokens. `time_limit` is the CPU seconds for a search, or
+    for a run of a program. `repair`, `limits` and `no_sandbox` are for the setting `ps`.
     """
     if isinstance(tasks, str | Path):
         tasks = Source(tasks)
@@ -78,8 +85,15 @@ def evaluate(
         tasks = list(tasks)
     source = str(tasks.path) if isinstance(tasks, Source) else "tasks"
     priced = {model: Price(*price) for model, price in (prices or {}).items()}
-    respondent = respondent_of(as_solver(solver))
-    evaluation = Evaluation(tasks, source, Composer(**prompts), respondent, attempts, priced, budget)
+    composer = Composer(**prompts)
+    if time_limit is not None and not is_search(solver):
+        if "ps" not in composer.settings:
+            raise InputError("time_limit goes with the setting ps, or with the solver search")
+        limits = (limits or Limits()).with_cpu(time_limit)
+    runner = Runner(limits, unconfined=no_sandbox)
+    spec = repairing(solver, repair, runner, composer.settings) if repair else solver
+    respondent = respondent_of(as_solver(spec, time_limit=time_limit, workers=workers))
+    evaluation = Evaluation(tasks, source, composer, respondent, attempts, priced, budget, runner)
     if out is not None:
         if not isinstance(solver, str | Solver | Model) and not overwrite and Path(out, MANIFEST).exists():
             refuse_existing(Path(out))  # a function's name does not say whether it is still the same function

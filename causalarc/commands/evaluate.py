@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from causalarc.commands import model_options, options
+from causalarc.commands import model_options, options, program_options
 from causalarc.commands.model_options import ModelOptions, parse_prices
 from causalarc.commands.output import conclude, print_json
 from causalarc.commands.watching import LiveWatcher
@@ -12,18 +12,22 @@ from causalarc.errors import InputError
 from causalarc.evaluators.evaluator import Evaluation
 from causalarc.evaluators.rehearsal import rehearse
 from causalarc.evaluators.respondents import respondent_of
-from causalarc.prompts.cases import Composer
-from causalarc.solvers.registry import BUILT_IN, SolverSpec, as_solver
+from causalarc.solvers.registry import MOST_REPAIRS, NAMES, SolverSpec, as_solver, is_search, repairing
 
 
 @click.command("evaluate")
 @options.source
 @options.prompts
-@click.option("--solver", metavar="NAME", help=f"One of {', '.join(BUILT_IN)}.")
+@click.option("--solver", metavar="NAME", help=f"One of {', '.join(NAMES)}.")
 @click.option("--model", metavar="NAME", help="A model at an OpenAI-compatible endpoint, or hf:NAME for local weights.")
 @model_options.connection
 @model_options.request
 @model_options.attempts
+@click.option(
+    "--repair", type=click.IntRange(0, MOST_REPAIRS), metavar="N", default=0,
+    help="Show the model the demos that its program fails, and let it try again, up to N times.",
+)  # fmt: skip
+@program_options.limits
 @model_options.price
 @click.option("--budget", type=float, metavar="AMOUNT", help="Send no more once the run has cost this. Needs --price.")
 @click.option("--dry-run", is_flag=True, help="Count the requests and estimate the tokens; send and write nothing.")
@@ -40,13 +44,16 @@ def command(
     """
     if out is None and not dry_run:
         raise InputError("name a folder for the run with -o")
-    tasks, solver = Source(source), as_solver(_solver(given, dry_run))
-    attempts, prices, budget = (
-        given.pop("attempts"),
-        parse_prices(given.pop("prices"), solver.name),
-        given.pop("budget"),
+    tasks, spec, composer = Source(source), _solver(given, dry_run), options.take_composer(given)
+    seconds = given.pop("cpu_seconds") if is_search(spec) else None
+    runner = program_options.take_runner(given, "ps" in composer.settings)
+    if given["repair"]:
+        spec = repairing(spec, given["repair"], runner, composer.settings)
+    solver = as_solver(spec, time_limit=seconds, workers=workers)
+    prices, respondent = parse_prices(given["prices"], solver.name), respondent_of(solver)
+    evaluation = Evaluation(
+        tasks, str(source), composer, respondent, given["attempts"], prices, given["budget"], runner
     )
-    evaluation = Evaluation(tasks, str(source), Composer(**given), respondent_of(solver), attempts, prices, budget)
     if dry_run or out is None:
         plan = rehearse(evaluation, None if overwrite else out)
         print_json(plan) if as_json else click.echo(_in_words(plan))

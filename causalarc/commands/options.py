@@ -1,14 +1,18 @@
 """Options that several commands take."""
 
 from collections.abc import Callable, Sequence
+from inspect import signature
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 import orjson
 
 from causalarc.errors import InputError, brief
 from causalarc.scms.registry import load_file
+
+if TYPE_CHECKING:
+    from causalarc.prompts.cases import Composer
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -68,13 +72,23 @@ worlds = together(
 
 # Their names are the arguments of Composer.
 prompts = together(
-    click.option("--setting", "settings", metavar="S", multiple=True, help="Repeatable. [default: ar, ir and cr]"),
+    click.option(
+        "--setting", "settings", metavar="S", multiple=True,
+        help="ar, ir, cr, ps (a program) or lr (the logical functions). Repeatable. [default: ar, ir and cr]",
+    ),
     click.option("--demos", metavar="D", multiple=True, help="l1, l1+l2, l1+l3 or all. Repeatable. [default: all]"),
     click.option("--pairs", type=POSITIVE, metavar="N", help="Show exactly N pairs under every choice of demos."),
     click.option("--replicates", type=POSITIVE, metavar="N", default=1, help="Ask N times, each with its own demos."),
     click.option("--limit", type=POSITIVE, metavar="N", help="Use only the first N tasks."),
     click.option("--templates", type=PATH, metavar="DIR", help="A folder of templates that replace the built-in ones."),
 )  # fmt: skip
+
+
+def take_composer(given: dict[str, Any]) -> "Composer":
+    """Remove the options of `prompts` from a command's keyword arguments."""
+    from causalarc.prompts.cases import Composer  # not for the commands that write no prompt
+
+    return Composer(**{name: given.pop(name) for name in signature(Composer).parameters if name in given})
 
 
 def refuse_same(out: Path, source: Path) -> None:

@@ -40,6 +40,8 @@ class LiveWatcher(Watcher):
     def start(self, manifest: Manifest) -> None:
         self._total, self._prices = manifest.n, manifest.prices
         self._bar.update(self._job, total=manifest.n, description="")
+        for text in manifest.sandbox.notices if manifest.sandbox else ():
+            self.notice(f"Warning: {text}")
 
     def finish(self, result: Result, earlier: bool) -> None:
         if not earlier and self._earlier:

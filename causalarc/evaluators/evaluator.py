@@ -12,6 +12,7 @@ from causalarc.evaluators.accounts import Accounts, ProblemLedger
 from causalarc.evaluators.folder import held, install, refuse_other
 from causalarc.evaluators.journal import Journal, mend_journal
 from causalarc.evaluators.posing import pose
+from causalarc.evaluators.programs import start_sandbox
 from causalarc.evaluators.records import CALLS, MANIFEST, PROBLEMS, RESULTS, Manifest, Result
 from causalarc.evaluators.respondents import Respondent
 from causalarc.evaluators.runs import Run
@@ -22,6 +23,7 @@ from causalarc.models.chat import HaltError
 from causalarc.models.costs import Price
 from causalarc.models.ledger import Ledger, accounted_to
 from causalarc.prompts.cases import Case, Composer
+from causalarc.sandbox.runner import Runner
 from causalarc.tasks.record import Task
 from causalarc.version import __version__
 
@@ -50,6 +52,7 @@ class Evaluation:
     attempts: int = 1
     prices: Mapping[str, Price] = field(default_factory=dict)
     budget: float | None = None
+    runner: Runner = field(default_factory=Runner)
 
     def __post_init__(self) -> None:
         if not 1 <= self.attempts <= 10_000:
@@ -59,12 +62,18 @@ class Evaluation:
         if self.budget is not None and not self.budget > 0:
             raise InputError("the budget must be above 0")
 
+    @property
+    def asks_for_programs(self) -> bool:
+        return "ps" in self.composer.settings
+
     def run(self, out: Path, workers: int = 1, overwrite: bool = False, watcher: Watcher | None = None) -> Run:
         """Begin a run in `out`, or resume the same one. If it has to halt, it is returned unfinished."""
         if workers < 1:
             raise InputError("workers must be at least 1")
         watcher = watcher or Watcher()
-        with closing(self.respondent), held(out):
+        with closing(self.respondent), closing(self.runner), held(out):
+            if self.asks_for_programs:
+                self.runner.start(workers)  # before anything is paid for
             kept: list[Case] = []
             manifest = self._prepare(out, overwrite, _keeping(self.cases(), kept))
             watcher.start(manifest)
@@ -89,13 +98,17 @@ class Evaluation:
     def manifest(self, cases: Iterable[Case], problems: IO[bytes]) -> Manifest:
         """Pose every problem to this file."""
         posed = pose(cases, self.source, self.respondent.record, problems)
+        solver = self.respondent.record
+        if self.asks_for_programs and self.attempts > 1 and solver.sampled:
+            solver = solver.model_copy(update={"sampled": False, "reordered": True})
         return Manifest(
             version=__version__,
             source=Path(self.source).name,
-            solver=self.respondent.record,
+            solver=solver,
             attempts=self.attempts,
             prompts=self.composer.record(),
             prices=dict(self.prices),
+            sandbox=start_sandbox(self.runner) if self.asks_for_programs else None,
             **vars(posed),
         )
 
@@ -119,7 +132,9 @@ class Evaluation:
         ledger = ProblemLedger(accounts, case.id)
         with accounted_to(ledger):
             solution = self.respondent.respond(case, self.attempts)
-        return judge(case.id, case.problem.form, case.question.expected, solution, self.attempts, ledger.usage)
+        return judge(
+            case.id, case.problem.form, case.question.expected, solution, self.attempts, ledger.usage, self.runner
+        )
 
 
 def _keeping(cases: Iterable[Case], kept: list[Case]) -> Iterator[Case]:

@@ -84,6 +84,7 @@ def _identity(manifest: Manifest) -> dict[str, Any]:
         **{f"setting {name}": value for name, value in solver["settings"].items()},
         "attempts": manifest.attempts,
         **stored["prompts"],
+        **({"use of the sandbox": sandbox.confined, **sandbox.limits} if (sandbox := manifest.sandbox) else {}),
         "tasks' fingerprint": manifest.fingerprint,
         "release of causalarc": manifest.rescored_by or manifest.version,
         "problems' digest": manifest.digest,

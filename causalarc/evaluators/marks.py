@@ -12,6 +12,13 @@ _NOT_LABELS = ("rule", "ceiling", "apart", "note", "release")
 
 
 @dataclass(frozen=True, slots=True)
+class ProgramMark:
+    outcome: str
+    has_fresh: bool
+    passed: Mapping[str, bool]  # for each group of inputs that the first attempt ran on, whether it got them all
+
+
+@dataclass(frozen=True, slots=True)
 class Mark:
     id: str
     task: str
@@ -27,6 +34,7 @@ class Mark:
     changed_cells: float | None
     usage: Usage
     models: Mapping[str, Usage]
+    program: ProgramMark | None = None
 
     @property
     def right(self) -> bool:
@@ -75,7 +83,16 @@ def mark_of(asked: Asked, result: Result) -> Mark:
         changed_cells=changed_cells(asked.factual_output, asked.expected, first) if asked.factual_output else None,
         usage=result.usage,
         models=result.models,
+        program=_program_mark(asked, result) if asked.form == "program" and "fresh" in asked.expected else None,
     )
+
+
+def _program_mark(asked: Asked, result: Result) -> ProgramMark:
+    """Unless some attempt is right, a problem's outcome is that of the program that was ranked first."""
+    findings = result.attempts[0].findings if result.attempts else {}
+    outcome = {"correct": "right", "error": "error"}.get(result.verdict) or findings.get("outcome", result.verdict)
+    passed = {name: findings[name]["correct"] == findings[name]["n"] for name in asked.expected if name in findings}
+    return ProgramMark(outcome, bool(asked.expected["fresh"]), passed)
 
 
 def changed_cells(factual: Grid, expected: Grid, predicted: Grid | None) -> float | None:

@@ -10,6 +10,7 @@ import orjson
 from causalarc.errors import InputError
 from causalarc.evaluators.records import SolverRecord
 from causalarc.files import json_line
+from causalarc.problems.logic.form import LogicForm, constant_guesses
 from causalarc.prompts.cases import Case
 from causalarc.solvers.registry import SHORTCUTS
 
@@ -53,4 +54,7 @@ def _row(case: Case) -> dict[str, Any]:
     if problem.query:
         guesses = {shortcut.name: shortcut.solve(problem, 1).attempts[:1] for shortcut in SHORTCUTS}
         row["shortcuts"] = {name: guess[0].value == expected for name, guess in guesses.items() if guess}
+    elif isinstance(problem.form, LogicForm):
+        constant = constant_guesses(problem.form.parents, problem.form.functions)
+        row["shortcuts"] = {name: guess == expected["tables"] for name, guess in constant.items()}
     return row

@@ -11,7 +11,7 @@ from causalarc.problems.solving import Access
 
 RUN_FORMAT: Final = "causalarc-run/1"
 MANIFEST, PROBLEMS, RESULTS, CALLS = "run.json", "problems.jsonl", "results.jsonl", "calls.jsonl"
-NOT_RUN = "not run"
+NOT_RUN, SANDBOX_FAILED = "not run", "the program could not be scored"
 
 Verdict: TypeAlias = Literal["correct", "wrong", "unreadable", "truncated", "refused", "missing", "error"]
 Usage: TypeAlias = dict[str, int]
@@ -21,7 +21,17 @@ class SolverRecord(BaseModel):
     name: str
     access: Access = "problem"
     sampled: bool = False
+    reordered: bool = False  # its attempts are samples, and those that are programs were then ranked by their fit
     settings: dict[str, Any] = {}
+
+
+class SandboxRecord(BaseModel):
+    """How a run's programs were run."""
+
+    confined: bool
+    limits: dict[str, Any]
+    guards: list[str] = []
+    notices: list[str] = []
 
 
 class Manifest(BaseModel):
@@ -37,6 +47,7 @@ class Manifest(BaseModel):
     prompts: dict[str, Any]
     n: int
     prices: dict[str, Price] = {}
+    sandbox: SandboxRecord | None = None
     rescored_by: str | None = None  # the release that read the replies again
 
 

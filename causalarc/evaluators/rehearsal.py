@@ -18,6 +18,8 @@ from causalarc.models.costs import cost_of, estimate_prompt, estimate_tokens
 from causalarc.models.ledger import Call, Ledger, accounted_to
 from causalarc.problems.problem import Message
 
+_PROGRAM_TOKENS = 300  # the stored answer of a ps problem is a table, far longer than any program
+
 
 class _Counter(Ledger):
     def __init__(self) -> None:
@@ -47,14 +49,15 @@ def rehearse(evaluation: Evaluation, out: Path | None = None) -> dict[str, Any]:
     """What a run would still send. `least` supposes a bare answer in each reply; `most`, that each hits its limit."""
     counter, problems = _Counter(), 0
     if out and (out / MANIFEST).exists():
-        with Path(os.devnull).open("wb") as nowhere:
+        with closing(evaluation.runner), Path(os.devnull).open("wb") as nowhere:
             refuse_other(Run(out), evaluation.manifest(evaluation.cases(), nowhere))
         calls = (call for _, call in read_journal(out / CALLS, parse_call) if call)
         counter.earlier = {(call.id, call.key): call.reply for call in calls}
-    with closing(evaluation.respondent), accounted_to(counter):
+    with closing(evaluation.respondent), closing(evaluation.runner), accounted_to(counter):
         for case in evaluation.cases():
             problems += 1
-            counter.problem, counter.answer_tokens = case.id, estimate_tokens(case.question.answer or "")
+            counter.problem, is_program = case.id, case.problem.form.name == "program"
+            counter.answer_tokens = _PROGRAM_TOKENS if is_program else estimate_tokens(case.question.answer or "")
             evaluation.respondent.respond(case, evaluation.attempts)
 
     def estimate(usage: dict[str, Counter[str]]) -> dict[str, Any]:

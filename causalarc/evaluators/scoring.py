@@ -4,22 +4,36 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
-from causalarc.evaluators.records import Judged, Result, Verdict
-from causalarc.evaluators.scorers import SCORERS
+from causalarc.evaluators.programs import ranked_by_fit
+from causalarc.evaluators.records import SANDBOX_FAILED, Judged, Result, Verdict
+from causalarc.evaluators.scorers import scorer_for
 from causalarc.problems.forms import Form
+from causalarc.problems.programs import ProgramForm
 from causalarc.problems.solving import Attempt, Solution
+from causalarc.sandbox.errors import SandboxError
+from causalarc.sandbox.runner import Runner
 
 
 def judge(
-    name: str, form: Form, expected: Any, solution: Solution, allowed: int, models: Mapping[str, Mapping[str, int]]
+    name: str,
+    form: Form,
+    expected: Any,
+    solution: Solution,
+    allowed: int,
+    models: Mapping[str, Mapping[str, int]],
+    runner: Runner,
 ) -> Result:
     """A problem is right if any of its first `allowed` attempts is. `models` holds the tokens that each one used."""
-    attempts = [_judge_one(attempt, form, expected) for attempt in solution.attempts[:allowed]]
+    attempts = [_judge_one(attempt, form, expected, runner) for attempt in solution.attempts[:allowed]]
+    if isinstance(form, ProgramForm):
+        attempts = ranked_by_fit(attempts)
+    faults = [attempt.findings["error"] for attempt in attempts if attempt.verdict == "error"]
+    error = next(iter(faults), None) if solution.error is None else solution.error
     verdicts = [attempt.verdict for attempt in attempts]
     verdict: Verdict
     if "correct" in verdicts:
         verdict = "correct"
-    elif solution.error is not None:
+    elif error is not None:
         verdict = "error"
     else:
         verdict = "wrong" if "wrong" in verdicts else next(iter(verdicts), "missing")
@@ -27,16 +41,21 @@ def judge(
     for used in models.values():
         usage.update(used)
     by_model = {model: dict(used) for model, used in models.items()}
-    return Result(id=name, verdict=verdict, attempts=attempts, error=solution.error, usage=usage, models=by_model)
+    return Result(id=name, verdict=verdict, attempts=attempts, error=error, usage=usage, models=by_model)
 
 
-def _judge_one(attempt: Attempt, form: Form, expected: Any) -> Judged:
+def _judge_one(attempt: Attempt, form: Form, expected: Any, runner: Runner) -> Judged:
     value = None if attempt.lapse else form.accept(attempt.value)
     verdict: Verdict = attempt.lapse or "unreadable"
     findings: dict[str, Any] = {}
     if value is not None:
-        right, findings = SCORERS[form.name](expected, value)
-        verdict = "correct" if right else "wrong"
+        try:
+            right, findings = scorer_for(form, runner)(expected, value)
+            verdict = "correct" if right else "wrong"
+        except SandboxError as error:
+            verdict, findings = "error", {"error": f"{SANDBOX_FAILED}: {error}"}
+    elif isinstance(form, ProgramForm) and verdict == "unreadable":
+        findings = {"outcome": "no_program"}
     return Judged.model_construct(
         verdict=verdict, value=value, reply=attempt.reply, evidence=dict(attempt.evidence), findings=findings
     )

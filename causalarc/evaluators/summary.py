@@ -8,6 +8,7 @@ from typing import Any
 
 from causalarc.evaluators.comparisons import between_demos, between_rungs, by_column, grouped
 from causalarc.evaluators.marks import Mark
+from causalarc.evaluators.program_summary import summarise_programs
 from causalarc.evaluators.records import Manifest
 from causalarc.evaluators.statistics import pass_at, share_interval
 from causalarc.models.costs import cost_of
@@ -38,6 +39,8 @@ def summarise(marks: Sequence[Mark], manifest: Manifest) -> dict[str, Any]:
         **_breakdowns(counted, manifest.attempts),
         "pass_at_k": _pass_at_k(counted, manifest),
         "changed_cells": _changed_cells(counted),
+        "programs": summarise_programs(counted),
+        "sandbox": manifest.sandbox and manifest.sandbox.model_dump(),
         "differences": {"rungs": between_rungs(counted), "demos": between_demos(counted)},
         **_usage(marks, manifest),
     }

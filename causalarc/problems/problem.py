@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeAlias
 
 from causalarc.grids.checks import Grid
 from causalarc.problems.forms import Form
-from causalarc.scms.interventions import Described
+from causalarc.scms.interventions import Described, Intervention
 from causalarc.scms.model import SCM
 
 Rung: TypeAlias = Literal["L1", "L2", "L3"]
@@ -35,6 +35,14 @@ class Query:
 
 
 @dataclass(frozen=True)
+class Rerun:
+    """With the world and its rule, enough to make a pair again."""
+
+    unit: int
+    do: Intervention | None = None
+
+
+@dataclass(frozen=True)
 class Backstage:
     """What only a solver that declares its `access` is handed. Reports mark such solvers."""
 
@@ -42,6 +50,7 @@ class Backstage:
     options: Mapping[str, Any]
     rule: Mapping[str, Any] | None = None
     unit: int | None = None
+    reruns: tuple[Rerun, ...] = ()  # the pairs that a program is run on
 
 
 @dataclass(frozen=True)
@@ -55,3 +64,4 @@ class Problem:
     messages: tuple[Message, ...]
     form: Form
     backstage: Backstage | None = None
+    checks: tuple[Example, ...] = ()  # in `ps`, the examples that a right program reproduces

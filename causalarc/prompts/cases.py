@@ -10,13 +10,21 @@ from causalarc.errors import InputError, unknown
 from causalarc.problems.problem import Backstage, Problem
 from causalarc.problems.solving import Access
 from causalarc.prompts.demos import DEMOS, choose_examples
+from causalarc.prompts.logic import LogicSetting
 from causalarc.prompts.outputs import OutputSetting
+from causalarc.prompts.programs import ProgramSetting
 from causalarc.prompts.setting import Question, Setting
 from causalarc.prompts.wording import Wording
 from causalarc.tasks.record import Task
 from causalarc.tasks.rerun import world_of
 
-_SETTINGS: list[Setting] = [OutputSetting("ar", "L1"), OutputSetting("ir", "L2"), OutputSetting("cr", "L3")]
+_SETTINGS: list[Setting] = [
+    OutputSetting("ar", "L1"),
+    OutputSetting("ir", "L2"),
+    OutputSetting("cr", "L3"),
+    ProgramSetting(),
+    LogicSetting(),
+]
 SETTINGS = {setting.name: setting for setting in _SETTINGS}
 
 
@@ -58,7 +66,9 @@ class Case:
             unit = self.question.unit
             if self.problem.query and unit is None:
                 raise InputError("its question does not record a unit to rerun")
-            backstage = replace(backstage, rule=world.rule, unit=int(unit, 16) if unit else None)
+            backstage = replace(
+                backstage, rule=world.rule, unit=int(unit, 16) if unit else None, reruns=self.question.reruns
+            )
         return replace(self.problem, backstage=backstage)
 
 
@@ -100,7 +110,8 @@ class Composer:
             yield from cases
         for name in self._named or self.settings[:1]:
             if name not in asked:
-                raise InputError(f"{source}: no task has a question for the setting {name}")
+                fault = f"{source}: no task has a question for the setting {name}"
+                raise InputError(": ".join(filter(None, [fault, SETTINGS[name].needs])))
 
     def _cases_of(self, task: Task) -> Iterator[Case]:
         settings = [SETTINGS[name] for name in self.settings if SETTINGS[name].applies(task)]
@@ -109,7 +120,15 @@ class Composer:
             for index, question in enumerate(setting.questions(task, examples)):
                 values = {"examples": examples, "query": question.query, **question.wording}
                 messages = self.wording.messages(setting.name, values)
-                problem = Problem(setting.name, setting.rung, examples, question.query, messages, question.form)
+                problem = Problem(
+                    setting.name,
+                    setting.rung,
+                    examples,
+                    question.query,
+                    messages,
+                    question.form,
+                    checks=question.checks,
+                )
                 name = f"{task.id}:{setting.name}{index}:{demos}" + (f":r{replicate}" if replicate else "")
                 yield Case(name, task, demos, question, problem)
 

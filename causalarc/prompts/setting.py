@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from causalarc.problems.forms import Form
-from causalarc.problems.problem import Example, Query, Rung
+from causalarc.problems.problem import Example, Query, Rerun, Rung
 from causalarc.tasks.record import Task
 
 
 @dataclass(frozen=True)
 class Question:
-    """One thing to ask of a task. Only `query` and `wording` go into the problem."""
+    """One thing to ask of a task. Only `query`, `wording` and `checks` go into the problem."""
 
     query: Query | None
     answer: str | None  # a reply that scores as correct, where one is known
@@ -21,6 +21,8 @@ class Question:
     unit: str | None = None
     tags: Mapping[str, Any] = field(default_factory=dict)
     wording: Mapping[str, Any] = field(default_factory=dict)  # further values for the template
+    checks: tuple[Example, ...] = ()
+    reruns: tuple[Rerun, ...] = ()
 
 
 class Setting(ABC):
@@ -28,6 +30,7 @@ class Setting(ABC):
 
     name: str
     rung: Rung | None = None
+    needs: str = ""  # said to a user whose source has no such question
 
     @abstractmethod
     def applies(self, task: Task) -> bool:

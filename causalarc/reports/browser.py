@@ -31,13 +31,20 @@ def browser_packs(runs: Sequence[Run]) -> dict[str, str]:
         if new:
             index["sets"].append({"ids": [mark.id for mark in run.marks], "facets": _facets(run)})
         index["runs"].append({"label": label, "set": shared, "verdicts": [mark.verdict for mark in run.marks]})
+        if run.summary["programs"]:
+            index["runs"][-1]["outcomes"] = [mark.program and mark.program.outcome for mark in run.marks]
         for place, some in enumerate(_in_packs(run)):
             results = [result.model_dump(exclude={"id", "models"}, exclude_defaults=True) for _, result in some]
             packs[f"results-{number}-{place}"] = _packed(results)
             if new:
-                shown = {"messages", "form", "expected", "answer", "input", "factual_output", "tags"}
-                packs[f"problems-{shared}-{place}"] = _packed([asked.model_dump(include=shown) for asked, _ in some])
+                packs[f"problems-{shared}-{place}"] = _packed([_shown(asked) for asked, _ in some])
     return packs | {"index": _packed(index)}
+
+
+def _shown(asked: Asked) -> dict[str, Any]:
+    """What a program is graded on is large, and its result holds the one pair that matters."""
+    answers = set() if asked.form == "program" else {"expected", "answer"}
+    return asked.model_dump(include={"messages", "form", "input", "factual_output", "tags", *answers})
 
 
 def _in_packs(run: Run) -> Iterator[list[tuple[Asked, Result]]]:

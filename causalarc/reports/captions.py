@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import get_args
+from typing import Any, get_args
 
 from causalarc.errors import printable
 from causalarc.evaluators.records import Verdict
@@ -26,16 +26,22 @@ def labels(runs: Sequence[Run]) -> list[str]:
 
     def name(run: Run) -> str:
         effort = run.manifest.solver.settings.get("reasoning_effort")
-        return run.manifest.solver.name + (f", {effort}" if effort else "")
+        repair = run.manifest.solver.settings.get("repair")
+        return run.manifest.solver.name + (f", {effort}" if effort else "") + (f", repair {repair}" if repair else "")
 
     names = [name(run) for run in runs]
     folders = [f"{text} ({run.path.resolve().name})" for text, run in zip(names, runs, strict=True)]
     numbered = [f"{text} #{number}" for number, text in enumerate(folders, 1)]
     name_uses, folder_uses = Counter(names), Counter(folders)
     return [
-        printable(a if name_uses[a] == 1 else b if folder_uses[b] == 1 else c) + _MARKS[run.manifest.solver.access]
+        printable(a if name_uses[a] == 1 else b if folder_uses[b] == 1 else c) + _marks(run)
         for a, b, c, run in zip(names, folders, numbered, runs, strict=True)
     ]
+
+
+def _marks(run: Run) -> str:
+    unconfined = run.manifest.sandbox and not run.manifest.sandbox.confined
+    return (" (no sandbox)" if unconfined else "") + _MARKS[run.manifest.solver.access]
 
 
 def data(run: Run) -> str:
@@ -55,7 +61,11 @@ def sources(runs: Sequence[Run]) -> list[str]:
 def conditions(run: Run) -> str:
     manifest = run.manifest
     choices = {name: value for name, value in manifest.prompts.items() if value and name != "templates"}
-    choices |= {"attempts": manifest.attempts, **manifest.solver.settings}
+    choices |= {
+        "attempts": manifest.attempts,
+        **manifest.solver.settings,
+        **(manifest.sandbox.limits if manifest.sandbox else {}),
+    }
     text = "; ".join(f"{name} {', '.join(map(str, v)) if isinstance(v, list) else v}" for name, v in choices.items())
     return printable(f"{manifest.n} problems; {text}; causalarc {manifest.version}.")
 
@@ -77,6 +87,8 @@ def warnings(runs: Sequence[Run]) -> list[str]:
         found.append("These runs are on different tasks, so their scores cannot be compared directly.")
     elif len({(run.manifest.digest, run.manifest.attempts) for run in runs}) > 1:
         found.append("These runs differ in their prompts or their number of attempts.")
+    if len({str(run.manifest.sandbox.limits) for run in runs if run.manifest.sandbox}) > 1:
+        found.append("These runs held their programs to different limits.")
     for label, run in zip(labels(runs), runs, strict=True):
         found += [f"{label}: {text}" if len(runs) > 1 else text for text in _warnings_of(run)]
     return found
@@ -92,6 +104,8 @@ def _warnings_of(run: Run) -> Iterator[str]:
         yield f"{unmetered} replies came without a count of their tokens."
     if uncertified := summary["uncertified"]:
         yield f"§ {uncertified} prompts are not certified: they show less than the certified evidence, so no ceiling."
+    for notice in run.manifest.sandbox.notices if run.manifest.sandbox else ():
+        yield printable(f"{notice[:1].upper()}{notice[1:].rstrip('.')}.")
 
 
 def notes(runs: Sequence[Run]) -> list[str]:
@@ -104,5 +118,18 @@ def notes(runs: Sequence[Run]) -> list[str]:
         )
     if any(summary["apart"] for summary in summaries):
         found.append("Questions whose intervention changes nothing are counted apart, since copying solves them.")
+    found += _program_notes([summary["programs"] for summary in summaries if summary["programs"]])
+    if any("lr" in summary["by_setting"] for summary in summaries):
+        found.append("In lr, the shortcut always names the same operators.")
     found += [note for access, note in _MARK_NOTES.items() if any(s["access"] == access for s in summaries)]
     return found + list(dict.fromkeys(printable(note) for summary in summaries for note in summary["notes"]))
+
+
+def _program_notes(programs: Sequence[dict[str, Any]]) -> Iterator[str]:
+    if any(own["with_fresh_units"] for own in programs):
+        yield (
+            "A program is right if it gives the test's output and those of 20 fresh units. It carries over if it "
+            "also gives those of counterfactuals that keep the mechanism. Attempts are ranked by the demos alone."
+        )
+    if any(own["with_fresh_units"] < own["n"] for own in programs):
+        yield "On a task that none of our worlds made, a program is graded on the task's tests alone."

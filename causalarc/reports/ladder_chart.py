@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 from causalarc.evaluators.runs import Run
 from causalarc.reports import captions, side_by_side
 from causalarc.reports.canvas import render_figure
-from causalarc.reports.style import FAINT, INK, INTERVENED, RULE, RUNG_COLORS, RUNG_NAMES
+from causalarc.reports.style import FAINT, INK, INTERVENED, RULE, RUNG_COLORS, RUNG_NAMES, SETTING_NAMES
 from causalarc.reports.tables import cell_of
 
 _LINES: dict[str, dict[str, Any]] = {
@@ -69,7 +69,7 @@ def _panel(axes: Axes, column: str, rows: Sequence[Mapping[str, Any] | None]) ->
                 reach = [place - 0.5, place - 0.5 + (len(rows) if shared else 1)]
                 axes.plot([100 * value] * 2, reach, clip_on=False, **style)
                 drawn[name] = None
-    title = f"{column} {RUNG_NAMES.get(column, '')}"
+    title = f"{column} {(RUNG_NAMES | SETTING_NAMES).get(column, '')}"
     axes.set_title(title, loc="left", color=color, weight="bold", fontsize=11, parse_math=False)
     axes.set(xlim=(-1, 128), axisbelow=True)
     axes.set_xticks([0, 25, 50, 75, 100], ["0", "25", "50", "75", "100%"], color=FAINT, fontsize=8.5)

@@ -15,6 +15,8 @@ from causalarc.reports.pages import render_page
 from causalarc.reports.sheet import sheet_of
 from causalarc.tasks.record import Task
 
+_ASKS = {"ps": "The setting ps asks for a program.", "lr": "The setting lr asks for the logical functions."}
+
 
 def scores_page(runs: Sequence[Run], samples: Sequence[Task] = ()) -> bytes:
     details = [
@@ -25,6 +27,7 @@ def scores_page(runs: Sequence[Run], samples: Sequence[Task] = ()) -> bytes:
     return render_page(
         "report.html",
         sources=captions.sources(runs),
+        asks=" ".join(text for name, text in _ASKS.items() if any(name in run.summary["by_setting"] for run in runs)),
         chart=ladder_chart(runs),
         overview=side_by_side.overview(runs),
         warnings=captions.warnings(runs),

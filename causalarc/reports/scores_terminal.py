@@ -9,7 +9,7 @@ from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderR
 from rich.text import Text
 
 from causalarc.evaluators.runs import Run
-from causalarc.reports import breakdowns, captions, side_by_side
+from causalarc.reports import breakdowns, captions, program_tables, side_by_side
 from causalarc.reports.style import RUNG_COLORS
 from causalarc.reports.tables import Cell, Table
 
@@ -25,6 +25,7 @@ def terminal_scores(runs: Sequence[Run]) -> RenderableType:
         tables += _details(runs[0])
     elif len(runs) == 2:
         tables.append(side_by_side.differences(runs))
+    tables += [program_tables.shares(runs), program_tables.outcomes(runs)]
     if len(runs) == 1 or any(run.summary["apart"] for run in runs):
         tables.append(side_by_side.asides(runs))
     return Group(

@@ -1,10 +1,11 @@
 """What a picture of a task holds, whichever medium draws it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from causalarc.errors import InputError, printable
 from causalarc.grids.checks import Grid
+from causalarc.scms.model import SCM
 from causalarc.tasks.record import CounterfactualQuestion, Intervened, Pair, Task
 from causalarc.tasks.rerun import world_of
 
@@ -22,11 +23,18 @@ class Panel:
 
 
 @dataclass(frozen=True)
+class Equation:
+    text: str
+    latex: str
+
+
+@dataclass(frozen=True)
 class Sheet:
     title: str
     subtitle: str
     sections: dict[str, list[list[Panel]]]  # rows of panels that belong side by side
     graphs: "dict[str, nx.DiGraph[str]]"
+    equations: list[Equation] = field(default_factory=list)
 
 
 def sheet_of(task: Task) -> Sheet:
@@ -46,14 +54,32 @@ def sheet_of(task: Task) -> Sheet:
         return Sheet(printable(task.id), "", sections, {})
 
     subtitle = "; ".join([task.world.theme, *(f"{name} = {value}" for name, value in task.world.rule.items())])
+    equations: list[Equation] = []
     try:
         world = world_of(task)
+        equations = _equations(world)
         graphs = {"Causal graph": world.graph}
         if counterfactuals:
             graphs["Under the L3 question's intervention"] = world.do(counterfactuals[0].do).graph
     except InputError as error:
         graphs, subtitle = {}, f"{subtitle}. No graph: {error}"
-    return Sheet(printable(task.id), printable(subtitle), sections, graphs)
+    return Sheet(printable(task.id), printable(subtitle), sections, graphs, equations)
+
+
+def _equations(world: SCM) -> list[Equation]:
+    """The functions from input to output cells, or in a world that states none, each symbolic mechanism."""
+    if logic := world.logic(world.rule):
+        return [
+            Equation(printable(f"output = {f['formula']}, for {f['cells']}"), f.get("latex", ""))
+            for f in logic["functions"]
+        ]
+    return [Equation(f"{name} = {formula}", _latex(formula)) for name, formula in world.equations().items()]
+
+
+def _latex(formula: object) -> str:
+    from sympy import latex  # slow to import, and most worlds have no formula
+
+    return str(latex(formula))
 
 
 def _panel(rung: str, title: str, pair: Pair) -> Panel:

@@ -32,6 +32,11 @@ def sheet_picture(sheet: Sheet, suffix: str) -> bytes:
                 for column, panel in enumerate(row, 2 * half):
                     _draw_panel(canvas, panel, column * (width + _GUTTER) + half * _GUTTER, top, width, cell)
 
+    if sheet.equations:
+        canvas.text(0, canvas.height + 12, "Equations", 10.5, weight="bold")
+        for equation in sheet.equations:
+            canvas.text(0, canvas.height + 4, fill(equation.text, 100))
+
     x, top, page = 0.0, canvas.height + 12, canvas.width
     for heading, graph in sheet.graphs.items():
         canvas.text(x, top, heading, 10.5, weight="bold")

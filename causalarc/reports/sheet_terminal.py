@@ -30,6 +30,8 @@ def terminal_sheet(sheet: Sheet, width: int) -> RenderableType:
     for heading, rows in sheet.sections.items():
         parts.append(Rule(heading, align="left", style="dim"))
         parts += [Padding(Columns([_panel(p, width) for p in row], padding=(1, 4)), (0, 0, 1, 0)) for row in rows]
+    if sheet.equations:
+        parts += [Rule("Equations", align="left", style="dim"), *(Text(equation.text) for equation in sheet.equations)]
     for heading, graph in sheet.graphs.items():
         parts += [Rule(heading, align="left", style="dim"), *_graph_lines(graph)]
     return Group(*parts)

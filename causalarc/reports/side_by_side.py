@@ -6,6 +6,7 @@ from typing import Any
 
 from causalarc.evaluators.comparisons import between_runs
 from causalarc.evaluators.runs import Run
+from causalarc.reports import program_tables
 from causalarc.reports.captions import VERDICTS, labels
 from causalarc.reports.tables import Cell, Row, Table, cell_of, reference_rows, split_table
 
@@ -96,4 +97,5 @@ def costs(runs: Sequence[Run]) -> Table:
 
 def shared_tables(runs: Sequence[Run]) -> list[Table]:
     """All but the overview."""
-    return [table for make in (efforts, differences, asides, verdicts, costs) if (table := make(runs)).rows]
+    makers = efforts, differences, program_tables.shares, program_tables.outcomes, asides, verdicts, costs
+    return [table for make in makers if (table := make(runs)).rows]

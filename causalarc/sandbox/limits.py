@@ -1,6 +1,6 @@
 """What one program may use."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from causalarc.errors import InputError, brief
 
@@ -25,6 +25,11 @@ class Limits:
         # The floors leave room for any legal grid, so that no limit alone can fail every program.
         _check("memory_mb", self.memory_mb, (int,), 32, 2**20)
         _check("output_kb", self.output_kb, (int,), 4, 2**16)
+
+    def with_cpu(self, seconds: float) -> "Limits":
+        """With a wall-clock limit to match, which leaves room for a busy machine."""
+        checked = replace(self, cpu_seconds=seconds)
+        return replace(checked, wall_seconds=min(_DAY, max(10.0, 3.0 * seconds)))
 
 
 def _check(name: str, value: float, types: tuple[type, ...], least: float, most: float) -> None:

@@ -1,6 +1,8 @@
 // The browser of problems. Foreign text only ever becomes a text node, never markup.
 "use strict";
 const ROWS = 20, LARGEST_DRAWN = 64;
+const GROUPS = ["demos", "test", "fresh", "counterfactuals"];
+const IN_PROGRAM_VIEW = [...GROUPS, "outcome", "failure", "line", "first_miss"];
 const byId = (id) => document.getElementById(id);
 const PALETTE = byId("browser").dataset.palette.split(",");
 const packs = new Map();
@@ -56,16 +58,30 @@ function messageView(message) {
   return html("div", {}, html("p", { class: "note" }, message.role), parts.map(partView));
 }
 
+function programView(source, findings) {
+  const { first_miss: miss, failure } = findings;
+  const counts = GROUPS.filter((group) => findings[group])
+    .map((group) => `${group} ${findings[group].correct}/${findings[group].n}`);
+  const numbered = source?.trimEnd().split("\n").map((line, at) => `${String(at + 1).padStart(3)}  ${line}`).join("\n");
+  return html("div", {},
+    html("p", {}, [findings.outcome?.replaceAll("_", " "), ...counts].filter(Boolean).join(" · ")),
+    failure && html("p", { class: "warning" }, failure),
+    miss && html("div", { class: "grids" }, picture("first input missed", miss.input), picture("expected", miss.expected),
+      miss.output && picture("returned", miss.output, miss.expected)),
+    source && folded("program", block(numbered), true));
+}
+
 function attemptView(problem, attempt, number, all) {
-  const value = attempt.value ?? null, isGrid = problem.form === "grid";
+  const value = attempt.value ?? null, isGrid = problem.form === "grid", isProgram = problem.form === "program";
   const grids = isGrid && value && [picture("expected", problem.expected), picture("predicted", value, problem.expected)];
-  const entries = (kind) => Object.entries(attempt[kind] ?? {}).map(([name, item]) =>
-    folded(`${kind}: ${name}`, block(item), asText(item).length < 200));
+  const entries = (kind, shown = []) => Object.entries(attempt[kind] ?? {}).filter(([name]) => !shown.includes(name))
+    .map(([name, item]) => folded(`${kind}: ${name}`, block(item), asText(item).length < 200));
   return html("div", {},
     html("h4", {}, all.length > 1 ? `Attempt ${number + 1}: ` : "Attempt: ", badge(attempt.verdict)),
-    grids ? html("div", { class: "grids" }, grids) : value !== null && folded("value", block(value), true),
-    typeof attempt.reply === "string" && folded("reply", block(attempt.reply), true),
-    entries("evidence"), entries("findings"));
+    isProgram ? programView(value, attempt.findings ?? {}) : grids ? html("div", { class: "grids" }, grids)
+      : value !== null && folded(problem.form === "logic" ? "truth tables" : "value", block(value), true),
+    typeof attempt.reply === "string" && folded("reply", block(attempt.reply), !(isProgram && value)),
+    entries("evidence"), entries("findings", isProgram ? IN_PROGRAM_VIEW : []));
 }
 
 async function show(at) {
@@ -88,7 +104,7 @@ async function show(at) {
     html("p", { class: "note" }, facts.map(([name, value]) => `${name}: ${asText(value)}`).join(" · ")),
     result.error && html("p", { class: "warning" }, result.error),
     html("div", { class: "grids" }, given),
-    !isGrid && folded("expected", block(problem.answer ?? problem.expected), true),
+    !isGrid && problem.form !== "program" && folded("expected", block(problem.answer ?? problem.expected), true),
     attempts.map((attempt, number) => attemptView(problem, attempt, number, attempts)),
     folded("prompt", html("div", {}, problem.messages.map(messageView)))));
 }
@@ -109,8 +125,12 @@ function drawList() {
 }
 
 function currentFacets() {
-  const { verdicts } = index.runs[state.run], values = [...new Set(verdicts)].sort();
-  return [["verdict", { values, codes: verdicts.map((verdict) => values.indexOf(verdict)) }], ...Object.entries(currentSet().facets)];
+  const { verdicts, outcomes } = index.runs[state.run];
+  const facet = (each) => {
+    const values = [...new Set(each)].filter(Boolean).sort();
+    return { values, codes: each.map((value) => values.indexOf(value)) };
+  };
+  return [["verdict", facet(verdicts)], ...(outcomes ? [["outcome", facet(outcomes)]] : []), ...Object.entries(currentSet().facets)];
 }
 
 function applyFilters() {

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from causalarc.errors import WorldError
-from causalarc.scms.model import SCM, structure_of
+from causalarc.scms.model import SCM
+from causalarc.scms.structure import Structure
 from causalarc.scms.symbolic import formulas
 
 if TYPE_CHECKING:
@@ -31,28 +32,28 @@ class CellFunction:
     latex: str
 
 
-def cell_functions(world_class: type[SCM], panels: tuple[str, ...], rule: Mapping[str, Any]) -> Sequence[CellFunction]:
+def cell_functions(structure: Structure, panels: tuple[str, ...], rule: Mapping[str, Any]) -> Sequence[CellFunction]:
     """What `result` comes to in terms of the panels alone."""
-    missing = [name for name in _deciding(world_class) if name not in rule]
-    if missing:
-        raise WorldError(f"{world_class.name}: the rule does not give {missing[0]}")
-    values = (rule[name] for name in _deciding(world_class))
-    return _derive(world_class, panels, tuple(tuple(v) if isinstance(v, list) else v for v in values))
+    for name in _deciding(structure):
+        if name not in rule:
+            raise WorldError(f"{structure.name}: the rule does not give {name}")
+    values = (rule[name] for name in _deciding(structure))
+    return _derive(structure, panels, tuple(tuple(v) if isinstance(v, list) else v for v in values))
 
 
 @cache
-def _deciding(world_class: type[SCM]) -> tuple[str, ...]:
+def _deciding(structure: Structure) -> tuple[str, ...]:
     """Colours do not bear on the logic, and would make every task miss the cache."""
-    return tuple(name for name in structure_of(world_class).named("rule") if name != "colors")
+    return tuple(name for name in structure.named("rule") if name != "colors")
 
 
 @cache
-def _derive(world_class: type[SCM], panels: tuple[str, ...], values: tuple[Any, ...]) -> Sequence[CellFunction]:
+def _derive(structure: Structure, panels: tuple[str, ...], values: tuple[Any, ...]) -> Sequence[CellFunction]:
     from sympy import Symbol, false, true
 
-    rule = dict(zip(_deciding(world_class), values, strict=True))
+    rule = dict(zip(_deciding(structure), values, strict=True))
     known: dict[Any, Any] = {}
-    for name, formula in formulas(structure_of(world_class), rule).items():
+    for name, formula in formulas(structure, rule).items():
         known[Symbol(name)] = formula.xreplace(known)
     result, odd = known[Symbol("result")], Symbol("odd")
     parts: list[tuple[str, str, bool | None, Any]] = [("output", "every cell", None, result)]
@@ -84,10 +85,10 @@ def cell_graph(world: SCM, panels: tuple[str, ...]) -> "nx.DiGraph[Cell]":
     for name in world.intervention.in_force():
         if world.structure.variables[name].role == "mechanism":
             raise WorldError(f"{world.name}: there is no graph of cells under an intervention on {name}")
-    cell_functions(type(world), panels, world.rule)  # refuses an open rule, which sampling would fill in
+    cell_functions(world.structure, panels, world.rule)  # refuses an open rule, which sampling would fill in
     outcome, size = world.run(world.sample_units(1)), world.size
     rule = {name: outcome.one(name, 0) for name in world.structure.named("rule")}
-    functions = {function.odd: function for function in cell_functions(type(world), panels, rule)}
+    functions = {function.odd: function for function in cell_functions(world.structure, panels, rule)}
 
     graph: nx.DiGraph[Cell] = nx.DiGraph(name=world.name)
     for row, column in np.ndindex(size * len(panels), size):

@@ -27,6 +27,7 @@ from causalarc.scms import (
     rule,
 )
 from causalarc.scms.logical import cells
+from causalarc.scms.model import structure_of
 from causalarc.scms.symbolic import truth_rows
 
 if TYPE_CHECKING:
@@ -73,7 +74,7 @@ class Gate(SCM):
 
     @classmethod
     def logic(cls, rule: Mapping[str, Any]) -> dict[str, Any]:
-        functions = cells.cell_functions(cls, cls.panels, rule)
+        functions = cells.cell_functions(structure_of(cls), cls.panels, rule)
         return {
             "parents": list(cls.panels),
             "functions": [

@@ -1,0 +1,1 @@
+"""Reads logical functions from text. Nothing here evaluates text as code."""

@@ -1,0 +1,34 @@
+"""The search's way in. What it finds is tested beside it."""
+
+import subprocess
+import sys
+
+import pytest
+
+import causalarc
+from causalarc import Solution
+from causalarc.solvers.search import SearchSolver
+from tests.evaluators.support import write_tasks
+
+
+def test_the_flags_and_the_arguments_reach_the_search(cli, monkeypatch):
+    pytest.importorskip("numba")
+    seen = set()
+    monkeypatch.setattr(SearchSolver, "solve", lambda self, *_: seen.add((self.time_limit, self.workers)) or Solution())
+    search = "evaluate", write_tasks(2), "--solver", "search", "-o", "run", "--json"
+    assert cli(*search, "--time-limit", 0.5, "--workers", 2).json["settings"] == {"time_limit": 0.5}
+    causalarc.evaluate("tasks.jsonl", "search", time_limit=3)
+    causalarc.evaluate("tasks.jsonl", "search")
+    assert seen == {(0.5, 2), (3, 1), (2, 1)}
+    cli(*search, "--time-limit", 0).refused("time limit")
+
+
+def test_without_numba_it_says_what_to_install(cli, monkeypatch):
+    monkeypatch.setattr("causalarc.solvers.search.solver.find_spec", lambda name: None)
+    cli("evaluate", write_tasks(1), "--solver", "search", "-o", "run").refused("numba", ".[search]")
+
+
+def test_other_solvers_do_not_import_numba(tmp_path):
+    source = str(write_tasks(1, tmp_path / "tasks.jsonl"))
+    script = f"import sys, causalarc; causalarc.evaluate({source!r}, 'copy-input'); sys.exit('numba' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
