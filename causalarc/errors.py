@@ -18,7 +18,10 @@ def unknown(what: str, name: str, known: Iterable[str]) -> str:
     """Say that a name is not known, and suggest the nearest one."""
     by_lower_case = {option.lower(): option for option in known}
     listed = len(by_lower_case) <= _MOST_NAMES_LISTED
-    nearest = get_close_matches(name.lower()[:100], by_lower_case, n=1, cutoff=0.5 if listed else 0)
+    wanted = name.lower()[:100]
+    # Likeness alone would let the hash that ends a task's id decide.
+    begun = [option for option in by_lower_case if wanted and option.startswith(f"{wanted}-")]
+    nearest = begun or get_close_matches(wanted, by_lower_case, n=1, cutoff=0.5 if listed else 0)
     message = f"unknown {what} {brief(name)}"
     if nearest:
         return f"{message}; did you mean {by_lower_case[nearest[0]]!r}?"
@@ -27,7 +30,10 @@ def unknown(what: str, name: str, known: Iterable[str]) -> str:
 
 def brief(value: object, width: int = 60) -> str:
     """Quote a user's value, cut to fit in a message."""
-    text = repr(value)
+    try:
+        text = repr(value)
+    except RecursionError:
+        text = f"a {type(value).__name__} that is nested too deeply"
     return text if len(text) <= width else text[: width - 3] + "..."
 
 

@@ -5,7 +5,7 @@ import os
 import secrets
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -71,6 +71,10 @@ def parse_json(text: str, path: Path, line: int | None = None) -> Any:
         cause = "the JSON is cut off" if error.pos >= len(text) else f"not valid JSON ({error.msg})"
         if text.startswith("version https://git-lfs"):
             cause = "a Git LFS pointer, not the data; run `git lfs pull`"
+        elif text.startswith(("```", "//", "#", "/*"), error.pos):
+            cause = "JSON allows no comment or Markdown fence; remove it"
+        elif text.startswith(("NaN", "Infinity", "-Infinity"), error.pos):
+            cause = "JSON allows neither NaN nor Infinity"
         place = f"{path}, line {line or error.lineno}, column {error.colno}"
         raise InputError(f"{place}: {cause}" if text else f"{path}: the file is empty") from None
 
@@ -96,10 +100,11 @@ def atomic_write(path: Path, overwrite: bool = False) -> Iterator[IO[bytes]]:
         raise InputError(f"{path}: it is {'a folder' if path.is_dir() else 'not a regular file'}; name a file")
     if not overwrite:
         refuse_existing(path)
-    target = path.resolve()
+    target = Path(os.path.realpath(path))
     partial = beside(target)
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
+        with suppress(FileExistsError):  # a file in the folder's place, which opening will name better
+            target.parent.mkdir(parents=True, exist_ok=True)
         try:
             with partial.open("xb") as file:
                 yield file

@@ -1,4 +1,4 @@
-from inspect import getdoc
+from inspect import cleandoc
 
 import click
 from rich.box import SIMPLE_HEAD
@@ -23,7 +23,7 @@ def command(as_json: bool) -> None:
             "paper_id": world.paper_id,
             "separating": world.separating,
             "version": world.version,
-            "summary": (getdoc(world) or "").partition("\n")[0],
+            "summary": cleandoc(world.__doc__ or "").partition("\n")[0],
             "options": world.Options.model_json_schema()["properties"],
             "rule": structure_of(world).named("rule"),
             "interventions": list(structure_of(world).offers),

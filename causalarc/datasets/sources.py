@@ -69,12 +69,12 @@ def _task_files(folder: Path) -> list[Path]:
 def _entries_of(path: Path, name: str) -> Iterator[Entry]:
     try:
         if not _has_a_task_per_line(path):
-            yield _entry(parse_json(read_text(path), path), str(path), name)
+            yield from _entries_in(parse_json(read_text(path), path), str(path), name)
             return
         for count, (number, line) in enumerate(read_lines(path)):
             place = f"{path}, line {number}"
             try:
-                yield _entry(parse_json(line, path, number), place, f"{name}-{count}")
+                yield from _entries_in(parse_json(line, path, number), place, f"{name}-{count}")
             except InputError as error:
                 yield Entry(place, fault=str(error))
     except InputError as error:
@@ -86,7 +86,7 @@ def _has_a_task_per_line(path: Path) -> bool:
     lines = [line for _, line in islice(read_lines(path), 2)]
     if len(lines) < 2:
         return bool(lines) and path.suffix.lower() == ".jsonl"
-    return any(_is_an_object(line, path) for line in lines)
+    return lines[0].strip() != "[" and any(_is_an_object(line, path) for line in lines)
 
 
 def _is_an_object(line: str, path: Path) -> bool:
@@ -97,13 +97,44 @@ def _is_an_object(line: str, path: Path) -> bool:
     return isinstance(value, dict) and "input" not in value  # a lone pair is part of a longer document
 
 
+def _entries_in(document: Any, place: str, name: str) -> Iterator[Entry]:
+    """One task, or a list of them."""
+    if isinstance(document, list) and any(map(_is_a_task, document)):
+        yield from (_entry(item, f"{place}, item {k}", f"{name}-{k}") for k, item in enumerate(document))
+    else:
+        yield _entry(document, place, name)
+
+
+def _is_a_task(record: Any) -> bool:
+    return isinstance(record, dict) and not record.keys().isdisjoint({"format", "train", "test"})
+
+
 def _entry(record: Any, place: str, name: str) -> Entry:
-    if not isinstance(record, dict) or record.keys().isdisjoint({"format", "train", "test"}):
-        raise InputError(f"{place}: not a task: a task is a JSON object with the keys train and test")
+    if not _is_a_task(record):
+        return Entry(place, fault=f"{place}: not a task: a task is a JSON object with the keys train and test")
     if record.keys().isdisjoint(_OUR_KEYS):
         own_id = record.get("id")
+        for grid in _grids_of(record):
+            _round_whole_numbers(grid)
         return Entry(place, "arc", {**record, "format": FORMAT, "id": own_id if isinstance(own_id, str) else name})
     if record.get("format") != FORMAT:
         found = f"its format is {brief(record['format'])}" if "format" in record else "it names no format"
-        raise InputError(f"{place}: {found}, and this release reads {FORMAT}")
+        return Entry(place, fault=f"{place}: {found}, and this release reads {FORMAT}")
     return Entry(place, FORMAT, record)
+
+
+def _items(value: Any, kind: type) -> list[Any]:
+    """The record is not checked yet, so anything may stand where a list belongs."""
+    return [item for item in value if isinstance(item, kind)] if isinstance(value, list) else []
+
+
+def _grids_of(record: dict[str, Any]) -> list[Any]:
+    pairs = _items(record.get("train"), dict) + _items(record.get("test"), dict)
+    return [pair.get(side) for pair in pairs for side in ("input", "output")]
+
+
+def _round_whole_numbers(grid: Any) -> None:
+    """A grid that was saved from an array of floats has 3.0 for 3."""
+    for row in _items(grid, list):
+        if float in map(type, row):
+            row[:] = [int(cell) if type(cell) is float and cell.is_integer() else cell for cell in row]

@@ -1,12 +1,12 @@
 """Lists everything that is wrong with a source."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from causalarc.datasets.sources import Source
-from causalarc.errors import InputError
-from causalarc.tasks.record import Task
+from causalarc.errors import InputError, WorldError
+from causalarc.tasks.repeats import repeats
 from causalarc.tasks.rerun import stale_pairs, world_of
 from causalarc.tasks.schema import parse_task, schema_faults
 
@@ -40,12 +40,16 @@ def validate(source: Source, advance: Callable[[], None] = lambda: None) -> Find
         if task:
             findings.questions += len(task.test) + len(task.questions)
         if task and task.world:
-            faults += _repeats(task)
+            faults += repeats(task)
             try:
                 world = world_of(task)
+            except WorldError as error:  # the world is at hand, and refuses the record's rule or options
+                faults.append(f"world: {error}")
             except InputError as error:
                 not_recomputed[str(error)] += 1
             else:
+                if task.world.theme != world.theme:
+                    faults.append(f"world.theme: the world says {world.theme!r}")
                 faults += stale_pairs(task, world)
                 findings.recomputed += 1
         name = entry.record.get("id")
@@ -54,17 +58,3 @@ def validate(source: Source, advance: Callable[[], None] = lambda: None) -> Find
     findings.format = "+".join(formats) or None
     findings.notices = [f"{count} tasks were not recomputed: {reason}" for reason, count in not_recomputed.items()]
     return findings
-
-
-def _repeats(task: Task) -> Iterator[str]:
-    """Only a counterfactual may share an input, with pairs of its own unit, and then not the output too."""
-    first_input: dict[str, tuple[str, str]] = {}
-    first_pair: dict[str, str] = {}
-    for place, pair in task.pairs():
-        family = place.partition(".")[0]
-        earlier, earlier_family = first_input.setdefault(str(pair.input), (place, family))
-        twin = first_pair.setdefault(str([pair.input, pair.output]), place)
-        if twin != place:
-            yield f"{place}: it repeats {twin}"
-        elif earlier_family != family:
-            yield f"{place}: it repeats the input of {earlier}"

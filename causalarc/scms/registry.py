@@ -57,6 +57,8 @@ def all_worlds() -> dict[str, type[SCM]]:
 
 def register(world: type[SCM]) -> type[SCM]:
     """Make a world known by its name, so that its tasks can be rerun and drawn with their graph."""
+    if not issubclass(world, SCM):
+        raise WorldError(f"{world.__name__} is not a subclass of SCM")
     if built_in().get(world.name, world) is not world:
         raise WorldError(f"a built-in world is already named {world.name!r}; set another `name`")
     structure_of(world)
@@ -78,7 +80,7 @@ def find_worlds(spec: str | Path | type[SCM]) -> list[type[SCM]]:
     wanted = str(spec).lower().replace("_", "-")
     for worlds in (built_in, all_worlds):
         for world in worlds().values():
-            if wanted in (world.name.lower(), world.paper_id):
+            if wanted in (world.name.lower().replace("_", "-"), world.paper_id):
                 return [world]
     ids = [world.paper_id for world in built_in().values() if world.paper_id]
     raise InputError(unknown("world", str(spec), [*all_worlds(), *ids]))
@@ -104,11 +106,11 @@ def load_file(path: Path) -> list[type[SCM]]:
     sys.modules[name] = module = module_from_spec(spec)
     try:
         spec.loader.exec_module(module)
-    except Exception as error:
+        worlds = _defined_in(module)
+    except (Exception, SystemExit) as error:
         lines = [frame.lineno for frame in extract_tb(error.__traceback__) if frame.filename == str(resolved)]
         place = f"{path}, line {lines[-1]}" if lines else path
         raise WorldError(f"{place}: {type(error).__name__}: {error}") from error
-    worlds = _defined_in(module)
     if not worlds:
         raise WorldError(f"{path}: it defines no subclass of SCM with an `input` and an `output`")
     _files[resolved] = [register(world) for world in worlds]

@@ -70,7 +70,10 @@ def schema_faults(record: object) -> list[str]:
     from jsonschema.exceptions import best_match
 
     faults = (best_match([fault]) for fault in _validator().iter_errors(record))
-    return [_at(f.absolute_path, f.message.replace(repr(f.instance), brief(f.instance))) for f in faults]
+    try:
+        return [_at(f.absolute_path, f.message.replace(repr(f.instance), brief(f.instance))) for f in faults]
+    except RecursionError:
+        return ["its lists or objects are nested too deeply"]
 
 
 def parse_task(record: object) -> Task:
