@@ -1,6 +1,6 @@
 """The three reference solvers beside the stated ceilings, on 2,000 tasks of each certified suite.
 
-    python -m benchmarks.ceilings
+    python -m benchmarks.ceilings [SUITE]...
 
 Exits with 1 unless ideal is always right, ideal-below stays within three standard errors above the ceiling, and
 ideal-blind gets at most half of the ambiguous L2 questions.
@@ -40,4 +40,5 @@ SOLVERS = (Ideal(), IdealBelow(), IdealBlind())
 
 if __name__ == "__main__":
     print("| suite | questions | n | ideal | ceiling | ideal-below | ideal-blind |\n|---|---|---|---|---|---|---|")
-    sys.exit(0 if all([measure("ladder"), measure("composed")]) else 1)
+    passed = [measure(suite) for suite in sys.argv[1:] or ("ladder", "composed")]
+    sys.exit(0 if all(passed) else 1)

@@ -19,6 +19,7 @@ from causalarc.scms.keyed import Pick
 
 _PATIENCE = 12  # usable demos to look through for one that rules something out
 _MOST_TRIES = 500
+_A_THIRD = 0.34
 
 
 class Candidate(NamedTuple):
@@ -77,7 +78,7 @@ class Drafter:
         lower = f"with a ceiling of at most {self.options.ceiling:.2f}; it needs"
         return [
             self._first(self._observed, "L1 question that is determined and new; lower demos"),
-            self._first(self._l2_question, f"L2 question {lower} a confounder, or a higher ceiling"),
+            self._l2_question(f"L2 question {lower} a confounder, or a higher ceiling"),
             self._first(
                 lambda: self._counterfactual(null),
                 f"L3 question {lower} hidden noise that the output reveals, and interventions that "
@@ -148,12 +149,19 @@ class Drafter:
     def _intervened(self) -> Chosen | None:
         return self._new_and_determined(self._extended(self._unit()))
 
-    def _low_enough(self, question: Unit) -> bool:
-        return best_chance(from_below(self.skeleton, self.truth, self.rule, question)) <= self.options.ceiling
+    def _ceiling(self, question: Unit) -> float:
+        return best_chance(from_below(self.skeleton, self.truth, self.rule, question))
 
-    def _l2_question(self) -> Chosen | None:
-        chosen = self._intervened()
-        return chosen if chosen and self._low_enough(chosen.views[1:]) else None
+    def _l2_question(self, wanted: str) -> Chosen:
+        """Not every rule allows a ceiling of a third, so after a short search the lowest that was found will do."""
+        best, lowest = None, self.options.ceiling + 1e-9
+        for tried in range(_MOST_TRIES):
+            chosen = self._extended(self._unit())
+            if chosen and (ceiling := self._ceiling(chosen.views[1:])) < lowest and self._new_and_determined(chosen):
+                best, lowest = chosen, ceiling
+            if best and (lowest <= _A_THIRD or tried >= _PATIENCE):
+                return self._keep(best)
+        raise NoDraftError(wanted)
 
     def _counterfactual(self, null: bool) -> Chosen | None:
         """It must qualify whatever the hidden values are; else "the output never stays the same" would be a clue."""
@@ -163,4 +171,4 @@ class Drafter:
         possible = likelihoods(self.skeleton, self.truth, without_outputs(chosen.views))
         determined = len({factual for factual, _ in possible}) == len(possible)
         alike = all((factual == changed) == null for factual, changed in possible)
-        return chosen if determined and alike and self._low_enough(chosen.views) else None
+        return chosen if determined and alike and self._ceiling(chosen.views) <= self.options.ceiling else None

@@ -37,7 +37,7 @@ class Composed(CertifiedSCM):
     theme = "composed"
     Options = ComposedOptions
     options: ComposedOptions
-    task_options: ClassVar = {"demos": 4, "interventional": 6}
+    task_options: ClassVar = {"demos": 6, "interventional": 5}
 
     covered = exogenous(Switch(0.3))
 
