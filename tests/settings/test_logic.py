@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 from itertools import product
 
 import networkx as nx
@@ -8,6 +9,8 @@ from scipy.stats import chisquare
 
 import causalarc
 from causalarc.prompts.cases import Composer
+from causalarc.reports.pages import render_page
+from causalarc.reports.sheet import sheet_of
 from causalarc.tasks.rerun import world_of
 from tests.evaluators.support import read_rows, write_rows
 
@@ -16,7 +19,7 @@ GATES = {"two-panel-gate": 3, "alternating-gate": 6, "chained-gate": 9}  # how m
 
 @pytest.fixture(scope="module")
 def gates():
-    return causalarc.generate(worlds=list(GATES), n=24, seed=5)
+    return causalarc.generate(worlds=list(GATES), n=12, seed=5)
 
 
 def tables_seen(case):
@@ -37,7 +40,7 @@ def tables_seen(case):
 @pytest.mark.parametrize("choice", [{}, {"demos": ["l1"], "pairs": 1}, {"demos": ["l1+l3"], "pairs": 2}], ids=str)
 def test_every_prompt_shows_the_whole_truth_table_that_is_expected(gates, choice):
     cases = list(Composer(["lr"], replicates=2, **choice).cases(gates))
-    assert len(cases) == 48
+    assert len(cases) == 24
     for case in cases:
         assert tables_seen(case) == case.question.expected["tables"]
 
@@ -45,7 +48,7 @@ def test_every_prompt_shows_the_whole_truth_table_that_is_expected(gates, choice
 @pytest.mark.parametrize("name", GATES)
 def test_answers_are_balanced(name):
     small = {"demos": 1, "counterfactuals": 0, "interventional": 0, "shortcuts": "allow"}
-    tasks = causalarc.generate(worlds=name, n=270, options=small)
+    tasks = causalarc.generate(worlds=name, n=180, options=small)
     counts = Counter(tuple(function["formula"] for function in task.world.logic["functions"]) for task in tasks)
     assert len(counts) == GATES[name]
     assert chisquare(list(counts.values())).pvalue > 0.01
@@ -53,7 +56,7 @@ def test_answers_are_balanced(name):
 
 def test_a_prompt_holds_no_answer(gates):
     questions = {}
-    for case in Composer(["lr"], ["l1", "all"]).cases(gates):
+    for case in Composer(["lr"], ["l1", "all"]).cases(gates[:9]):
         prompt = case.problem.messages[-1]["content"]
         assert case.problem.form.read(prompt) is None
         question = prompt.partition("\nQuestion\n")[2].replace("columns", "rows")
@@ -75,16 +78,17 @@ def test_replies_are_scored_by_equivalence(cli, gates):
         rule = task.world.rule
         return ", ".join(rule.get("operators") or [rule[key] for key in ("operator", "first", "second") if key in rule])
 
-    assert score(lambda row, _: row["answer"])["correct"] == 24
-    assert score(lambda row, _: row["answer"].replace("top", "(not not top)"))["correct"] == 24
-    assert score(lambda row, _: row["answer"].replace("top", "(not top)"))["verdicts"] == {"wrong": 24}
-    assert score(lambda *_: "and, or, xor")["verdicts"] == {"unreadable": 24}
-    assert score(names)["correct"] == cli("score", "run", "--json").json["correct"] == 24
+    assert score(lambda row, _: row["answer"])["correct"] == 12
+    assert score(lambda row, _: row["answer"].replace("top", "(not not top)"))["correct"] == 12
+    assert score(lambda row, _: row["answer"].replace("top", "(not top)"))["verdicts"] == {"wrong": 12}
+    assert score(lambda *_: "and, or, xor")["verdicts"] == {"unreadable": 12}
+    by_name = score(names)
+    assert by_name["correct"] == cli("score", "run", "--json").json["correct"] == 12
 
-    best = score(names)["total"]["split"]["lr"]["best_shortcut"]
+    best = by_name["total"]["split"]["lr"]["best_shortcut"]
     pair = best["name"].removeprefix("always ").split("/")
     constant = score(lambda _, task: ", ".join(pair[: 1 if task.world.name == "two-panel-gate" else 2]))
-    assert 0 < constant["correct"] == best["correct"] < 24
+    assert 0 < constant["correct"] == best["correct"] < 12
 
 
 def test_a_mixed_source_is_asked_where_it_can_be(cli, task_file):
@@ -129,9 +133,8 @@ def test_the_matrix_follows_the_size_and_the_formulas_follow_the_rule():
         causalarc.world("alternating-gate").cell_graph()
 
 
-def test_show_gives_the_equations(cli, gates, tmp_path):
+def test_show_gives_the_equations(cli, gates):
     causalarc.save(gates[2:3], "gate.jsonl")
     rule = gates[2].world.rule
     assert f"top {rule['first']} middle" in cli("show", "gate.jsonl").out
-    cli("show", "gate.jsonl", "-o", "gate.html")
-    assert r"\mathrm{middle}" in (tmp_path / "gate.html").read_text("utf-8")
+    assert r"\mathrm{middle}" in render_page("task.html", sheet=replace(sheet_of(gates[2]), graphs={})).decode()

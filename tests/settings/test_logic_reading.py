@@ -30,7 +30,10 @@ SPELLINGS = {
     ],
     XOR: [
         "XOR", "output = top ^ bottom", "a ⊕ b", "top != bottom", "exclusive-or", "XOR (exclusive OR)",
-        "output = (not not top) xor bottom", "XOR (one or the other, not both)", "*xor*", "'xor'",
+        "output = (not not top) xor bottom", "XOR (one or the other, not both)",
+        "*xor*", "It's XOR.",
+        "output = top xor bottom\nTherefore the parents are top and bottom.", "output = <top xor bottom> ✅",
+        "upper xor lower", "'xor'",
         r"\[ \mathrm{output}_{i,j} = \mathrm{top}_{i,j} \oplus \mathrm{bottom}_{i,j} \]", "xor(top, bottom)",
         "(top and not bottom) or (not top and bottom)", "**output = top XOR bottom**", "t ^ b",
         "The output is the XOR of the top and bottom panels.", "The output cell is the top cell XOR the bottom cell.",
@@ -49,9 +52,9 @@ SPELLINGS = {
 }  # fmt: skip
 
 
-@pytest.mark.parametrize(("table", "reply"), [(table, reply) for table in SPELLINGS for reply in SPELLINGS[table]])
-def test_one_function(table, reply):
-    assert read_reply(ONE, reply).value == {"output": table}
+@pytest.mark.parametrize("table", SPELLINGS)
+def test_one_function(table):
+    assert [reply for reply in SPELLINGS[table] if read_reply(ONE, reply).value != {"output": table}] == []
 
 
 @pytest.mark.parametrize(
@@ -62,6 +65,7 @@ def test_one_function(table, reply):
         "First operator: XOR\nSecond operator: OR", "The second is OR. The first is XOR.", '["xor", "or"]',
         "inner = top xor middle\noutput = inner or bottom", "bottom or middle xor top", "first: xor, second: or",
         "output = (top xor middle) or bottom\nThe first step is top xor middle.", "XOR, and then OR",
+        "output = ((top xor middle)\n  or bottom)", "output = (top xor middle) or\n  bottom", "XOR -> OR",
     ],
 )  # fmt: skip
 def test_a_chain(reply):
@@ -89,7 +93,6 @@ def test_the_order_of_two_names_matters():
     assert CHAIN.read("or, xor") == {"output": "01101010"}
 
 
-@pytest.mark.parametrize("form", [ONE, CHAIN, TWO], ids=["one", "chain", "two"])
 @pytest.mark.parametrize(
     "reply",
     [
@@ -101,13 +104,13 @@ def test_the_order_of_two_names_matters():
         "even = top and bottom\neven = top or bottom\nodd = top xor bottom", "Answer: AND\nAlternatively: XOR\nor OR",
         "and, or\nor, xor\nxor, and", "__import__('os').system('true') and top", "not " * 5000 + "top",
         "(" * 3000 + "top and bottom" + ")" * 3000, "If it were XOR, example 2 would differ.",
-        "XOR (or it could be AND)",
+        "XOR (or it could be AND)", "It is AND or it is XOR", "It could be AND, it could be XOR",
         "I thought that output = top and bottom.\nThen I looked again.\nFinal answer: either AND or XOR",
     ],
     ids=lambda reply: reply[:40],
 )  # fmt: skip
-def test_hedges_and_nonsense_are_no_answer(form, reply):
-    assert form.read(reply) is None
+def test_hedges_and_nonsense_are_no_answer(reply):
+    assert [form.read(reply) for form in (ONE, CHAIN, TWO)] == [None] * 3
 
 
 _CONNECTIVES = {

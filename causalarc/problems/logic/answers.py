@@ -9,10 +9,13 @@ from causalarc.problems.logic.spellings import plain_logic
 from causalarc.problems.logic.statements import DOUBTS, Statement, StatementReader
 
 MOST_READ = 20_000  # characters, from the end
+_LONGEST_EQUATION = 1000
 _SENTENCE_END = re.compile(
     r"[\n;]|(?<!\bi\.e)(?<!\.)[.?](?= |$)|,(?= *+(?:and )?(?:the )?second\b[\w ]*?(?:[:=]|\bis\b))", re.MULTILINE
 )
-_CONCLUDES = re.compile(r"\b(?:answer|final|finally|conclusion|correction|actually|therefore|thus|hence)\b")
+_CONCLUDES = re.compile(r"\b(?:answer|final|conclusion|correction|actually)\b")
+_MOVES_ON = re.compile(r"\b(?:therefore|thus|hence|finally)\b")
+_LEFT_OPEN = re.compile(r"[\w)] ++(?:and|or|xor) *+$")
 _ALTERNATIVE = re.compile(r"^ *+or ++(?=\w++ *+=|maybe|perhaps|possibly)")
 
 
@@ -45,18 +48,35 @@ def _weighed(old: _Claim | None, new: _Claim, doubts: bool) -> _Claim:
     return old if old.firm and not new.firm else new
 
 
+def _sentences(text: str) -> Iterator[str]:
+    """An equation that a line leaves open goes on in the next."""
+    begun = ""
+    for piece in filter(str.strip, _SENTENCE_END.split(text)):
+        if begun and "=" in piece:
+            yield begun
+            begun = ""
+        begun += f" {piece}"
+        formula = begun.partition("=")[2]
+        if len(begun) > _LONGEST_EQUATION or not (
+            formula.count("(") > formula.count(")") or _LEFT_OPEN.search(formula)
+        ):
+            yield begun
+            begun = ""
+    yield begun
+
+
 def _passages(reader: StatementReader, text: str) -> Iterator[tuple[list[Statement], bool, bool]]:
     """Runs of statements with no other prose between them; whether each is called the answer, and is in doubt."""
     statements: list[Statement] = []
     concludes = doubts = False
-    for sentence in filter(str.strip, _SENTENCE_END.split(plain_logic(text[-MOST_READ:]))):
+    for sentence in _sentences(plain_logic(text[-MOST_READ:])):
         said = reader.read(_ALTERNATIVE.sub("", sentence))
         # Between two formulas, a line that says only "or" offers a choice.
         if sentence.strip() == "or" and statements and statements[-1].tables:
             said = []
         in_doubt = bool(DOUBTS.search(sentence) or _ALTERNATIVE.match(sentence)) and sentence.strip() != "or"
         concluding = bool(_CONCLUDES.search(sentence))
-        if concluding or not (said or in_doubt or sentence.strip() == "or"):
+        if concluding or _MOVES_ON.search(sentence) or not (said or in_doubt or sentence.strip() == "or"):
             yield statements, concludes, doubts
             statements, concludes, doubts = [], concluding, False
         doubts |= in_doubt and bool(statements)

@@ -39,14 +39,14 @@ class Algebra:
     """Truth tables over some parents. Rows count up in binary, and the first parent is the highest bit."""
 
     def __init__(self, parents: Sequence[str]) -> None:
-        self.rows = 2 ** len(parents)
-        self.true = 2**self.rows - 1
+        self.rows = 1 << len(parents)
+        self.true = (1 << self.rows) - 1
         shifts = reversed(range(len(parents)))
         self.parents = [sum((row >> shift & 1) << row for row in range(self.rows)) for shift in shifts]
 
     def join(self, connective: str, operands: Sequence[int]) -> int:
         _, operation, negated = CONNECTIVES[connective]
-        table = reduce(operation, operands)
+        table: int = reduce(operation, operands)
         return (~table if negated else table) & self.true
 
     def chain(self, connectives: Sequence[str]) -> int:
@@ -89,7 +89,6 @@ class _Parser:
         if depth > MOST_DEPTH or not self.left:
             raise _NotAFormulaError
         token = self.left.pop()
-        table: int
         if token == "not":
             return self._operand(depth + 1) ^ self._algebra.true
         if token == "(":

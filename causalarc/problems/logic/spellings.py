@@ -27,6 +27,9 @@ _DRESS = [
         (r"^[ \t]*+(?:[-*•>]|#{1,6}|\d[.)])[ \t]++", ""),
         (r"(?<![\w)])([*'])(\w[\w ]*+)\1", r"\2"),  # in italics, or in quotes
         (r"\\\\|</?answer>", "\n"),
+        (r"(?<== )<(\w[^<>\n]*+)>", r"\1"),  # in the brackets of the prompt's placeholder
+        (r"(?<=\bit)['\u2019]s\b", " is"),
+        (r"[\u2600-\u27bf\ufe0f\U0001f300-\U0001faff]", ""),  # ticks and emoji
         (r"\\[,;:! ]|\\q?quad|\\displaystyle", " "),
         (r"&[ \t]*+=|:=", "="),
         # Which cell is meant is never in doubt: top[i][j], top(r, c), top_{ij}.

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from causalarc.problems.logic.grammar import CONNECTIVES, MOST_TOKENS, Algebra, tokens_of
 
 _LEADS_UP = {"=", ":", "is", "are", "be", "use", "uses", "using", "as", "apply", "applies", "computes", "iff", "when"}
-_DENIALS = {"not", "never", "cannot", "isn", "aren", "doesn", "can", "couldn", "neither", "if", "whether", "suppose"}
+_DENIALS = {"not", "never", "cannot", "isn", "aren", "doesn", "can", "couldn", "neither", "if", "whether", "wrong"}
 _FILLER = {
     "the", "an", "logical", "boolean", "bitwise", "simply", "operator", "operators", "operation", "operations", "gate",
     "gates", "function", "functions", "panel", "panels", "cell", "cells", "row", "rows", "column", "columns", "for",
     "in", "on", "at", "applied", "respectively", "maybe", "perhaps", "possibly", "probably", "alternatively", "?", "!",
 }  # fmt: skip
+_NOT_THE_FUNCTION = {"parents", "inputs", "panels", "halves", "variables", "names", "causes"}
 _BETWEEN_NAMES = {",", "then", "first", "second", "followed", "by", "(", ")", "a"}
 _LINKS = {",", "and", "while", "whereas", "but"}
 _ASIDE = re.compile(
@@ -43,7 +44,8 @@ class StatementReader:
         self.algebra, self._functions = Algebra(parents), functions
         numbered = [f"x{place}" for place in range(1, len(parents) + 1)]
         # Each family is tried whole, because b is the second parent in one and may be the last in another.
-        families = [parents, [parent[0] for parent in parents], "abcdefgh", "xyz", "pqr", numbered]
+        initials, heights = [parent[0] for parent in parents], ["upper", *parents[1:-1], "lower"]
+        families = [parents, initials, "abcdefgh", "xyz", "pqr", numbered, heights]
         named = [dict(zip(family, self.algebra.parents, strict=False)) for family in families]
         self._families = [family for family in named if len(family) == len(parents)]
         self._defined: dict[str, int] = {}
@@ -113,7 +115,7 @@ class StatementReader:
         """Plain names, and no more of them than there are to give."""
         names = [token for token in tokens if token not in _BETWEEN_NAMES]
         most = functions * (len(self.algebra.parents) - 1)
-        if len(names) == most + 1 > 2 and names[-2] == "and" and tokens.count(",") < most:  # "xor and or"
+        if len(names) == most + 1 > 2 and names[-2] in ("and", "implies") and tokens.count(",") < most:  # "xor and or"
             del names[-2]
         if len(names) == 2 > most and names[0] == names[1]:  # "xor (exclusive or)"
             del names[1]
@@ -123,6 +125,10 @@ class StatementReader:
 def _asserts(lead: list[str]) -> bool:
     """Whether the words before a formula give it as the function, and do not deny it or speak of one case."""
     if _DENIALS & set(lead[: lead.index("=")] if "=" in lead else lead):
+        return False
+    if lead[-1:] == ["are"] and _NOT_THE_FUNCTION & set(lead[-2:]):  # "the parents are top and bottom"
+        return False
+    if lead[-1:] in (["is"], ["be"]) and ("or" in lead or lead.count("be") > 1):  # "it is and, or it is xor"
         return False
     if lead[-1:] in (["when"], ["iff"]):
         return not {"0", "black", "off", "false"} & set(lead)
