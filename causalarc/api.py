@@ -3,6 +3,7 @@
 import shutil
 import weakref
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
@@ -89,7 +90,7 @@ def evaluate(
     if time_limit is not None and not is_search(solver):
         if "ps" not in composer.settings:
             raise InputError("time_limit goes with the setting ps, or with the solver search")
-        limits = (limits or Limits()).with_cpu(time_limit)
+        limits = replace(limits, cpu_seconds=time_limit) if limits else Limits().with_cpu(time_limit)
     runner = Runner(limits, unconfined=no_sandbox)
     spec = repairing(solver, repair, runner, composer.settings) if repair else solver
     respondent = respondent_of(as_solver(spec, time_limit=time_limit, workers=workers))

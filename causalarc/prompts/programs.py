@@ -1,6 +1,5 @@
 """The setting `ps`: write a program for the rule."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from causalarc.errors import InputError
@@ -42,15 +41,12 @@ class ProgramSetting(Setting):
         kept = [(trial.input, trial.output, trial.rerun and trial.rerun.do) for trial in drawn.kept]
         checks = tuple(e for e in examples if e.rung == "L1" or (e.input, e.output, e.do) in kept)
         tests = [Trial.of(pair) for pair in task.test]
-        groups: dict[str, Sequence[Example | Trial]] = {
-            "demos": checks,
-            "test": tests,
-            "fresh": drawn.fresh,
-            "counterfactuals": drawn.counterfactuals,
-        }
-        expected = {name: [(pair.input, pair.output) for pair in pairs] for name, pairs in groups.items()}
+        # The pairs that decide the verdict come first, so that a lookup table always has room for them.
+        graded = {"test": tests, "fresh": drawn.fresh, "counterfactuals": drawn.counterfactuals}
+        expected = {name: [(trial.input, trial.output) for trial in group] for name, group in graded.items()}
+        expected["demos"] = [(example.input, example.output) for example in checks]
         answer = _FORM.write(lookup_program(pair for pairs in expected.values() for pair in pairs))
-        trials = (*map(Trial.of, task.train), *drawn.kept, *tests, *drawn.fresh, *drawn.counterfactuals)
+        trials = (*tests, *drawn.fresh, *drawn.counterfactuals, *map(Trial.of, task.train), *drawn.kept)
         reruns = tuple(trial.rerun for trial in trials if trial.rerun)
         tags = {"release": task.origin.release} if task.origin and task.origin.release else {}
         return [Question(None, answer, expected, _FORM, tags=tags, checks=checks, reruns=reruns)]

@@ -118,18 +118,21 @@ def notes(runs: Sequence[Run]) -> list[str]:
         )
     if any(summary["apart"] for summary in summaries):
         found.append("Questions whose intervention changes nothing are counted apart, since copying solves them.")
-    found += _program_notes([summary["programs"] for summary in summaries if summary["programs"]])
+    found += _program_notes([summary for summary in summaries if summary["programs"]])
     if any("lr" in summary["by_setting"] for summary in summaries):
         found.append("In lr, the shortcut always names the same operators.")
     found += [note for access, note in _MARK_NOTES.items() if any(s["access"] == access for s in summaries)]
     return found + list(dict.fromkeys(printable(note) for summary in summaries for note in summary["notes"]))
 
 
-def _program_notes(programs: Sequence[dict[str, Any]]) -> Iterator[str]:
+def _program_notes(summaries: Sequence[dict[str, Any]]) -> Iterator[str]:
+    programs = [summary["programs"] for summary in summaries]
     if any(own["with_fresh_units"] for own in programs):
         yield (
             "A program is right if it gives the test's output and those of 20 fresh units. It carries over if it "
-            "also gives those of counterfactuals that keep the mechanism. Attempts are ranked by the demos alone."
+            "also gives those of counterfactuals that keep the mechanism."
         )
+    if any(summary["attempts"] > 1 for summary in summaries):
+        yield "A problem counts as right if any of its programs is. They are ranked by their fit to the demos alone."
     if any(own["with_fresh_units"] < own["n"] for own in programs):
         yield "On a task that none of our worlds made, a program is graded on the task's tests alone."

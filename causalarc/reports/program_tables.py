@@ -23,7 +23,7 @@ def _named(runs: Sequence[Run]) -> list[tuple[str, dict[str, Any]]]:
 
 def shares(runs: Sequence[Run]) -> Table:
     rows = [Row(label, [cell_of(programs[key]) for key in _SHARES]) for label, programs in _named(runs)]
-    return Table("The first-ranked program", "first-ranked program", list(_SHARES.values()), rows)
+    return Table("Fit and carry-over", "first-ranked program", list(_SHARES.values()), rows)
 
 
 def outcomes(runs: Sequence[Run]) -> Table:

@@ -35,11 +35,11 @@ def follow(cli, name, reply):
 @pytest.mark.usefixtures("warm")
 def test_programs(cli):
     page = follow(cli, "programs.md", "def transform(grid): return grid")
-    assert Run("runs/ps").summary["programs"]["outcomes"] == {"wrong": 8}
-    assert Run("runs/repair").summary["usage"]["calls"] == 4 * 2 * 2
+    assert Run("runs/ps").summary["programs"]["outcomes"] == {"wrong": 6}
+    assert Run("runs/repair").summary["usage"]["calls"] == 3 * 2 * 2
     summary = Run("runs/roomier").summary
-    assert summary["correct"] == 4
-    assert summary["sandbox"]["limits"] == {"cpu_seconds": 5, "wall_seconds": 15, "memory_mb": 2048, "output_kb": 64}
+    assert summary["correct"] == 3
+    assert summary["sandbox"]["limits"] == {"cpu_seconds": 20, "wall_seconds": 60, "memory_mb": 2048, "output_kb": 64}
     assert [key for key in (*summary["programs"], *summary["sandbox"], *OUTCOMES) if f"`{key}`" not in page] == []
 
 

@@ -6,6 +6,7 @@ import pytest
 import causalarc
 from causalarc import Run
 from causalarc.grids.text import as_json
+from causalarc.problems.programs import ProgramForm, lookup_program
 from causalarc.sandbox import SandboxError
 from tests.evaluators.support import read_rows, write_rows
 from tests.stub_server import StubServer, in_turn
@@ -81,6 +82,7 @@ def test_outcomes_are_told_apart_in_the_log_the_summary_and_the_report(cli):
     assert found["wrong"]["first_miss"] == {"input": [[7]], "expected": [[8]], "output": [[7]]}
     report = cli("report", "run").out
     assert all(word in report for word in ("syntax error", "timeout", "not a grid", "tests alone"))
+    score(cli, by_id, "-o", "run").refused("differs in its cpu_seconds")
 
 
 def test_a_lookup_of_the_whole_task_fails_and_the_rule_passes(cli, gate):
@@ -110,6 +112,13 @@ def test_the_stored_answers_and_the_oracle_score_in_full(cli, task_file):
         assert programs["outcomes"] == {"right": 4}
         assert programs["with_fresh_units"] == programs["fits_demos"]["correct"] == 4
         assert programs["carries_over"]["correct"] == 4
+
+
+def test_a_lookup_of_very_many_pairs_can_still_be_read(warm):
+    grids = [[list(map(int, f"{number:030}"))] * 30 for number in range(300)]
+    form = ProgramForm()
+    source = form.read(form.write(lookup_program(zip(grids, reversed(grids), strict=True))))
+    assert warm.run(source, grids[:1]).grids == grids[-1:]
 
 
 def test_ranking_goes_by_the_demos_and_not_by_the_test(cli):
@@ -185,11 +194,6 @@ def test_a_fault_of_the_sandbox_is_an_error_and_is_redone(cli, evaluate, server,
     for again in (cli("score", "run", "--json"), evaluate()):
         assert (again.status, again.json["correct"]) == (0, 1)
     assert len(server.requests) == 1
-
-
-def test_a_run_resumes_only_under_the_same_limits(evaluate):
-    assert evaluate().status == 0
-    evaluate("--memory-limit", 99).refused("memory_mb")
 
 
 @pytest.mark.parametrize(

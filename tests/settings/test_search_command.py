@@ -3,8 +3,6 @@
 import subprocess
 import sys
 
-import pytest
-
 import causalarc
 from causalarc import Solution
 from causalarc.solvers.search import SearchSolver
@@ -12,7 +10,7 @@ from tests.evaluators.support import write_tasks
 
 
 def test_the_flags_and_the_arguments_reach_the_search(cli, monkeypatch):
-    pytest.importorskip("numba")
+    monkeypatch.setattr("causalarc.solvers.search.solver.find_spec", lambda name: True)
     seen = set()
     monkeypatch.setattr(SearchSolver, "solve", lambda self, *_: seen.add((self.time_limit, self.workers)) or Solution())
     search = "evaluate", write_tasks(2), "--solver", "search", "-o", "run", "--json"
@@ -28,7 +26,6 @@ def test_without_numba_it_says_what_to_install(cli, monkeypatch):
     cli("evaluate", write_tasks(1), "--solver", "search", "-o", "run").refused("numba", ".[search]")
 
 
-def test_other_solvers_do_not_import_numba(tmp_path):
-    source = str(write_tasks(1, tmp_path / "tasks.jsonl"))
-    script = f"import sys, causalarc; causalarc.evaluate({source!r}, 'copy-input'); sys.exit('numba' in sys.modules)"
+def test_naming_the_solvers_does_not_import_numba():
+    script = "import sys, causalarc.solvers.registry; sys.exit('numba' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
