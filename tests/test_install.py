@@ -1,0 +1,62 @@
+"""The package as a user gets it: in a new environment, away from the checkout."""
+
+import json
+import os
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+pytestmark = pytest.mark.install
+
+CHECKOUT = Path(__file__).parents[1]
+
+
+def run(*command, cwd):
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    done = subprocess.run(list(map(str, command)), cwd=cwd, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def wheel(tmp_path_factory):
+    """Built by way of the source archive, so that what the archive lacks is missed."""
+    folder = tmp_path_factory.mktemp("dist")
+    run(sys.executable, "-m", "build", "--outdir", folder, CHECKOUT, cwd=folder)
+    (built,) = folder.glob("*.whl")
+    return built
+
+
+def assert_the_demo_works(requirement, folder):
+    run(sys.executable, "-m", "venv", "venv", cwd=folder)
+    programs = folder / "venv" / ("Scripts" if os.name == "nt" else "bin")
+    run(programs / "pip", "install", "--quiet", "--no-compile", requirement, cwd=folder)
+    home = run(programs / "python", "-c", "import causalarc; print(causalarc.__file__)", cwd=folder)
+    assert Path(home.strip()).resolve().is_relative_to(folder.resolve())
+
+    printed = run(programs / "causalarc", "demo", "-o", "demo", cwd=folder)
+    page = (folder / "demo" / "report.html").read_text("utf-8")
+    for word in ("L1", "L2", "L3", "carry-over"):
+        assert word in printed
+        assert word in page
+    checked = json.loads(run(programs / "causalarc", "validate", "demo/tasks.jsonl", "--json", cwd=folder))
+    assert checked["recomputed"] == checked["tasks"] > 0
+
+
+def test_the_wheel_has_the_type_marker_and_the_templates(wheel):
+    templates = {path.relative_to(CHECKOUT).as_posix() for path in CHECKOUT.glob("causalarc/*/templates/*")}
+    assert {"causalarc/prompts/templates/cr.txt", "causalarc/reports/templates/report.html"} <= templates
+    with zipfile.ZipFile(wheel) as archive:
+        assert {"causalarc/py.typed", *templates} - set(archive.namelist()) == set()
+
+
+def test_the_demo_works_from_a_wheel(wheel, tmp_path):
+    assert_the_demo_works(wheel, tmp_path)
+
+
+@pytest.mark.skipif(not (CHECKOUT / ".git").exists(), reason="this is not a git checkout")
+def test_the_demo_works_from_a_git_url(tmp_path):
+    assert_the_demo_works(f"git+{CHECKOUT.as_uri()}", tmp_path)
