@@ -1,18 +1,20 @@
 """A guesser that learns from a suite's answers what the rung below cannot tell it.
 
 A ceiling assumes that the way questions are kept says nothing of their answers. If it does say something, some
-kinds of answer are more frequent than the rung below expects, and counting them beats the ceiling.
+kinds of answer, or of rule, are more frequent than the rung below expects, and counting them beats the ceiling.
 """
 
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from math import log, sqrt
+from functools import cache
+from itertools import starmap
+from math import log, prod, sqrt
 
 from causalarc.scms.certified import CertifiedSCM
-from causalarc.scms.inference.beliefs import belief_in
-from causalarc.scms.inference.ceilings import from_below
-from causalarc.scms.inference.skeleton import Values
+from causalarc.scms.inference.beliefs import belief_in, hypotheses
+from causalarc.scms.inference.ceilings import from_below, look_alikes, without_outputs
+from causalarc.scms.inference.skeleton import Masks, Values
 from causalarc.tasks.certificates import unit_of
 from causalarc.tasks.record import Task
 from causalarc.tasks.rerun import world_of
@@ -27,6 +29,8 @@ class _Question:
     ceiling: float
     chances: dict[Values, float]  # of each answer, as the rung below sees it
     features: dict[Values, list[Hashable]]
+    rule: Masks
+    hypotheses: list[tuple[float, Masks, Values, Values]]
 
 
 @dataclass(frozen=True)
@@ -61,22 +65,34 @@ def _questions(tasks: Sequence[Task], rung: str) -> Iterator[_Question]:
                     for effect in chances
                 }
                 assert asked.effect is not None
-                yield _Question(asked.effect, question.certificate.ceiling, chances, features)
+                known = look_alikes(skeleton, rule) if rung == "L2" else belief_in(rule)
+                ways = hypotheses(skeleton, known, without_outputs(unit))
+                yield _Question(asked.effect, question.certificate.ceiling, chances, features, rule, ways)
 
 
 def guess(train: Sequence[Task], fresh: Sequence[Task], rung: str) -> Guessed:
     seen: Counter[Hashable] = Counter()
     expected: dict[Hashable, float] = {}
+    rules: Counter[tuple[int, int]] = Counter()  # how often each candidate of each factor was the true one
     for question in _questions(train, rung):
+        rules.update(enumerate(question.rule))
         seen.update(question.features.get(question.answer, ()))
         for effect, chance in question.chances.items():
             for feature in question.features[effect]:
                 expected[feature] = expected.get(feature, 0) + chance
 
+    @cache
+    def frequency(factor: int, candidates: int) -> int:
+        return sum(1 + rules[factor, 1 << bit] for bit in range(candidates.bit_length()) if candidates >> bit & 1)
+
     def best(question: _Question) -> Values:
+        weights = dict.fromkeys(question.chances, 0.0)
+        for weight, masks, _, effect in question.hypotheses:
+            weights[effect] += weight * prod(starmap(frequency, enumerate(masks)))
+
         def score(effect: Values) -> float:
             surprise = sum(log((seen[f] + 1) / (expected.get(f, 0) + 1)) for f in question.features[effect])
-            return log(question.chances[effect]) + surprise
+            return log(weights[effect]) + surprise
 
         return max(sorted(question.chances), key=score)
 

@@ -147,8 +147,9 @@ class CertifiedSampler(Batch):
                 question = chosen.views if part == "L3" else chosen.views[-1:]
                 unit.certificate = dict(certify(self.skeleton, job.belief, job.rule, question))
                 if chosen.options:
+                    rule = {name: values[job.task].tolist() for name, values in self.rules.items()}
                     unchanged = chosen.views[0].effect == chosen.views[1].effect
-                    unit.certificate["query"] = self.world.query_kind(chosen.options[0].intervention, unchanged)
+                    unit.certificate["query"] = self.world.query_kind(chosen.options[0].intervention, unchanged, rule)
         return units
 
     def _check_reading(self, pair: GridPair, view: View) -> None:

@@ -13,7 +13,13 @@ from typing import NamedTuple
 from causalarc.generators.recipes import CertifiedOptions
 from causalarc.scms.inference.actions import Offered, offered
 from causalarc.scms.inference.beliefs import Unit, View, alive, belief_in, condition, likelihoods, true_view
-from causalarc.scms.inference.ceilings import best_chance, from_below, look_alikes, without_outputs
+from causalarc.scms.inference.ceilings import (
+    best_chance,
+    each_rule_determines,
+    from_below,
+    look_alikes,
+    without_outputs,
+)
 from causalarc.scms.inference.skeleton import Masks, Skeleton, Values
 from causalarc.scms.keyed import Pick
 
@@ -65,6 +71,9 @@ class Drafter:
         enough = tuple(own | ~drawn for own, drawn in zip(look_alike, self.skeleton.drawn_rules, strict=True))
         train = [self._teach(self._observed, 0, enough) for _ in range(options.demos - covered)]
         fresh = [self._teach(self._intervened, 1) for _ in range(options.interventional)]
+        # How a drawn variable acts may lie outside the rule space, so the demos must at least show it vary.
+        if any(len(set(values)) < 2 for values in zip(*(demo.views[-1].shown for demo in train + fresh), strict=True)):
+            raise NoDraftError("demos in which every visible variable varies; raise demos or interventional")
         train += [self._teach(lambda: self._counterfactual(null=False), 0) for _ in range(covered)]
         for k in range(len(train)):
             while len(train[k].options) < options.counterfactuals:
@@ -107,7 +116,7 @@ class Drafter:
         if chosen is None:
             raise NoDraftError(
                 "further demo; lower demos, interventional or counterfactuals, "
-                "and check that it has hidden noise, which only some inputs show"
+                "raise ceiling, or check that it has hidden noise, which only some inputs show"
             )
         self.belief = belief
         return self._keep(chosen)
@@ -152,12 +161,16 @@ class Drafter:
     def _ceiling(self, question: Unit) -> float:
         return best_chance(from_below(self.skeleton, self.truth, self.rule, question))
 
+    def _fair_at_l2(self, chosen: Chosen) -> bool:
+        alike = look_alikes(self.skeleton, self.rule)
+        return bool(self._new_and_determined(chosen)) and each_rule_determines(self.skeleton, alike, chosen.views[1:])
+
     def _l2_question(self, wanted: str) -> Chosen:
         """Not every rule allows a ceiling of a third, so after a short search the lowest that was found will do."""
         best, lowest = None, self.options.ceiling + 1e-9
         for tried in range(_MOST_TRIES):
             chosen = self._extended(self._unit())
-            if chosen and (ceiling := self._ceiling(chosen.views[1:])) < lowest and self._new_and_determined(chosen):
+            if chosen and (ceiling := self._ceiling(chosen.views[1:])) < lowest and self._fair_at_l2(chosen):
                 best, lowest = chosen, ceiling
             if best and (lowest <= _A_THIRD or tried >= _PATIENCE):
                 return self._keep(best)

@@ -1,12 +1,13 @@
 """Makes a run of tasks in chunks, on one process or several, in order and in flat memory."""
 
+import os
 import signal
 from collections import deque
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
 from multiprocessing import get_context, parent_process
-from os import _exit
 from pathlib import Path
 from threading import Thread
 
@@ -35,7 +36,8 @@ def stream_lines(plan: Plan, indices: range, workers: int = 1) -> Generator[byte
     running: deque[Future[list[bytes]]] = deque()
     try:
         for chunk in chunks:
-            running.append(pool.submit(task_lines, plan, chunk))
+            with _interrupts_held():
+                running.append(pool.submit(task_lines, plan, chunk))
             if len(running) > workers:
                 yield from running.popleft().result()
         while running:
@@ -48,7 +50,22 @@ def stream_lines(plan: Plan, indices: range, workers: int = 1) -> Generator[byte
         pool.shutdown(cancel_futures=True)
 
 
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """A worker that starts meanwhile inherits the mask, so Ctrl-C cannot catch it before it has set itself up."""
+    if not hasattr(signal, "pthread_sigmask"):
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
 def _start_worker(world_files: list[Path]) -> None:
+    if hasattr(os, "setpgrp"):
+        os.setpgrp()  # were it killed with its parent's group in the middle of a result, the pool would hang
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
     Thread(target=_end_with_parent, daemon=True).start()
     for path in world_files:
@@ -58,4 +75,4 @@ def _start_worker(world_files: list[Path]) -> None:
 def _end_with_parent() -> None:
     if parent := parent_process():
         parent.join()
-        _exit(1)
+        os._exit(1)

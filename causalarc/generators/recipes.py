@@ -30,6 +30,7 @@ class TaskOptions(BaseModel):
 
 class CertifiedOptions(TaskOptions):
     demos: int = Field(4, ge=1, le=50)
+    counterfactuals: int = Field(1, ge=1, le=10)  # only these can rule out a hidden cause as the lever
     interventional: int = Field(4, ge=0, le=50)
     interventions: Literal["all"] = "all"
     ceiling: float = Field(0.5, ge=0.01, le=0.5)
@@ -96,7 +97,8 @@ def make_plan(
 
 
 def _keys(world: type[SCM]) -> list[str]:
-    return [*_task_options(world).model_fields, *world.Options.model_fields, *structure_of(world).named("rule")]
+    rule = [] if issubclass(world, CertifiedSCM) else structure_of(world).named("rule")
+    return [*_task_options(world).model_fields, *world.Options.model_fields, *rule]
 
 
 def _by_world(
@@ -111,6 +113,10 @@ def _by_world(
         if not among:
             raise InputError(f"{key}: {unknown('world', prefix, [world.name for world in worlds])}")
         takers = [world for world in among if name in _keys(world)]
+        if not takers and any(name in structure_of(world).named("rule") for world in among):
+            raise InputError(f"{key}: a certified world's rule cannot be fixed, since its ceilings assume it is drawn")
+        if not takers and name == "split":
+            raise InputError("--split is for the suite composed; other suites draw their rules from the same few")
         if not takers:
             raise InputError(unknown("option", name, [known for world in among for known in _keys(world)]))
         for world in takers:

@@ -27,7 +27,11 @@ class OutputSetting(Setting):
                 _FORM,
                 pair.unit,
                 _tags(task, pair, examples),
-                {"certified": pair.certificate is not None, "ground_rules": task.world and task.world.ground_rules},
+                {
+                    "certified": pair.certificate is not None,
+                    "settled": _shows_all(task, examples),
+                    "ground_rules": task.world and task.world.ground_rules,
+                },
             )
             for pair in self._pairs(task)
         ]
@@ -39,15 +43,30 @@ def _query(pair: Pair) -> Query:
     return Query(pair.input, pair.do if isinstance(pair, Intervened) else None)
 
 
+def _shows_all(task: Task, examples: tuple[Example, ...]) -> bool:
+    """Counted against what was generated too, since demos may have been cut from the file."""
+    stored = len(task.interventional) + sum(1 + len(demo.counterfactuals) for demo in task.train)
+    match task.origin and task.origin.options:
+        case {"demos": int(demos), "counterfactuals": int(each), "interventional": int(fresh)}:
+            return len(examples) == stored == demos * (1 + each) + fresh
+    return len(examples) == stored
+
+
 def _tags(task: Task, pair: Pair, examples: tuple[Example, ...]) -> dict[str, object]:
     tags: dict[str, object] = {
         "kind": pair.kind if isinstance(pair, Intervened) else None,
         "release": task.origin and task.origin.release,
     }
+    shown = [example.input for example in examples]
+    if any(demo.reveals and demo.input not in shown for demo in task.train):
+        tags["note"] = "Some prompts have too few pairs to hold every demo that was drawn to reveal the rule."
     if certificate := pair.certificate:
-        demos = len(task.interventional) + sum(1 + len(demo.counterfactuals) for demo in task.train)
+        if certificate.query == "null" and not isinstance(pair, CounterfactualQuestion):
+            tags["note"] = (
+                "The kinds of query are told apart by their answers, so a rung's ceiling holds for none alone."
+            )
         tags |= {
-            "certified": certificate.determined and len(examples) == demos,
+            "certified": certificate.determined and _shows_all(task, examples),
             "ceiling": certificate.ceiling,
             "query": certificate.query,
             "ambiguous": None if certificate.blind is None else certificate.blind <= 0.5,

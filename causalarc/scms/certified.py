@@ -1,9 +1,11 @@
 """The base class of worlds whose questions carry certificates."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from causalarc.errors import WorldError
 from causalarc.grids.checks import Array
+from causalarc.scms.inference.idle_edges import idle_edges
 from causalarc.scms.inference.skeleton import Skeleton
 from causalarc.scms.interventions import Intervention
 from causalarc.scms.model import SCM
@@ -35,15 +37,17 @@ class CertifiedSCM(SCM):
         """What a prompt must say, beyond what it says of every certified world, for its questions to be fair."""
         return ""
 
-    def is_mediator(self, name: str) -> bool:
+    def is_mediator(self, name: str, rule: Mapping[str, Any]) -> bool:
         return name in self.mediators
 
-    def query_kind(self, intervention: Intervention, output_unchanged: bool) -> str:
+    def query_kind(self, intervention: Intervention, output_unchanged: bool, rule: Mapping[str, Any]) -> str:
         """How a question is tagged in reports."""
         targets = {change.variable for change in intervention.changes}
         if output_unchanged:
             return "null"
-        return "mediator" if any(map(self.is_mediator, targets)) else "joint" if len(targets) > 1 else "single"
+        if any(self.is_mediator(name, rule) for name in targets):
+            return "mediator"
+        return "joint" if len(targets) > 1 else "single"
 
     def skeleton(self) -> Skeleton:
         if self.structure not in _skeletons:
@@ -55,7 +59,7 @@ class CertifiedSCM(SCM):
         """Given a whole rule, without the edges that this rule leaves idle."""
         graph = super().graph
         if self.rule.keys() == set(self.structure.named("rule")):
-            idle = self.skeleton().idle_edges(self.rule)
+            idle = idle_edges(self.skeleton(), self.rule)
             graph.remove_edges_from(idle)
             graph.graph["cut"] = [edge for edge in graph.graph["cut"] if edge not in idle]
         return graph

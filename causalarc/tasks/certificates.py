@@ -31,15 +31,21 @@ def certificate_faults(task: Task, world: SCM) -> list[str]:
         demos = [tuple(_view(world, pair) for pair in (demo, *demo.counterfactuals)) for demo in task.train]
         belief = learn(skeleton, [*demos, *((_view(world, pair),) for pair in task.interventional)])
         rule = skeleton.rule_masks(world.rule)
+        if not all(map(int.__and__, rule, skeleton.drawn_rules)):
+            return ["world.rule: the world never draws this rule, so no ceiling holds for it"]
         found = {place: certify(skeleton, belief, rule, unit_of(world, pair)) for place, pair in questions.items()}
     except (WorldError, KeyError) as error:
         return [f"its certificates cannot be checked: {error}"]
     faults = []
+    if task.world and (task.world.ground_rules or "") != world.ground_rules():
+        faults.append("world.ground_rules: they differ from what the world gives")
+    if (origin := task.origin) and origin.release and (origin.suite, origin.seed) != (origin.release, 0):
+        faults.append(f"origin.release: its suite and seed are not those of {origin.release}")
     for place, pair in questions.items():
         right: dict[str, object] = dict(found[place])
         if isinstance(pair, Intervened) and pair.unit:
             [(_, left_alone)] = world.run(world.draw_units([int(pair.unit, 16)])).pairs()
-            right["query"] = world.query_kind(pair.do, left_alone == pair.output)
+            right["query"] = world.query_kind(pair.do, left_alone == pair.output, world.rule)
         if not found[place]["determined"]:
             faults.append(f"{place}: the demos and the question do not determine this answer")
         elif found[place].get("ceiling", 0) > HIGHEST_CEILING:

@@ -1,6 +1,6 @@
 """From a record back to the world that made it."""
 
-from causalarc.errors import InputError
+from causalarc.errors import InputError, WorldError
 from causalarc.scms.interventions import Intervention
 from causalarc.scms.model import SCM
 from causalarc.scms.registry import lookup
@@ -20,6 +20,8 @@ def world_of(task: Task) -> SCM:
             f"it was made by version {task.world.version} of {task.world.name}, "
             f"and version {world_class.version} is installed"
         )
+    if "rule" in task.world.options:
+        raise WorldError(f"{task.world.name}: unknown option 'rule'")
     return world_class(task.world.rule, **task.world.options)
 
 

@@ -78,3 +78,9 @@ def test_a_filter_that_gives_the_answer_away_is_caught(cli):
     [violation] = done.json["violations"]
     assert "on L3, above the ceiling of 25%" in violation
     assert done.json["worlds"][0]["guesser"]["L3"]["accuracy"] == pytest.approx(0.5, abs=0.1)
+
+
+def test_a_bias_towards_one_rule_is_caught(cli):
+    bias = 'def draw_rules(self, keys):\n        return {"lever": np.zeros(len(keys), int)}\n\n    def read('
+    [violation] = audit_edited(cli, LAMPS, "def read(", bias, "-n", 5).json["violations"]
+    assert "on L2, above the ceiling of 33%" in violation

@@ -127,3 +127,23 @@ def test_the_split_flag(cli):
     assert next(iter(causalarc.load("t.jsonl"))).world.options["split"] == "test"
     cli("generate", "--suite", "ladder", "-n", 1, "--split", "test", "-o", "l.jsonl").refused("split")
     cli("generate", "--suite", "composed", "-n", 1, "--set", "hold_out=max", "-o", "h.jsonl").refused("--split")
+
+
+def test_a_covered_gauge_at_l2_is_no_clue_to_the_rule():
+    # Were a follower of the set attribute to hang on the strength in a look-alike, asking would rule that one out.
+    tasks = causalarc.generate("composed", n=150, options={"size": 6, "depth": 3, "demos": 4})
+    for task in tasks:
+        question = task.questions[0]
+        mapped = {name.removesuffix("_rule") for name, text in task.world.rule.items() if "strength" in text}
+        assert question.input[-1][0] == 4 or mapped <= {change.variable for change in question.do.changes}
+        if question.input[-1][0] != 4:
+            followers = [text for text in task.world.rule.values() if any(name in text for name in mapped)]
+            assert followers == []
+
+
+def test_a_mediator_is_one_that_something_reads(composed):
+    for task in composed:
+        for question in task.questions:
+            outputs = [change.variable for change in question.do.changes if change.variable.startswith("output")]
+            read = any(name in text for name in outputs for text in task.world.rule.values())
+            assert question.certificate.query == "null" or (question.certificate.query == "mediator") == read

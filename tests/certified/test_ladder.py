@@ -132,6 +132,9 @@ def test_a_task_is_the_same_in_any_slice_and_on_any_number_of_workers(ladder, co
     [
         (lambda record: record["questions"][0]["certificate"].update(ceiling=0.1), "questions[0].certificate"),
         (lambda record: record["questions"][1]["certificate"].update(query="null"), "questions[1].certificate"),
+        (lambda record: record["world"]["rule"].update(lever="median"), "never draws this rule"),
+        (lambda record: record["world"].update(ground_rules="Copy the input."), "world.ground_rules"),
+        (lambda record: record["origin"].update(release="ladder-v1"), "origin.release"),
         (lambda record: record["test"][0].pop("certificate"), "test[0].certificate"),
         (
             lambda record: record.update(interventional=[], train=[{**record["train"][0], "counterfactuals": []}]),
@@ -148,3 +151,21 @@ def test_validate_checks_certificates_again(cli, tmp_path, ladder, tamper, compl
     done = cli("validate", "bad.jsonl")
     assert done.status == 1
     assert complaint in done.out
+
+
+def test_the_demos_show_the_gauge_at_two_readings():
+    for task in causalarc.generate(worlds="drift", n=60, options={"demos": 2, "interventional": 2}):
+        readings = {demo.input[-1].count(4) for demo in (*task.train, *task.interventional)}
+        assert len(readings - {0}) >= 2
+
+
+def test_a_prompt_claims_to_be_enough_only_if_it_is_certified(ladder):
+    trimmed = ladder[0].model_copy(update={"interventional": []})
+    for task, demos, settled in ((ladder[0], "all", True), (ladder[0], "l1", False), (trimmed, "all", False)):
+        [case] = Composer(["ir"], [demos]).cases([task])
+        assert ("enough to settle" in case.problem.messages[0]["content"]) == case.tags["certified"] == settled
+
+
+@pytest.mark.parametrize(("option", "cause"), [("lever=first", "cannot be fixed"), ("counterfactuals=0", "from 1 to")])
+def test_options_that_would_void_a_certificate_are_refused(cli, option, cause):
+    cli("generate", "--suite", "ladder", "-n", 1, "--set", option, "-o", "t.jsonl").refused(cause)

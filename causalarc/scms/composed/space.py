@@ -68,7 +68,9 @@ class Space:
             pairs = ((set((3 * levels[signal] + levels[name]).tolist()), set(levels[name].tolist())) for name in names)
             return sum(len(joint) == len(own) == 3 for joint, own in pairs)
 
-        if not any(followers(s, self.inputs) >= 3 and followers(s, self.outputs) for s in self.signals):
+        # An attribute that must have the held-out mechanism has too few look-alikes to count.
+        free = self.outputs[:-1] if self.options.hold_out and self.options.split == "test" else self.outputs
+        if not any(followers(s, self.inputs) >= 3 and followers(s, free) for s in self.signals):
             return False
         if self.options.split is None:
             return True

@@ -1,3 +1,4 @@
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, ClassVar
 
@@ -105,8 +106,9 @@ class Composed(CertifiedSCM):
                 return super().draw_rules(found)
         raise WorldError(f"{self.name}: no rule fits; fix fewer rule variables, or change hidden, size or hold_out")
 
-    def is_mediator(self, name: str) -> bool:
-        return name in self.space.mediators
+    def is_mediator(self, name: str, rule: Mapping[str, Any]) -> bool:
+        mechanisms = (menu.mechanisms[rule[f"{child}_rule"]] for child, menu in self.space.menus.items())
+        return name in self.space.mediators and any(name in mechanism.parents for mechanism in mechanisms)
 
     def ground_rules(self) -> str:
         return ground_rules(self.space)
@@ -128,6 +130,6 @@ class Composed(CertifiedSCM):
         return self._set_inputs(pick, 3)
 
     @offer
-    def set_mediator(self, pick: Pick) -> list[Change]:
+    def set_an_output(self, pick: Pick) -> list[Change]:
         forced = Set(variable=pick.one(self.space.mediators), value=pick.one(LEVELS))
         return [*self._set_inputs(pick, pick.between(0, 1)), forced]

@@ -46,8 +46,10 @@ def simulate(skeleton: Skeleton, rule: Masks, noise: Values, action: Action = ()
         if node.prior:
             value = next(draws)
         else:
-            mask, outcomes = rule[node.factor], skeleton.outcomes(node, tuple([values[p] for p in node.parents]))
-            value = next(value for value, candidates in outcomes.items() if candidates & mask)
+            mask, given = rule[node.factor], node.parents_in(values)
+            for value, candidates in (node.table.get(given) or skeleton.outcomes(node, given)).items():  # noqa: B007
+                if candidates & mask:
+                    break
         values.append(_remapped(skeleton, remaps[k], value) if k in remaps else value)
     return tuple(values)
 
@@ -105,10 +107,10 @@ def _compute(
         forced = _remapped(skeleton, remap, 0)
         return [(w, m, n, done, (*values, forced)) for w, m, n, done, values in states if seen in (None, forced)]
     following: list[_State] = []
-    factor, parents = node.factor, node.parents
+    factor, parents_in, table = node.factor, node.parents_in, node.table
     for weight, masks, noise, done, values in states:
-        believed = masks[factor]
-        for value, candidates in skeleton.outcomes(node, tuple([values[p] for p in parents])).items():
+        believed, given = masks[factor], parents_in(values)
+        for value, candidates in (table.get(given) or skeleton.outcomes(node, given)).items():
             if kept := believed & candidates:
                 new = _remapped(skeleton, remap, value) if remap else value
                 if seen is None or new == seen:
@@ -134,6 +136,11 @@ def likelihoods(skeleton: Skeleton, belief: Belief, unit: Unit) -> dict[tuple[Va
     for weight, masks, _, effects, _ in _explain(skeleton, belief, unit):
         found[effects] += weight * prod(map(int.bit_count, masks))
     return dict(found)
+
+
+def hypotheses(skeleton: Skeleton, belief: Belief, unit: Unit) -> list[tuple[float, Masks, Values, Values]]:
+    """Each way to give what is seen: its weight for one rule, its rules, its noise, and the last view's effect."""
+    return [(weight, masks, noise, done[-1]) for weight, masks, noise, done, _ in _explain(skeleton, belief, unit)]
 
 
 def predict(skeleton: Skeleton, belief: Belief, *units: tuple[Unit, float]) -> dict[Values, float]:

@@ -3,11 +3,22 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import product
+from itertools import combinations, product
 from math import isclose, prod
 
 from causalarc.scms.inference.actions import offered
-from causalarc.scms.inference.beliefs import Belief, Unit, View, alive, belief_in, condition, predict, simulate, view_of
+from causalarc.scms.inference.beliefs import (
+    Belief,
+    Unit,
+    View,
+    alive,
+    belief_in,
+    condition,
+    hypotheses,
+    predict,
+    simulate,
+    view_of,
+)
 from causalarc.scms.inference.skeleton import Masks, Skeleton, Values
 
 _MOST_COMPARISONS = 2_000_000
@@ -46,10 +57,10 @@ def look_alikes(skeleton: Skeleton, rule: Masks) -> Belief:
     for values, _ in units:
         for node, value in zip(skeleton.nodes, values, strict=True):
             if node.factor:
-                surely[node.factor] &= skeleton.outcomes(node, tuple([values[p] for p in node.parents]))[value]
+                surely[node.factor] &= skeleton.outcomes(node, node.parents_in(values))[value]
     # ...and one that cannot give some pair is surely not. Mostly the two bounds meet.
     possibly = skeleton.drawn_rules
-    for pair in pairs:
+    for pair in sorted(pairs, key=hash):  # in a mixed order, so that few are needed
         if list(possibly) == surely:
             break
         remaining = condition(skeleton, belief_in(possibly), (pair,))
@@ -82,6 +93,19 @@ def from_below(skeleton: Skeleton, belief: Belief, rule: Masks, question: Unit) 
 
 
 @lru_cache(maxsize=4096)
+def each_rule_determines(skeleton: Skeleton, belief: Belief, question: Unit) -> bool:
+    """Whether no believed rule leaves the answer to hidden values. If some did, asking would rule them out."""
+    by_noise: dict[Values, set[tuple[Masks, Values]]] = {}
+    for _, masks, noise, effect in hypotheses(skeleton, belief, without_outputs(question)):
+        by_noise.setdefault(noise, set()).add((masks, effect))
+    return not any(
+        effect != other_effect and all(map(int.__and__, masks, other_masks))
+        for first, second in combinations(set(map(frozenset, by_noise.values())), 2)
+        for (masks, effect), (other_masks, other_effect) in product(first, second)
+    )
+
+
+@lru_cache(maxsize=4096)
 def blind(skeleton: Skeleton, belief: Belief, question: Unit) -> dict[Values, float]:
     """The answers for one who sees every grid, but is not told the question's intervention."""
     *before, last = question
@@ -91,7 +115,11 @@ def blind(skeleton: Skeleton, belief: Belief, question: Unit) -> dict[Values, fl
         for option in offered(skeleton)
         if all(not remap.hard or seen.get(remap.node, remap.new[0]) == remap.new[0] for remap in option.action)
     ]
-    return predict(skeleton, belief, *(((*before, last._replace(action=o.action)), o.chance) for o in fitting))
+    answers = predict(skeleton, belief, *(((*before, last._replace(action=o.action)), o.chance) for o in fitting))
+    # An intervention that changes neither grid is never asked about, so the pair as left alone is no answer.
+    left_alone = predict(skeleton, belief, ((*before, last._replace(action=())), 1))
+    rest = {effect: chance for effect, chance in answers.items() if [effect] != list(left_alone)} or answers
+    return {effect: chance / sum(rest.values()) for effect, chance in rest.items()}
 
 
 def best_chance(answers: dict[Values, float]) -> float:

@@ -5,10 +5,12 @@ candidates; a set of candidates is an integer with one bit each. So a rule space
 small integers, one for each factor.
 """
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import product
 from math import prod
+from operator import itemgetter
 from typing import Any, NoReturn, TypeAlias
 
 import numpy as np
@@ -23,6 +25,7 @@ from causalarc.scms.structure import GRIDS
 MOST_CANDIDATES = 20_000  # joint values of the rule variables that share a mechanism
 MOST_VALUES = 4096  # values of one variable, and joint values of what the output shows
 MOST_NOISE = 20_000  # joint values of the noise
+_ROWS_AT_A_TIME = 2048
 
 Masks: TypeAlias = tuple[int, ...]  # a set of candidates for each factor
 Values: TypeAlias = tuple[int, ...]
@@ -49,6 +52,13 @@ class Node:
     parents: tuple[int, ...] = ()
     factor: int = 0
     table: dict[Values, dict[int, int]] = field(default_factory=dict)
+
+    @cached_property
+    def parents_in(self) -> Callable[[Sequence[int]], Values]:
+        """Picks the parents' values out of all values. This is inference's innermost step."""
+        if len(self.parents) > 1:
+            return itemgetter(*self.parents)
+        return lambda values: (values[self.parents[0]],) if self.parents else ()
 
 
 class Skeleton:
@@ -141,19 +151,36 @@ class Skeleton:
     def outcomes(self, node: Node, parents: Values) -> dict[int, int]:
         """For each value that a mechanism can give on these parents, the candidates that give it."""
         if parents not in node.table:
-            factor, variable = self.factors[node.factor], self.variables[node.name]
-            given = dict(factor.columns)
-            for parent, value in zip(node.parents, parents, strict=True):
-                given[self.nodes[parent].name] = self.nodes[parent].members[value : value + 1].repeat(factor.size, 0)
-            assert variable.function is not None
-            arguments = [given[name] for name in variable.parents]
-            values = call(self.world, self.world.structure, node.name, variable.function, arguments, factor.size)
-            found: dict[int, int] = {}
-            for bit, value in enumerate(values.tolist()):
-                number = self.number(node, value)
-                found[number] = found.get(number, 0) | 1 << bit
-            node.table[parents] = found
+            self._tabulate(node, parents)
         return node.table[parents]
+
+    def _tabulate(self, node: Node, wanted: Values) -> None:
+        """Run a mechanism on every candidate. A call has a fixed cost, so nearby values of the parents ride along."""
+        factor, variable = self.factors[node.factor], self.variables[node.name]
+        ranges, rows = [[value] for value in wanted], factor.size
+        for k in reversed(range(len(wanted))):
+            rows *= len(self.nodes[node.parents[k]].members)
+            if rows <= _ROWS_AT_A_TIME:
+                ranges[k] = list(range(len(self.nodes[node.parents[k]].members)))
+        settings = list(product(*ranges))
+        given = {name: np.concatenate([column] * len(settings)) for name, column in factor.columns.items()}
+        for parent, values in zip(node.parents, zip(*settings, strict=True), strict=True):
+            given[self.nodes[parent].name] = self.nodes[parent].members[list(values)].repeat(factor.size, 0)
+        assert variable.function is not None
+        arguments = [given[name] for name in variable.parents]
+        made = call(
+            self.world, self.world.structure, node.name, variable.function, arguments, len(settings) * factor.size
+        )
+        found: list[dict[Any, int]] = [{} for _ in settings]
+        for value in set(made.tolist() if made.ndim == 1 else map(tuple, made.tolist())):
+            matches = (made.reshape(len(settings), factor.size, -1) == value).all(2)
+            for by_value, bits in zip(found, np.packbits(matches, axis=1, bitorder="little"), strict=True):
+                if candidates := int.from_bytes(bits, "little"):
+                    by_value[value] = candidates
+        for setting, by_value in zip(settings, found, strict=True):
+            # A value outside the domain is a fault only on parents that really occur.
+            if setting == wanted or by_value.keys() <= node.numbers.keys():
+                node.table[setting] = dict(sorted((self.number(node, v), bits) for v, bits in by_value.items()))
 
     def number(self, node: Node, value: Any) -> int:
         number = node.numbers.get(hashable(value))
@@ -163,18 +190,3 @@ class Skeleton:
 
     def rule_masks(self, rule: Mapping[str, Any]) -> Masks:
         return tuple(1 << f.numbers[tuple(hashable(rule[name]) for name in f.columns)] for f in self.factors)
-
-    def idle_edges(self, rule: Mapping[str, Any]) -> set[tuple[str, str]]:
-        """The edges along which, under this rule, no change of the parent changes the child."""
-        idle: set[tuple[str, str]] = set()
-        for node in self.nodes:
-            variable, parents = self.variables[node.name], [self.nodes[k] for k in node.parents]
-            shape = [len(parent.members) for parent in parents]
-            if not node.factor or not parents or prod(shape) > 300_000 or variable.function is None:
-                continue
-            grid = np.indices(shape).reshape(len(shape), -1)
-            given = {name: np.array([rule[name]]).repeat(prod(shape), 0) for name in self.factors[node.factor].columns}
-            given |= {parent.name: parent.members[rows] for parent, rows in zip(parents, grid, strict=True)}
-            values = variable.function(self.world, *(given[name] for name in variable.parents)).reshape(*shape, -1)
-            idle |= {(p.name, node.name) for k, p in enumerate(parents) if (values == values.take([0], k)).all()}
-        return idle
