@@ -42,7 +42,7 @@ def test_the_demo_scores_every_rung_and_keeps_an_earlier_demo(cli, monkeypatch):
     monkeypatch.setattr("causalarc.commands.demo._TASKS", 8)
     done = cli("demo", "-o", "shown")
     assert done.status == 0
-    assert re.search(r"ideal † +100.0% 8/8 +100.0% 8/8 +100.0% 8/8", done.out)
+    assert re.search(r"ideal †(.*100.0% 8/8){3}", done.out)
     assert "causalarc evaluate shown/tasks.jsonl --model NAME" in done.out.replace(os.sep, "/")
     assert "ideal-below" in Path("shown/report.html").read_text("utf-8")
     cli("demo", "-o", "shown").refused("already exists")

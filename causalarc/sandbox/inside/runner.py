@@ -1,6 +1,7 @@
 """Loads one program and calls it on each grid that arrives. This runs beside the program, so it guards nothing."""
 
 import io
+import mmap
 import os
 import random
 import sys
@@ -18,6 +19,7 @@ from .returned import as_json
 from .wire import FailureKind
 
 _MODULE = "program"  # not __main__, whose block holds examples that may not run
+_RESERVE = 2 * 2**20
 
 
 class Runner:
@@ -85,6 +87,11 @@ def warm_up() -> None:
     del sys.modules[_MODULE]
 
 
+def _reserve() -> mmap.mmap:
+    """Memory that is held while the program runs and freed for its result, since orjson crashes without any."""
+    return mmap.mmap(-1, _RESERVE)
+
+
 def _load(source: str) -> Callable[[Any], object]:
     try:
         code = compile(source, FILENAME, "exec", dont_inherit=True)
@@ -94,7 +101,8 @@ def _load(source: str) -> Callable[[Any], object]:
         raise ProgramError(FailureKind.SYNTAX_ERROR, str(error) or "the source is too complex to parse") from None
     module = sys.modules[_MODULE] = ModuleType(_MODULE)  # dataclasses and pickle look a class's module up
     try:
-        exec(code, vars(module))
+        with _reserve():
+            exec(code, vars(module))
     except SystemExit as stop:
         if stop.code not in (None, 0):
             raise
@@ -103,6 +111,9 @@ def _load(source: str) -> Callable[[Any], object]:
 
 def _call(function: Callable[[Any], object], grid: bytes, max_bytes: int) -> tuple[bytes, bytes]:
     try:
-        return wire.GRID, as_json(function(orjson.loads(grid)), max_bytes)
+        rows = orjson.loads(grid)
+        with _reserve():
+            value = function(rows)
+        return wire.GRID, as_json(value, max_bytes)
     except BaseException as error:
         return wire.FAILED, describe(error)
