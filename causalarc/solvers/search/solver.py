@@ -59,7 +59,7 @@ class SearchSolver(Solver):
                 found = pool.submit(_search, *job).result()
             except BrokenProcessPool:
                 self._stop(pool)
-                return Solution(error="a search worker died, perhaps for lack of memory")
+                return Solution(error="a search worker died: is memory short, or does the script lack a main guard?")
         return Solution([Attempt(grid, evidence=said | {"demos": len(demos)}) for grid, said in found[:attempts]])
 
     def close(self) -> None:

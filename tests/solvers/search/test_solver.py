@@ -4,6 +4,7 @@ import json
 import multiprocessing
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 
@@ -118,7 +119,7 @@ def test_a_share_of_a_budget_is_charged_to_the_whole():
     assert [part.spend(29), part.spend(1), whole.spend(69), whole.spend(1)] == [True, False, True, False]
 
 
-def test_a_node_budget_gives_the_same_attempts_in_any_process_and_leaves_none_behind():
+def test_workers_give_the_same_attempts_under_a_node_budget_and_leave_none_behind():
     problems = [problem_of(FLIPS, QUERY), random_problem(3, demos=2), random_problem(4, demos=1)]
     alone = [SearchSolver(nodes=20_000).solve(problem, 3) for problem in problems]
     assert all(solution.attempts for solution in alone)
@@ -129,6 +130,18 @@ def test_a_node_budget_gives_the_same_attempts_in_any_process_and_leaves_none_be
         assert len(set(multiprocessing.active_children()) - before) == 2
     finally:
         solver.close()
+    assert set(multiprocessing.active_children()) <= before
+
+
+def test_a_worker_that_dies_is_an_error_and_not_a_wrong_answer():
+    before, solver = set(multiprocessing.active_children()), SearchSolver(600, workers=2)
+    with ThreadPoolExecutor(1) as threads:
+        solving = threads.submit(solver.solve, random_problem(30), 1)
+        while not (workers := set(multiprocessing.active_children()) - before) and not solving.done():
+            time.sleep(0.01)
+        for worker in workers:
+            worker.kill()
+        assert "worker died" in solving.result().error
     assert set(multiprocessing.active_children()) <= before
 
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from causalarc.grids.checks import Array
 from causalarc.solvers.search.compiled import kernel, with_kernel_argument
+from causalarc.solvers.search.dsl.catalog import Kind
 from causalarc.solvers.search.dsl.images import OPERATION, ImageKernel, pack, unpack
 from causalarc.solvers.search.dsl.lists import choose, join, pack_parts
 from causalarc.solvers.search.scenes.regions import scramble
@@ -17,7 +18,7 @@ from causalarc.solvers.search.scenes.regions import scramble
 PARENT, OPERATOR, START, IS_LIST = range(4)
 # The counts of what is in use.
 NODES, STORED, PIECES = range(3)
-_MAP, _SPLIT, _FILTER, _PICK, _JOIN = range(5)
+_MAP, _SPLIT, _FILTER, _PICK, _JOIN = map(int, Kind)
 
 
 @kernel(with_kernel_argument(OPERATION, "i8(i8, i8, i8, i8, i1[::1], i1[::1])"))
