@@ -26,6 +26,7 @@ def test_the_examples_work(cli, page):
     shutil.copytree(ROOT / "examples", "examples")
     with StubServer() as server:
         text = (DOCS / f"{page}.md").read_text("utf-8").replace("http://127.0.0.1:8000/v1", server.url)
+        text = re.sub(r"hf:\S+", f"stub --base-url {server.url}", text)  # real weights have tests of their own
         blocks = re.findall(r"```(sh|python)\n(.*?)```", text, re.DOTALL)
         assert blocks
         for language, code in blocks:

@@ -13,7 +13,7 @@ from causalarc.files import atomic_write, refuse_existing
 from causalarc.reports.scores_page import scores_page
 from causalarc.reports.scores_terminal import terminal_scores
 
-_TASKS = 120
+_TASKS = 96
 _SOLVERS = ("ideal", "ideal-blind", "ideal-below", "oracle", "nearest-demo", "carry-over", "copy-factual", "copy-input")
 _HOW_TO_READ = """\
 ideal reasons exactly from what a prompt shows. ideal-below lacks the evidence of the question's rung, and stays
