@@ -16,8 +16,8 @@ from causalarc.reports.scores_terminal import terminal_scores
 _TASKS = 96
 _SOLVERS = ("ideal", "ideal-blind", "ideal-below", "oracle", "nearest-demo", "carry-over", "copy-factual", "copy-input")
 _HOW_TO_READ = """\
-ideal reasons exactly from what a prompt shows. ideal-below lacks the evidence of the question's rung, and stays
-near the ceiling. ideal-blind is not told the intervention. The last four learn no rule."""
+ideal reasons exactly from what a prompt shows. ideal-below lacks the evidence of the question's rung, and passes
+the ceiling only by chance. ideal-blind is not told the intervention. The last four learn no rule."""
 
 
 @click.command("demo")
@@ -32,7 +32,7 @@ def command(out: Path | None, overwrite: bool) -> None:
             refuse_existing(path)
     runs = []
     with progress("Running the demo", len(_SOLVERS) + 2) as advance:
-        tasks = api.generate("ladder", n=_TASKS)
+        tasks = api.generate("ladder", n=_TASKS, seed=1)
         api.save(tasks, source, overwrite=overwrite)
         advance()
         for name in _SOLVERS:

@@ -14,6 +14,7 @@ def answers(path):
     return {task.id: json.dumps(task.test[0].output) for task in Source(path)}
 
 
+DEEP = "[" * 1010 + "]" * 1010
 TWO = [json.dumps(arc(2)), json.dumps(arc(3))]
 
 
@@ -62,8 +63,9 @@ def test_saved_tasks_come_back_the_same(tasks, task_file):
         (json.dumps(arc(1) | {"test": [{"input": [[1]]}]}), "'output' is a required property"),
         (json.dumps(arc(1) | {"format": "causalarc-task/2"}), "this release reads causalarc-task/1"),
         ("\n".join([json.dumps(arc(1) | {"id": "x"})] * 2), "line 2: the id 'x' is already used at .*line 1"),
-        pytest.param('{"test": [], "train": ' + "[" * 1010 + "]" * 1010 + "}", "nested too deeply", id="deep"),
-        pytest.param('{"format": ' + "[" * 1010 + "]" * 1010 + "}", "nested too deeply", id="deep format"),
+        # From Python 3.12 on, a list this deep can still be quoted, and the ordinary fault is named.
+        pytest.param(f'{{"test": [], "train": {DEEP}}}', "(nested too deeply|is not of type 'object')", id="deep"),
+        pytest.param(f'{{"format": {DEEP}}}', "(nested too deeply|this release reads)", id="deep format"),
     ],
 )
 def test_a_broken_file_is_named_with_the_place_and_the_cause(tmp_path, text, message):
