@@ -1,7 +1,6 @@
 """The command line. A command's module is imported only when that command is run."""
 
 import os
-import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -9,6 +8,7 @@ from typing import NoReturn
 
 import click
 
+from causalarc import interrupts
 from causalarc.errors import InputError, printable, unknown
 from causalarc.version import __version__
 
@@ -74,13 +74,11 @@ def _complain(message: str, status: int = 2) -> int:
 
 
 def main() -> NoReturn:
-    # A polite kill gets the same clean-up as Ctrl-C.
-    for name in ("SIGTERM", "SIGHUP"):
-        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
-            signal.signal(getattr(signal, name), signal.default_int_handler)
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="replace")
     # The arrays here are small, and idle BLAS threads only slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    sys.exit(run())
+    with interrupts.listening():
+        status = run()
+    sys.exit(status)

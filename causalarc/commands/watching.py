@@ -34,7 +34,7 @@ class LiveWatcher(Watcher):
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         self._bar.stop()
-        if kind is KeyboardInterrupt and self._verdicts:
+        if kind and issubclass(kind, KeyboardInterrupt) and self._verdicts:
             self.notice(f"{self._verdicts.total()} of {self._total} problems are logged. The same command resumes.")
 
     def start(self, manifest: Manifest) -> None:
