@@ -43,7 +43,7 @@ def generate(
     if n < 1 or start < 0 or workers < 1:
         raise InputError("n and workers must be at least 1, and start at least 0")
     plan = make_plan(suite, [worlds] if isinstance(worlds, str | Path | type) else worlds, seed, options)
-    return [Task.model_validate(orjson.loads(line)) for line in stream_lines(plan, range(start, start + n), workers)]
+    return [Task.model_validate(orjson.loads(line)) for line in stream_lines(plan, plan.indices(n, start), workers)]
 
 
 def load(path: Path | str) -> Iterable[Task]:

@@ -23,7 +23,6 @@ _LARGEST_CHUNK = 4096
 
 def stream_lines(plan: Plan, indices: range, workers: int = 1) -> Generator[bytes, None, None]:
     """Each task's line of JSON. The bytes do not depend on the number of workers."""
-    plan.indices(len(indices), indices.start)
     recipes = sum(map(len, plan.recipes))
     size = max(1, min(_TASKS_PER_RECIPE * recipes, _LARGEST_CHUNK, -(-len(indices) // workers)))
     chunks = (indices[start : start + size] for start in range(0, len(indices), size))

@@ -1,6 +1,6 @@
 """ARC's ten colours."""
 
-BLACK, GREY = 0, 5
+GREY = 5
 COLORS = tuple(range(10))
 INKS = COLORS[1:]
 
