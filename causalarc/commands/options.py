@@ -81,6 +81,7 @@ prompts = together(
     click.option("--replicates", type=POSITIVE, metavar="N", default=1, help="Ask N times, each with its own demos."),
     click.option("--limit", type=POSITIVE, metavar="N", help="Use only the first N tasks."),
     click.option("--templates", type=PATH, metavar="DIR", help="A folder of templates that replace the built-in ones."),
+    click.option("--images", is_flag=True, help="Show grids and scenes as pictures, not as text."),
 )  # fmt: skip
 
 

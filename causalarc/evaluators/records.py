@@ -86,3 +86,4 @@ class Result(BaseModel):
     error: str | None = None
     usage: Usage = {}
     models: dict[str, Usage] = {}  # each model's part of `usage`
+    evidence: dict[str, Any] = {}  # from the solver, about the whole solution

@@ -41,7 +41,10 @@ def judge(
     for used in models.values():
         usage.update(used)
     by_model = {model: dict(used) for model, used in models.items()}
-    return Result(id=name, verdict=verdict, attempts=attempts, error=error, usage=usage, models=by_model)
+    evidence = dict(solution.evidence)
+    return Result(
+        id=name, verdict=verdict, attempts=attempts, error=error, usage=usage, models=by_model, evidence=evidence
+    )
 
 
 def _judge_one(attempt: Attempt, form: Form, expected: Any, runner: Runner) -> Judged:

@@ -1,11 +1,13 @@
 """A problem: what a solver may see of one question in one setting."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeAlias
 
 from causalarc.grids.checks import Grid
 from causalarc.problems.forms import Form
+from causalarc.problems.pictures import Picture
+from causalarc.problems.subjects import Labelled, Subject
 from causalarc.scms.interventions import Described, Intervention
 from causalarc.scms.model import SCM
 
@@ -65,3 +67,13 @@ class Problem:
     form: Form
     backstage: Backstage | None = None
     checks: tuple[Example, ...] = ()  # in `ps`, the examples that a right program reproduces
+    labelled: tuple[Labelled, ...] = ()  # in `classify`, which has no grids: the demonstrations
+    subject: Subject | None = None  # and what a label is wanted for
+    pictures: tuple[Picture, ...] = ()  # the images in the messages, in their order
+    phrasing: "Callable[[Problem], Problem] | None" = field(default=None, compare=False, repr=False)
+
+    def reworded(self, **changes: Any) -> "Problem":
+        """With other examples or another query, and the messages that the same templates make of them."""
+        if self.phrasing is None:
+            raise ValueError("its prompt is fixed text, which cannot be written again for other grids")
+        return self.phrasing(replace(self, **changes))

@@ -28,11 +28,13 @@ class Solution:
     """Attempts, best first. `error` says that the solver failed, which is not the same as being wrong.
 
     The tokens of a model's calls are counted without the solver's help; `usage` is for anything else.
+    `evidence` is JSON data about the whole solution, which the run keeps.
     """
 
     attempts: Sequence[Attempt] = ()
     error: str | None = None
     usage: Mapping[str, int] = field(default_factory=dict)
+    evidence: Mapping[str, Any] = field(default_factory=dict)
 
 
 class Solver(ABC):

@@ -14,7 +14,7 @@ from causalarc.prompts.logic import LogicSetting
 from causalarc.prompts.outputs import OutputSetting
 from causalarc.prompts.programs import ProgramSetting
 from causalarc.prompts.setting import Question, Setting
-from causalarc.prompts.wording import Wording
+from causalarc.prompts.wording import Phrasing, Wording
 from causalarc.tasks.record import Task
 from causalarc.tasks.rerun import world_of
 
@@ -83,6 +83,7 @@ class Composer:
         replicates: int = 1,
         limit: int | None = None,
         templates: Path | str | None = None,
+        images: bool = False,
     ) -> None:
         self._named = _known("setting", settings, SETTINGS)
         self.settings = self._named or [name for name, setting in SETTINGS.items() if setting.rung]
@@ -90,12 +91,12 @@ class Composer:
         for name, number in {"pairs": pairs, "replicates": replicates, "limit": limit}.items():
             if number is not None and number < 1:
                 raise InputError(f"{name} must be at least 1")
-        self.pairs, self.replicates, self.limit = pairs, replicates, limit
+        self.pairs, self.replicates, self.limit, self.images = pairs, replicates, limit, images
         self.wording = Wording(None if templates is None else Path(templates))
 
     def record(self) -> dict[str, Any]:
         """What a run keeps of these choices."""
-        names = ("settings", "demos", "pairs", "replicates", "limit")
+        names = ("settings", "demos", "pairs", "replicates", "limit", *(["images"] if self.images else []))
         return {name: getattr(self, name) for name in names} | {"templates": self.wording.sources}
 
     def cases(self, tasks: Iterable[Task], source: str = "the tasks") -> Iterator[Case]:
@@ -118,17 +119,10 @@ class Composer:
         for setting, demos, replicate in product(settings, self.demos, range(self.replicates)):
             examples = choose_examples(task, demos, self.pairs, replicate)
             for index, question in enumerate(setting.questions(task, examples)):
-                values = {"examples": examples, "query": question.query, **question.wording}
-                messages = self.wording.messages(setting.name, values)
-                problem = Problem(
-                    setting.name,
-                    setting.rung,
-                    examples,
-                    question.query,
-                    messages,
-                    question.form,
-                    checks=question.checks,
+                unworded = Problem(
+                    setting.name, setting.rung, examples, question.query, (), question.form, checks=question.checks
                 )
+                problem = Phrasing(self.wording, question.wording, self.images)(unworded)
                 name = f"{task.id}:{setting.name}{index}:{demos}" + (f":r{replicate}" if replicate else "")
                 yield Case(name, task, demos, question, problem)
 

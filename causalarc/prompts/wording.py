@@ -1,17 +1,23 @@
 """Renders prompts from templates: the built-in ones, or a user's of the same names."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from traceback import extract_tb
 from typing import Any
 
-from jinja2 import DictLoader, StrictUndefined, TemplateNotFound
+from jinja2 import DictLoader, StrictUndefined, TemplateNotFound, pass_context
+from jinja2.runtime import Context
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from causalarc.errors import InputError, unknown
 from causalarc.files import read_text
+from causalarc.grids.checks import Grid
 from causalarc.grids.text import as_digits, as_json
-from causalarc.problems.problem import Message
+from causalarc.problems.pictures import Picture
+from causalarc.problems.problem import Message, Problem
+from causalarc.prompts.album import Album
 
 BUILT_IN = Path(__file__).with_name("templates")
 
@@ -27,10 +33,18 @@ class Wording:
         if folder is not None:
             self._paths |= self._replacements(folder)
         self.sources = {name: read_text(path) for name, path in self._paths.items()}
-        self._environment = ImmutableSandboxedEnvironment(
+
+    @cached_property
+    def _environment(self) -> ImmutableSandboxedEnvironment:
+        environment = ImmutableSandboxedEnvironment(
             loader=_Loader(self.sources), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
         )
-        self._environment.filters |= {"grid": as_json, "digits": as_digits}
+        environment.filters |= {"grid": _grid_filter(as_json), "digits": _grid_filter(as_digits), "picture": _picture}
+        return environment
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A problem may go to another process, and compiled templates cannot."""
+        return {name: value for name, value in vars(self).items() if name != "_environment"}
 
     def _replacements(self, folder: Path) -> dict[str, Path]:
         if not folder.is_dir():
@@ -44,7 +58,10 @@ class Wording:
         return own
 
     def messages(self, setting: str, values: Mapping[str, Any]) -> tuple[Message, ...]:
-        system, user = (self._render(name, {"setting": setting, **values}) for name in ("system.txt", f"{setting}.txt"))
+        values = {"setting": setting, "images": False, "album": Album(False, ()), **values}
+        system, user = (
+            values["album"].content(self._render(name, values)) for name in ("system.txt", f"{setting}.txt")
+        )
         return (*([{"role": "system", "content": system}] if system else []), {"role": "user", "content": user})
 
     def _render(self, name: str, values: Mapping[str, Any]) -> str:
@@ -55,6 +72,39 @@ class Wording:
             place = f"{self._paths[frames[-1].filename]}, line {frames[-1].lineno}" if frames else self._paths[name]
             cause = f"there is no template {error.name}" if isinstance(error, TemplateNotFound) else error
             raise InputError(f"{place}: {cause}") from None
+
+
+@dataclass(frozen=True)
+class Phrasing:
+    """Writes a problem's messages. A solver is handed it, so `values` must hold no answer."""
+
+    wording: Wording
+    values: Mapping[str, Any]
+    images: bool = False
+
+    def __call__(self, problem: Problem) -> Problem:
+        factual = [problem.query.factual] if problem.query and problem.query.factual else []
+        album = Album(self.images, (example.output for example in (*problem.examples, *factual)))
+        shown = {name: getattr(problem, name) for name in ("examples", "query", "labelled", "subject")}
+        messages = self.wording.messages(
+            problem.setting, {**shown, **self.values, "images": self.images, "album": album}
+        )
+        return replace(problem, messages=messages, pictures=tuple(album.pictures), phrasing=self)
+
+
+def _grid_filter(as_text: Callable[[Grid], str]) -> Callable[[Context, Grid], str]:
+    @pass_context
+    def written(context: Context, grid: Grid) -> str:
+        album: Album = context["album"]
+        return album.add_grid(grid) if album.grids_as_pictures else as_text(grid)
+
+    return written
+
+
+@pass_context
+def _picture(context: Context, picture: Picture) -> str:
+    album: Album = context["album"]
+    return album.add(picture)
 
 
 class _Loader(DictLoader):

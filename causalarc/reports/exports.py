@@ -7,10 +7,11 @@ from functools import partial
 from io import StringIO
 from pathlib import Path
 
-from causalarc.errors import InputError
+from causalarc.errors import InputError, printable
 from causalarc.evaluators.runs import Run
 from causalarc.reports import captions, side_by_side
 from causalarc.reports.breakdowns import run_tables
+from causalarc.reports.sections import sections_of
 from causalarc.reports.tables import Cell, Table
 
 _CSV_COLUMNS = (
@@ -36,11 +37,13 @@ _LATEX = {
 
 def all_tables(runs: Sequence[Run]) -> list[Table]:
     own = [table for label, run in zip(captions.labels(runs), runs, strict=True) for table in run_tables(run, label)]
+    own += [table for section in sections_of(runs) for table in section.tables]
     return [table for table in (side_by_side.overview(runs), *side_by_side.shared_tables(runs), *own) if table.rows]
 
 
 def _remarks(runs: Sequence[Run]) -> list[str]:
-    return [*captions.sources(runs), *captions.warnings(runs), *captions.notes(runs)]
+    further = [printable(note) for section in sections_of(runs) for note in section.notes]
+    return [*captions.sources(runs), *captions.warnings(runs), *captions.notes(runs), *further]
 
 
 def _title(table: Table) -> str:

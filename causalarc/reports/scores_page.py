@@ -12,6 +12,7 @@ from causalarc.reports.breakdowns import run_tables
 from causalarc.reports.browser import browser_packs
 from causalarc.reports.ladder_chart import ladder_chart
 from causalarc.reports.pages import render_page
+from causalarc.reports.sections import sections_of
 from causalarc.reports.sheet import sheet_of
 from causalarc.tasks.record import Task
 
@@ -35,6 +36,7 @@ def scores_page(runs: Sequence[Run], samples: Sequence[Task] = ()) -> bytes:
         notes=captions.notes(runs),
         runs=details,
         shared=side_by_side.shared_tables(runs),
+        sections=sections_of(runs),
         sheets=[sheet_of(task) for task in samples],
         packs=browser_packs(runs),
         palette=",".join(HEX),

@@ -8,8 +8,10 @@ from rich.box import SIMPLE_HEAD
 from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
 from rich.text import Text
 
+from causalarc.errors import printable
 from causalarc.evaluators.runs import Run
 from causalarc.reports import breakdowns, captions, program_tables, side_by_side
+from causalarc.reports.sections import sections_of
 from causalarc.reports.style import RUNG_COLORS
 from causalarc.reports.tables import Cell, Table
 
@@ -28,6 +30,8 @@ def terminal_scores(runs: Sequence[Run]) -> RenderableType:
     tables += [program_tables.shares(runs), program_tables.outcomes(runs)]
     if len(runs) == 1 or any(run.summary["apart"] for run in runs):
         tables.append(side_by_side.asides(runs))
+    sections = sections_of(runs)
+    tables += [table for section in sections for table in section.tables]
     return Group(
         *heading,
         Text(),
@@ -35,6 +39,7 @@ def terminal_scores(runs: Sequence[Run]) -> RenderableType:
         *(Text(line) for line in captions.outcomes(runs[0]) if len(runs) == 1),
         *(Text(line, "yellow") for line in captions.warnings(runs)),
         *(Text(line, "dim") for line in captions.notes(runs)),
+        *(Text(printable(line), "dim") for section in sections for line in section.notes),
     )
 
 

@@ -1,0 +1,1 @@
+"""Ways into causalarc from other tools."""

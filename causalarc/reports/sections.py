@@ -1,0 +1,12 @@
+"""The parts of a report that only some runs have."""
+
+from collections.abc import Callable, Sequence
+
+from causalarc.evaluators.runs import Run
+from causalarc.reports.section import Section
+
+_MAKERS: tuple[Callable[[Sequence[Run]], Section | None], ...] = ()
+
+
+def sections_of(runs: Sequence[Run]) -> list[Section]:
+    return [section for make in _MAKERS if (section := make(runs))]

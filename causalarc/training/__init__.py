@@ -1,0 +1,1 @@
+"""Fine-tuning, test-time training, and rewards."""
