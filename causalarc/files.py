@@ -1,6 +1,5 @@
 """Reading text as people save it, and writing files so that no half of one is ever left."""
 
-import codecs
 import os
 import secrets
 import stat
@@ -12,57 +11,35 @@ from typing import IO, Any
 import orjson
 
 from causalarc.errors import InputError
+from causalarc.streams import MAX_DOCUMENT, decoded, lines_of, open_file, whole_text
 
-MAX_DOCUMENT = 64 * 2**20  # characters in one JSON file, or in one line of JSON Lines
+MAX_NESTING = 1024  # orjson's own limit
 
-# UTF-32 comes first, because its little-endian mark begins with UTF-16's.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+__all__ = [
+    "MAX_DOCUMENT", "atomic_write", "beside", "json_line", "open_text", "parse_json", "read_lines", "read_text",
+    "refuse_existing",
+]  # fmt: skip
 
 
 @contextmanager
 def open_text(path: Path) -> Iterator[IO[str]]:
-    """Open a file in UTF-8, or in any Unicode encoding that has a byte order mark."""
-    try:
-        if not path.is_file():
-            raise InputError(f"{path}: {'not a regular file' if path.exists() else 'no such file'}")
-        with path.open("rb") as raw:
-            head = raw.read(4)
-        encoding = next((name for mark, name in _MARKS if head.startswith(mark)), "utf-8-sig")
-        with path.open(encoding=encoding) as text:
-            yield text
-    except UnicodeError:
-        raise InputError(f"{path}: not text in UTF-8, nor in UTF-16 or UTF-32 with a byte order mark") from None
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
+    """Open a file in UTF-8, or in any Unicode encoding that has a byte order mark. It may be gzipped."""
+    with open_file(path) as raw, decoded(raw, str(path)) as text:
+        yield text
 
 
 def read_text(path: Path) -> str:
     with open_text(path) as file:
-        return _bounded(file.read(MAX_DOCUMENT + 1), str(path))
+        return whole_text(file, str(path))
 
 
 def read_lines(path: Path) -> Iterator[tuple[int, str]]:
     """Each line that is not blank, with its number from 1."""
     with open_text(path) as file:
-        for number, line in enumerate(iter(lambda: file.readline(MAX_DOCUMENT + 1), ""), 1):
-            # Files that were joined end to end keep their marks.
-            line = _bounded(line, f"{path}, line {number}").removeprefix("\ufeff")
-            if line and not line.isspace():
-                yield number, line
+        yield from lines_of(file, str(path))
 
 
-def _bounded(text: str, place: str) -> str:
-    if len(text) > MAX_DOCUMENT:
-        raise InputError(f"{place}: larger than the limit of {MAX_DOCUMENT // 2**20} MiB")
-    return text
-
-
-def parse_json(text: str, path: Path, line: int | None = None) -> Any:
+def parse_json(text: str, path: Path | str, line: int | None = None) -> Any:
     """Parse a whole file's text, or that of one line."""
     text = text.rstrip()
     try:
@@ -75,6 +52,8 @@ def parse_json(text: str, path: Path, line: int | None = None) -> Any:
             cause = "JSON allows no comment or Markdown fence; remove it"
         elif text.startswith(("NaN", "Infinity", "-Infinity"), error.pos):
             cause = "JSON allows neither NaN nor Infinity"
+        elif "depth" in error.msg or "recursion" in error.msg:
+            cause = f"lists or objects are nested past the limit of {MAX_NESTING} levels"
         place = f"{path}, line {line or error.lineno}, column {error.colno}"
         raise InputError(f"{place}: {cause}" if text else f"{path}: the file is empty") from None
 

@@ -1,0 +1,173 @@
+"""The files of a source, read alike from a folder, a zip or one named file."""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
+
+from pydantic_core import from_json
+
+from causalarc.datasets.archives import archive_at, is_archive
+from causalarc.errors import InputError
+from causalarc.files import parse_json
+from causalarc.streams import MAX_DOCUMENT, decoded, lines_of, open_file, whole_text
+
+PEEK = 2**16  # characters
+_LITTER = {"__macosx", "__pycache__", "node_modules", "thumbs.db", "desktop.ini", "$recycle.bin"}
+
+
+@dataclass(frozen=True, slots=True)
+class File:
+    """It holds no handle and no content, so it can be kept for later, or pickled. Each reader raises `InputError`."""
+
+    root: Path  # a folder, or a zip
+    name: str  # below the root, with / between its parts
+    zipped: bool = False
+
+    @property
+    def place(self) -> str:
+        """What messages call it."""
+        return os.path.normpath(self.root / self.name)
+
+    @property
+    def suffix(self) -> str:
+        """In lower case, and without `.gz`."""
+        return self._plain.suffix.lower()
+
+    @property
+    def stem(self) -> str:
+        return self._plain.stem
+
+    @property
+    def _plain(self) -> PurePosixPath:
+        return PurePosixPath(re.sub(r"(?i)\.gz$", "", self.name))
+
+    @property
+    def folders(self) -> tuple[str, ...]:
+        """The names of all folders above it, the nearest last. A zip counts as one, without its suffix."""
+        root = self.root.with_suffix("") if self.zipped else self.root
+        return Path(os.path.abspath(root / self.name)).parent.parts[1:]
+
+    def open(self) -> AbstractContextManager[IO[bytes]]:
+        if self.zipped:
+            return archive_at(self.root).open(self.name, self.place)
+        return open_file(self.root / self.name)
+
+    def read_bytes(self, limit: int = MAX_DOCUMENT) -> bytes:
+        with self.open() as stream:
+            data = stream.read(limit + 1)
+        if len(data) > limit:
+            raise InputError(f"{self.place}: larger than the limit of {limit / 2**20:g} MiB")
+        return data
+
+    def read_text(self) -> str:
+        with self.open() as stream, decoded(stream, self.place) as text:
+            return whole_text(text, self.place)
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """Each line that is not blank, with its number from 1."""
+        with self.open() as stream, decoded(stream, self.place) as text:
+            yield from lines_of(text, self.place)
+
+    def json(self) -> Any:
+        return parse_json(self.read_text(), self.place)
+
+    def head(self, size: int = 8) -> bytes:
+        """The first bytes, to recognise a format by; none if the file cannot be read."""
+        try:
+            with self.open() as stream:
+                return stream.read(size)
+        except InputError:
+            return b""
+
+    def peek(self) -> Any:
+        """As much of its first JSON value as the first 64 KiB hold, with open brackets closed; or None."""
+        try:
+            with self.open() as stream, decoded(stream, self.place) as text:
+                return _partial_json(text.read(PEEK))
+        except InputError:
+            return None
+
+    def near(self, relative: str) -> "File | None":
+        """The file at a path from this one's folder, such as `../images/0.png`, in any letter case, or gzipped."""
+        name = posixpath.normpath(posixpath.join(posixpath.dirname(self.name), relative))
+        for spelling in (name, f"{name}.gz"):
+            found = _in_zip(self.root, spelling) if self.zipped else _on_disk(self.root, spelling)
+            if found:
+                return File(self.root, found, self.zipped)
+        return None
+
+
+@lru_cache(maxsize=1)  # every loader asks about the same file in turn
+def _partial_json(text: str) -> Any:
+    try:
+        return from_json(text.lstrip("\ufeff"), allow_partial=True)
+    except ValueError:
+        return None
+
+
+def _in_zip(root: Path, name: str) -> str | None:
+    archive = archive_at(root)
+    return name if name in archive.members else archive.by_lower_case.get(name.lower())
+
+
+def _on_disk(root: Path, name: str) -> str | None:
+    found = PurePosixPath()
+    try:
+        for part in name.split("/"):
+            folder = root / found
+            if not (folder / part).exists():
+                part = _by_lower_case(folder, folder.stat().st_mtime_ns)[part.lower()]
+            found /= part
+        return str(found) if (root / found).is_file() else None
+    except (OSError, KeyError, ValueError):
+        return None
+
+
+@lru_cache(maxsize=16)
+def _by_lower_case(folder: Path, _modified: int) -> dict[str, str]:
+    return {name.lower(): name for name in os.listdir(folder)}
+
+
+class Tree:
+    """The files at a path, in order of name. Hidden files and an operating system's litter are left out."""
+
+    def __init__(self, path: Path | str) -> None:
+        self.path = path = Path(path)
+        self.single = False  # one file was named, so it is read whatever its name
+        if not os.path.exists(path):
+            raise InputError(f"{path}: no such file or folder")
+        if path.is_dir():
+            files = [File(path, name) for name in _walk(path, "", ())]
+        elif path.is_file() and is_archive(path):
+            names = (name for name in archive_at(path).members if not any(map(_is_stray, name.split("/"))))
+            files = [File(path, name, zipped=True) for name in names]
+        else:
+            files, self.single = [File(path.parent, path.name)], True
+        self.files = sorted(files, key=lambda file: file.name.split("/"))
+
+    def __iter__(self) -> Iterator[File]:
+        return iter(self.files)
+
+
+def _is_stray(name: str) -> bool:
+    return name.startswith((".", "~$")) or name.lower() in _LITTER
+
+
+def _walk(folder: Path, prefix: str, above: tuple[str, ...]) -> Iterator[str]:
+    """Links are followed, except back to a folder above. One that cannot be listed must not pass for empty."""
+    real = os.path.realpath(folder)
+    if real in above:
+        return
+    try:
+        with os.scandir(folder) as listing:
+            children = [(entry.name, entry.is_dir()) for entry in listing if not _is_stray(entry.name)]
+    except OSError as error:
+        raise InputError(f"{folder}: {error.strerror}") from None
+    for name, is_folder in children:
+        yield from _walk(folder / name, f"{prefix}{name}/", (*above, real)) if is_folder else [prefix + name]
