@@ -1,6 +1,5 @@
 """Results go to stdout; progress and notices go to stderr."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -57,7 +56,7 @@ def conclude(run: "Run", as_json: bool, remedy: str = "The same command redoes o
         print_rich(terminal_scores([run]))
     if not summary["unfinished"]:
         return 0
-    causes = Counter(mark.error for mark in run.marks if mark.error is not None)
+    causes = run.tally.count(lambda mark: [] if mark.error is None else [mark.error])
     cause = next((cause for cause, _ in causes.most_common() if cause != NOT_RUN), NOT_RUN)
     unfinished = f"{summary['unfinished']} of {summary['n']} problems are unfinished"
     notice(f"{unfinished} ({causes[cause]}: {cause[:500]}). {remedy}".strip())

@@ -6,8 +6,12 @@ from itertools import combinations
 from statistics import fmean
 from typing import Any
 
+import numpy as np
+
 from causalarc.evaluators.marks import Mark
-from causalarc.evaluators.statistics import difference_interval
+from causalarc.evaluators.statistics import difference_interval, numbered
+from causalarc.evaluators.tally import Tally
+from causalarc.grids.checks import Array
 from causalarc.problems.problem import RUNGS
 
 
@@ -28,29 +32,51 @@ def by_column(marks: Iterable[Mark]) -> dict[str, list[Mark]]:
 
 def paired(first: Iterable[Mark], second: Iterable[Mark], unit: Callable[[Mark], Hashable]) -> dict[str, Any] | None:
     """The second's accuracy less the first's, over the units that both have."""
-    before, after = grouped(first, unit), grouped(second, unit)
-    shared = [key for key in before if key in after]
-    if not shared:
+    before, after = list(first), list(second)
+    units = np.split(numbered([unit(mark) for mark in (*before, *after)]), [len(before)])
+    right = [np.array([mark.right for mark in marks]) for marks in (before, after)]
+    return _difference(units, right, numbered([mark.cluster for mark in before]))
+
+
+def _paired_in_tasks(first: Tally, second: Tally, label: str) -> dict[str, Any] | None:
+    """A unit is a task's problems that agree in this label."""
+    codes: dict[str, int] = {}
+    within = [side.each(lambda mark: codes.setdefault(mark.labels[label], len(codes)), int) for side in (first, second)]
+    units = [side.task.astype(int) * len(codes) + code for side, code in zip((first, second), within, strict=True)]
+    return _difference(units, [first.right, second.right], first.cluster)
+
+
+def _difference(units: Sequence[Array], right: Sequence[Array], clusters: Array) -> dict[str, Any] | None:
+    """`units` and `right` hold an array for each side; `clusters` are those of the first side."""
+    shared, places, _ = np.intersect1d(units[0], units[1], return_indices=True)
+    if not len(shared):
         return None
-    gains = [fmean(m.right for m in after[key]) - fmean(m.right for m in before[key]) for key in shared]
-    interval = difference_interval(gains, [before[key][0].cluster for key in shared])
+
+    def shares(unit: Array, scores: Array) -> Array:
+        names, members = np.unique(unit, return_inverse=True)
+        return (np.bincount(members, scores) / np.bincount(members))[names.searchsorted(shared)]
+
+    gains = shares(units[1], right[1]) - shares(units[0], right[0])
+    interval = difference_interval(gains, clusters[places])
     return {"n": len(shared), "difference": fmean(gains), "interval": list(interval)}
 
 
-def between_rungs(marks: Sequence[Mark]) -> list[dict[str, Any]]:
+def between_rungs(marks: Tally | Sequence[Mark]) -> list[dict[str, Any]]:
     """Within a task and a choice of demos."""
-    rungs = by_column(mark for mark in marks if mark.rung)
-    pairs = {
-        (a, b): paired(rungs[a], rungs[b], lambda m: (m.task, m.labels["demos"])) for a, b in combinations(rungs, 2)
-    }
+    rungs = Tally.of(marks).where(lambda mark: mark.rung).by_column()
+    pairs = {(a, b): _paired_in_tasks(rungs[a], rungs[b], "demos") for a, b in combinations(rungs, 2)}
     return [{"from": a, "to": b, **scores} for (a, b), scores in pairs.items() if scores]
 
 
-def between_demos(marks: Sequence[Mark]) -> list[dict[str, Any]]:
+def between_demos(marks: Tally | Sequence[Mark]) -> list[dict[str, Any]]:
     """Within a task and a setting."""
-    choices = grouped(marks, lambda mark: mark.labels["demos"])
-    pairs = {(a, b): _with_split(choices[a], choices[b], _task_and_setting) for a, b in combinations(choices, 2)}
-    return [{"from": a, "to": b, **scores} for (a, b), scores in pairs.items() if scores]
+    choices, found = Tally.of(marks).grouped(lambda mark: mark.labels["demos"]), []
+    for a, b in combinations(choices, 2):
+        if total := _paired_in_tasks(choices[a], choices[b], "setting"):
+            own, others = choices[a].by_column(), choices[b].by_column()
+            split = {name: _paired_in_tasks(own[name], others[name], "setting") for name in own if name in others}
+            found.append({"from": a, "to": b, **total, "split": {name: part for name, part in split.items() if part}})
+    return found
 
 
 def between_runs(first: Sequence[Mark], second: Sequence[Mark]) -> dict[str, Any] | None:

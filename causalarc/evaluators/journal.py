@@ -66,12 +66,14 @@ def read_journal(path: Path, parse: Callable[[bytes], T]) -> Iterator[tuple[byte
     if not path.exists():
         return
     with path.open("rb") as file:
-        for line in file:
-            if line.strip():
-                try:
-                    yield line, parse(line.removeprefix(b"\xef\xbb\xbf"))
-                except ValidationError:
-                    yield line, None
+        yield from ((line, parse_row(line, parse)) for line in file if line.strip())
+
+
+def parse_row(line: bytes, parse: Callable[[bytes], T]) -> T | None:
+    try:
+        return parse(line.removeprefix(b"\xef\xbb\xbf"))
+    except ValidationError:
+        return None
 
 
 def mend_journal(

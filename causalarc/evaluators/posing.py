@@ -9,6 +9,7 @@ import orjson
 
 from causalarc.errors import InputError
 from causalarc.evaluators.records import SolverRecord
+from causalarc.evaluators.tally import number_of
 from causalarc.files import json_line
 from causalarc.problems.logic.form import LogicForm, constant_guesses
 from causalarc.prompts.cases import Case
@@ -24,13 +25,20 @@ class Posed:
 
 def pose(cases: Iterable[Case], source: str, solver: SolverRecord, file: IO[bytes]) -> Posed:
     fingerprint, digest, task = sha256(), sha256(), None
-    ids: set[str] = set()
+    tasks: set[int] = set()
+    problems: set[str] = set()  # of the task in hand
+    count = 0
     for case in cases:
-        if case.id in ids:
+        count += 1
+        new = case.task is not task
+        if (number_of(case.task.id) in tasks) if new else (case.id in problems):
             raise InputError(f"{source}: two tasks have the id {case.task.id!r}")
-        ids.add(case.id)
-        if case.task is not task:
+        if new:
+            problems.clear()
+        problems.add(case.id)
+        if new:
             task = case.task
+            tasks.add(number_of(task.id))
             fingerprint.update(orjson.dumps(task.model_dump(exclude_defaults=True), option=orjson.OPT_SORT_KEYS))
             try:
                 case.problem_with(solver.access)
@@ -39,9 +47,9 @@ def pose(cases: Iterable[Case], source: str, solver: SolverRecord, file: IO[byte
         line = json_line(_row(case))
         digest.update(line)
         file.write(line)
-    if not ids:
+    if not count:
         raise InputError(f"{source}: it has no problems")
-    return Posed(len(ids), fingerprint.hexdigest()[:16], digest.hexdigest()[:16])
+    return Posed(count, fingerprint.hexdigest()[:16], digest.hexdigest()[:16])
 
 
 def _row(case: Case) -> dict[str, Any]:

@@ -1,39 +1,34 @@
 """What became of a run's programs."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from causalarc.evaluators.marks import Mark
 from causalarc.evaluators.records import Verdict
-from causalarc.evaluators.statistics import share_interval
+from causalarc.evaluators.tally import Tally
 from causalarc.sandbox.results import FailureKind
 
 _WITHOUT_A_RUN: tuple[Verdict, ...] = ("truncated", "refused", "missing", "error")
 OUTCOMES = ("right", "wrong", *map(str, FailureKind), *_WITHOUT_A_RUN)
 
 
-def summarise_programs(marks: Sequence[Mark]) -> dict[str, Any] | None:
+def summarise_programs(marks: Tally | Iterable[Mark]) -> dict[str, Any] | None:
     """Each share but the outcomes is about the program that the demos rank first: the one that a user would keep."""
-    asked = [(mark, mark.program) for mark in marks if mark.program]
+    asked = Tally.of(marks).where(lambda mark: mark.program)
     if not asked:
         return None
-    outcomes = Counter(program.outcome for _, program in asked)
-    carried = [(mark, p.passed["counterfactuals"]) for mark, p in asked if "counterfactuals" in p.passed]
+    outcomes = asked.count(lambda mark: [mark.program and mark.program.outcome])
+    carried = asked.where(lambda mark: mark.program and "counterfactuals" in mark.program.passed)
     return {
         "n": len(asked),
-        "with_fresh_units": sum(program.has_fresh for _, program in asked),
+        "with_fresh_units": len(asked.where(lambda mark: mark.program and mark.program.has_fresh)),
         "outcomes": {outcome: outcomes[outcome] for outcome in OUTCOMES if outcomes[outcome]},
-        "fits_demos": _share([(mark, program.passed.get("demos", False)) for mark, program in asked]),
-        "passes_test": _share([(mark, program.passed.get("test", False)) for mark, program in asked]),
-        "first_ranked": _share([(mark, mark.attempts[:1] == ("correct",)) for mark, _ in asked]),
-        "carries_over": _share(carried),
+        "fits_demos": asked.share(_passes("demos")),
+        "passes_test": asked.share(_passes("test")),
+        "first_ranked": asked.share(lambda mark: mark.attempts[:1] == ("correct",)),
+        "carries_over": carried.share(_passes("counterfactuals")) if carried else None,
     }
 
 
-def _share(results: Sequence[tuple[Mark, bool]]) -> dict[str, Any] | None:
-    if not results:
-        return None
-    right = [passed for _, passed in results]
-    interval = share_interval(right, [mark.cluster for mark, _ in results])
-    return {"n": len(right), "correct": sum(right), "accuracy": sum(right) / len(right), "interval": list(interval)}
+def _passes(group: str) -> Callable[[Mark], bool]:
+    return lambda mark: bool(mark.program and mark.program.passed.get(group))

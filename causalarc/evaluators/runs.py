@@ -1,6 +1,7 @@
 """A run: the folder with the log of one solver on one set of problems."""
 
 from collections.abc import Iterator
+from contextlib import closing
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -8,10 +9,11 @@ from typing import Any
 from pydantic import ValidationError
 
 from causalarc.errors import InputError, brief
-from causalarc.evaluators.journal import read_journal
 from causalarc.evaluators.marks import Mark, mark_of
 from causalarc.evaluators.records import MANIFEST, NOT_RUN, PROBLEMS, RESULTS, RUN_FORMAT, Asked, Manifest, Result
+from causalarc.evaluators.result_index import ResultIndex
 from causalarc.evaluators.summary import summarise
+from causalarc.evaluators.tally import Tally
 from causalarc.files import parse_json, read_lines, read_text
 
 
@@ -36,11 +38,11 @@ class Run:
 
     def records(self) -> Iterator[tuple[Asked, Result]]:
         """Every problem with its result. One with none, or whose line is damaged, counts as an error."""
-        rows = read_journal(self.path / RESULTS, Result.model_validate_json)
-        results: dict[str, Result] = {}
-        for _, result in rows:
-            if result:
-                results.setdefault(result.id, result)
+        with closing(ResultIndex(self.path / RESULTS)) as results:
+            for asked in self.problems():
+                yield asked, results.get(asked.id) or Result(id=asked.id, verdict="error", error=NOT_RUN)
+
+    def problems(self) -> Iterator[Asked]:
         path, count = self.path / PROBLEMS, 0
         for number, line in read_lines(path):
             count += 1
@@ -48,7 +50,7 @@ class Run:
                 asked = Asked.model_validate_json(line)
             except ValidationError as error:
                 raise _fault(error, f"{path}, line {number}") from None
-            yield asked, results.get(asked.id) or Result(id=asked.id, verdict="error", error=NOT_RUN)
+            yield asked
         if count != self.manifest.n or not count:
             raise InputError(f"{path}: it holds {count} problems, but the run has {self.manifest.n}")
 
@@ -58,9 +60,14 @@ class Run:
         return [mark_of(asked, result) for asked, result in self.records()]
 
     @cached_property
+    def tally(self) -> Tally:
+        """The same, packed tightly."""
+        return Tally.of(mark_of(asked, result) for asked, result in self.records())
+
+    @cached_property
     def summary(self) -> dict[str, Any]:
         """The scores, as `--json` prints them."""
-        return summarise(self.marks, self.manifest)
+        return summarise(self.tally, self.manifest)
 
 
 def _fault(error: ValidationError, place: str) -> InputError:

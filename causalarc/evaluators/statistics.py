@@ -6,21 +6,34 @@ an accuracy, and Bonett and Price's for a paired difference. With one score to a
 
 from collections.abc import Hashable, Sequence
 from math import comb, sqrt
+from typing import TypeAlias
 
 import numpy as np
 from scipy.special import stdtrit
 
+from causalarc.grids.checks import Array
+
+Scores: TypeAlias = Sequence[float] | Array
+Clusters: TypeAlias = Sequence[Hashable] | Array
+
 Z = 1.959963984540054
 
 
-def effective_size(values: Sequence[float], clusters: Sequence[Hashable]) -> float:
+def numbered(labels: Clusters) -> Array:
+    """Equal labels get equal numbers, from 0 up without gaps."""
+    if isinstance(labels, np.ndarray):
+        return np.unique(labels, return_inverse=True)[1]
+    numbers: dict[Hashable, int] = {}
+    return np.array([numbers.setdefault(label, len(numbers)) for label in labels], int)
+
+
+def effective_size(values: Scores, clusters: Clusters) -> float:
     """How many independent scores would tell as much about the mean as these do.
 
     It is at most their number, and at least what it would be if all scores in a cluster were one (Kish's formula).
     That floor also serves when all scores are equal, and so say nothing of how far they move together.
     """
-    numbers: dict[Hashable, int] = {}
-    members = [numbers.setdefault(cluster, len(numbers)) for cluster in clusters]
+    members = numbered(clusters)
     scores, sizes = np.asarray(values, float), np.bincount(members)
     n, floor = len(scores), float(len(scores) ** 2 / (sizes**2).sum())
     if len(sizes) in (1, n) or np.ptp(scores) == 0:
@@ -36,15 +49,15 @@ def effective_size(values: Sequence[float], clusters: Sequence[Hashable]) -> flo
     return max(floor, float(size * (Z / stdtrit(max(1.0, freedom), 0.975)) ** 2))
 
 
-def share_interval(values: Sequence[float], clusters: Sequence[Hashable]) -> tuple[float, float]:
+def share_interval(values: Scores, clusters: Clusters) -> tuple[float, float]:
     """For the mean of scores from 0 to 1."""
-    share, n = sum(values) / len(values), effective_size(values, clusters)
+    share, n = float(np.sum(values)) / len(values), effective_size(values, clusters)
     centre, half = share + Z**2 / (2 * n), Z * sqrt(max(0.0, share * (1 - share)) / n + Z**2 / (4 * n**2))
     low, high = (centre - half) / (1 + Z**2 / n), (centre + half) / (1 + Z**2 / n)
     return 0.0 if share == 0 else low, 1.0 if share == 1 else high
 
 
-def difference_interval(differences: Sequence[float], clusters: Sequence[Hashable]) -> tuple[float, float]:
+def difference_interval(differences: Scores, clusters: Clusters) -> tuple[float, float]:
     """For the mean of paired differences from -1 to 1."""
     n, each = effective_size(differences, clusters), np.asarray(differences, float)
     gained, lost = ((n * np.maximum(sign * each, 0).mean() + 1) / (n + 2) for sign in (1, -1))
