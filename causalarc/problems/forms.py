@@ -6,6 +6,8 @@ from typing import Any
 import orjson
 
 from causalarc.problems.grid_reading import as_grid, find_grid
+from causalarc.problems.label_reading import Vocabulary, find_label
+from causalarc.problems.label_words import LIGHT_WORDS, SIDE_WORDS
 from causalarc.scms.changes import plain
 
 
@@ -38,4 +40,23 @@ class GridForm(Form):
         return orjson.dumps(value).decode()
 
 
-FORMS: dict[str, Form] = {form.name: form for form in (GridForm(),)}
+class LabelForm(Form):
+    """One of a few words. A demonstration has one of the first two."""
+
+    def __init__(self, name: str, labels: tuple[str, ...], words: Vocabulary) -> None:
+        self.name, self.labels, self._words = name, labels, words
+
+    def read(self, text: str) -> Any:
+        return find_label(text, self._words)
+
+    def accept(self, value: Any) -> Any:
+        label = value.strip().lower() if isinstance(value, str) else None
+        return label if label in self.labels else None
+
+    def write(self, value: Any) -> str:
+        return f"Answer: {value}"
+
+
+LIGHT = LabelForm("light", ("off", "on", "undetermined"), LIGHT_WORDS)
+SIDE = LabelForm("side", ("positive", "negative"), SIDE_WORDS)
+FORMS: dict[str, Form] = {form.name: form for form in (GridForm(), LIGHT, SIDE)}

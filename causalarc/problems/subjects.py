@@ -1,7 +1,20 @@
 """What a label is asked of: a scene of ACRE, or a drawing of Bongard-LOGO."""
 
 from dataclasses import dataclass
+from itertools import product, starmap
 from typing import Literal, TypeAlias
+
+SHAPES, MATERIALS = ("cube", "cylinder", "sphere"), ("rubber", "metal")
+COLORS = {
+    "gray": (87, 87, 87),
+    "red": (173, 35, 35),
+    "blue": (42, 75, 215),
+    "green": (29, 105, 20),
+    "brown": (129, 74, 25),
+    "purple": (129, 38, 192),
+    "cyan": (41, 208, 208),
+    "yellow": (255, 238, 51),
+}
 
 
 @dataclass(frozen=True)
@@ -9,6 +22,13 @@ class Thing:
     shape: str
     color: str
     material: str
+
+    def __str__(self) -> str:
+        return f"{self.color} {self.material} {self.shape}"
+
+
+# By name, in the order of ACRE's ids.
+THINGS = {str(thing): thing for thing in starmap(Thing, product(SHAPES, COLORS, MATERIALS))}
 
 
 @dataclass(frozen=True)

@@ -9,12 +9,14 @@ from typing import Any
 from causalarc.errors import InputError, unknown
 from causalarc.problems.problem import Backstage, Problem
 from causalarc.problems.solving import Access
+from causalarc.prompts import classify
 from causalarc.prompts.demos import DEMOS, choose_examples
 from causalarc.prompts.logic import LogicSetting
 from causalarc.prompts.outputs import OutputSetting
 from causalarc.prompts.programs import ProgramSetting
 from causalarc.prompts.setting import Question, Setting
 from causalarc.prompts.wording import Phrasing, Wording
+from causalarc.tasks.labelled import AnyTask, LabelTask
 from causalarc.tasks.record import Task
 from causalarc.tasks.rerun import world_of
 
@@ -25,13 +27,14 @@ _SETTINGS: list[Setting] = [
     ProgramSetting(),
     LogicSetting(),
 ]
-SETTINGS = {setting.name: setting for setting in _SETTINGS}
+SETTINGS = {setting.name: setting for setting in _SETTINGS}  # those of tasks with grids
+_NEEDS = {name: setting.needs for name, setting in SETTINGS.items()} | {classify.NAME: classify.NEEDS}
 
 
 @dataclass(frozen=True)
 class Case:
     id: str
-    task: Task
+    task: AnyTask
     demos: str
     question: Question
     problem: Problem
@@ -41,7 +44,7 @@ class Case:
         """What reports group by."""
         world = self.task.world
         made_by = {"world": world.name, "theme": world.theme, "size": world.options.get("size")} if world else {}
-        return made_by | dict(self.question.tags)
+        return made_by | _tags_of(self.task) | dict(self.question.tags)
 
     def row(self) -> dict[str, Any]:
         """The line that `prompts` writes."""
@@ -59,6 +62,10 @@ class Case:
     def problem_with(self, access: Access) -> Problem:
         """The problem as a solver with this access gets it."""
         if access == "problem":
+            return self.problem
+        if isinstance(self.task, LabelTask):
+            if access == "unit":
+                raise InputError("it records no world to rerun")
             return self.problem
         world = world_of(self.task)
         backstage = Backstage(type(world), world.options.model_dump())
@@ -84,38 +91,68 @@ class Composer:
         limit: int | None = None,
         templates: Path | str | None = None,
         images: bool = False,
+        splits: Sequence[str] = (),
     ) -> None:
-        self._named = _known("setting", settings, SETTINGS)
+        self._named = _known("setting", settings, _NEEDS)
         self.settings = self._named or [name for name, setting in SETTINGS.items() if setting.rung]
         self.demos = _known("demos", demos, DEMOS) or ["all"]
         for name, number in {"pairs": pairs, "replicates": replicates, "limit": limit}.items():
             if number is not None and number < 1:
                 raise InputError(f"{name} must be at least 1")
         self.pairs, self.replicates, self.limit, self.images = pairs, replicates, limit, images
+        self.splits = sorted({name.lower() for name in ([splits] if isinstance(splits, str) else splits)})
         self.wording = Wording(None if templates is None else Path(templates))
 
     def record(self) -> dict[str, Any]:
         """What a run keeps of these choices."""
-        names = ("settings", "demos", "pairs", "replicates", "limit", *(["images"] if self.images else []))
+        names = (
+            "settings",
+            "demos",
+            "pairs",
+            "replicates",
+            "limit",
+            *(n for n in ("images", "splits") if getattr(self, n)),
+        )
         return {name: getattr(self, name) for name in names} | {"templates": self.wording.sources}
 
-    def cases(self, tasks: Iterable[Task], source: str = "the tasks") -> Iterator[Case]:
+    def cases(self, tasks: Iterable[AnyTask], source: str = "the tasks") -> Iterator[Case]:
         """Every case, task by task. A setting that was asked for by name must have a question somewhere."""
         asked: set[str] = set()
-        for task in islice(tasks, self.limit):
+        for task in islice(self._in_splits(tasks, source), self.limit):
             try:
-                cases = list(self._cases_of(task))
+                cases = list(self._label_cases(task) if isinstance(task, LabelTask) else self._cases_of(task))
             except InputError as error:
                 raise InputError(f"{source}: task {task.id}: {error}") from None
             asked.update(case.problem.setting for case in cases)
             yield from cases
-        for name in self._named or self.settings[:1]:
+        for name in self._named or ([] if asked else self.settings[:1]):
             if name not in asked:
                 fault = f"{source}: no task has a question for the setting {name}"
-                raise InputError(": ".join(filter(None, [fault, SETTINGS[name].needs])))
+                raise InputError(": ".join(filter(None, [fault, _NEEDS[name]])))
+
+    def _in_splits(self, tasks: Iterable[AnyTask], source: str) -> Iterator[AnyTask]:
+        """The split `test` stands for `test_ff` too."""
+        seen: set[str] = set()
+        for task in tasks:
+            split = str(_tags_of(task).get("split", "")).lower()
+            names = {split, split.partition("_")[0]} - {""}
+            seen |= names
+            if not self.splits or names.intersection(self.splits):
+                yield task
+        for name in sorted(set(self.splits) - seen):
+            raise InputError(f"{source}: {unknown('split', name, sorted(seen)) if seen else 'it names no splits'}")
+
+    def _label_cases(self, task: LabelTask) -> Iterator[Case]:
+        if self._named and classify.NAME not in self._named:
+            return
+        questions = classify.Classification(task, self.images)
+        for demos, replicate in product(self.demos, range(self.replicates)):
+            for index, (question, unworded) in enumerate(questions.posed(demos, self.pairs, replicate)):
+                problem = Phrasing(self.wording, question.wording, questions.images)(unworded)
+                yield Case(_name(task, problem, index, demos, replicate), task, demos, question, problem)
 
     def _cases_of(self, task: Task) -> Iterator[Case]:
-        settings = [SETTINGS[name] for name in self.settings if SETTINGS[name].applies(task)]
+        settings = [SETTINGS[name] for name in self.settings if name in SETTINGS and SETTINGS[name].applies(task)]
         for setting, demos, replicate in product(settings, self.demos, range(self.replicates)):
             examples = choose_examples(task, demos, self.pairs, replicate)
             for index, question in enumerate(setting.questions(task, examples)):
@@ -123,8 +160,15 @@ class Composer:
                     setting.name, setting.rung, examples, question.query, (), question.form, checks=question.checks
                 )
                 problem = Phrasing(self.wording, question.wording, self.images)(unworded)
-                name = f"{task.id}:{setting.name}{index}:{demos}" + (f":r{replicate}" if replicate else "")
-                yield Case(name, task, demos, question, problem)
+                yield Case(_name(task, problem, index, demos, replicate), task, demos, question, problem)
+
+
+def _name(task: AnyTask, problem: Problem, index: int, demos: str, replicate: int) -> str:
+    return f"{task.id}:{problem.setting}{index}:{demos}" + (f":r{replicate}" if replicate else "")
+
+
+def _tags_of(task: AnyTask) -> dict[str, Any]:
+    return dict(getattr(task, "tags", {}))
 
 
 def _known(what: str, names: Sequence[str], known: Mapping[str, object]) -> list[str]:

@@ -1,8 +1,10 @@
 """Exact reasoners that know a certified world's class, but neither its rule nor its noise."""
 
 from causalarc.errors import InputError
+from causalarc.problems.blickets import light_for
 from causalarc.problems.problem import Example, Problem
 from causalarc.problems.solving import Attempt, Solution, Solver
+from causalarc.problems.subjects import Scene
 from causalarc.scms.certified import CertifiedSCM
 from causalarc.scms.inference.beliefs import Belief, Unit, predict, restricted
 from causalarc.scms.inference.ceilings import blind, learn, without_outputs
@@ -23,6 +25,8 @@ class Ideal(Solver):
         return predict(skeleton, belief, (question, 1))
 
     def solve(self, problem: Problem, attempts: int) -> Solution:
+        if problem.subject is not None:
+            return self._label(problem)
         backstage, query = problem.backstage, problem.query
         assert backstage is not None
         world = backstage.world_class(**backstage.options)
@@ -41,6 +45,15 @@ class Ideal(Solver):
         # Rounded, so that the order among equal chances does not hang on floating-point noise.
         ranked = sorted(chances, key=lambda effect: (-round(chances[effect], 9), effect))[:attempts]
         return Solution([Attempt(asked.draw(e).tolist(), evidence={"chance": round(chances[e], 6)}) for e in ranked])
+
+    def _label(self, problem: Problem) -> Solution:
+        """ACRE's rule, applied to the trials that the problem shows."""
+        if not isinstance(problem.subject, Scene):
+            raise InputError(f"{self.name} knows no rule for Bongard-LOGO; try the solver majority")
+        if self.name != Ideal.name:
+            raise InputError(f"{self.name} needs certified worlds; for ACRE, use the solver ideal")
+        trials = [(demo.subject.things, demo.label) for demo in problem.labelled if isinstance(demo.subject, Scene)]
+        return Solution([Attempt(light_for(trials, problem.subject.things))])
 
 
 class IdealBelow(Ideal):

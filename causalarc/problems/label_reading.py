@@ -1,0 +1,125 @@
+"""Finds the label that a reply commits to. A reply that names several, or only denies one, commits to none."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+from causalarc.problems.reading.markup import undress
+
+_LONGEST = 20_000  # characters from a reply's end
+_WRAPPED = re.compile(r"\\(?:boxed|fbox)\s?\{([^{}]{0,200})\}|<answer>([^<>]{0,200})</answer>")
+_DRESS = str.maketrans({"\u2019": "'", "\u2013": "-", "\u2014": " - "} | dict.fromkeys('*_`"$#{}[]\\\u201c\u201d', " "))
+_QUOTE = re.compile(r"(?<![a-z])'|'(?![a-z])")
+_STRONG, _WEAK = "answer", "label|conclusion|verdict|prediction|classification|decision|result|output"
+_MARKS = [
+    re.compile(rf"\b(?:{words})(?: ?[:=>-]+| (?:is|would be|should be|must be)\b:?| ?(?=\n))[ \n]*")
+    for words in (_STRONG, _WEAK)
+]
+_SENTENCE = re.compile(r"(?:[^.!?\n]|\.(?=\d))+[.!?]*")
+_THEREFORE = re.compile(r"\b(?:so|therefore|thus|hence|but|making it)\b")
+_REASON = re.compile(r"\b(?:because|since|whereas|while|although|though|unlike|whether|if|given)\b[^,;:]*")
+_DENIED = re.compile(r"(?:\b(?:not|never|cannot|neither|nor|no|than|instead of)|n't)(?: (?!and\b|it\b)[a-z]+){0,5} ?$")
+_JOINS = r"(?:[ ,;/|&(.\n-]|\d[\d.%)]*|\b(?:answer ?:|the|an?|it|is|be|else|also|then)\b)*+"
+_DOUBTS = r"\b(?:or|and|but|alternatively|otherwise|maybe|perhaps|possibly|could|might|may)\b"
+_DOUBT = re.compile(rf"(?:{_JOINS}{_DOUBTS})+{_JOINS}")
+_LIST = re.compile(r"(?:[ ,;/|&\n-]|\d[\d.%)]*|\(\d[\d.%]*\)|answer ?\d? ?:)*+")
+_OPENING = re.compile(r"(?:[ (>-]|\b(?:the|an?|it|is|clearly|definitely|probably|likely|most)\b)*+")
+_RETRACTED = re.compile(r"\b(?:wait|actually|correction|on second thoughts?)\b")
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """For each label, a pattern of the words that give it. Where two match at one place, the earlier has it."""
+
+    patterns: Mapping[str, str]
+    idle: str  # words before and around a label that speak of the demonstrations, not of the question
+
+    @cached_property
+    def pattern(self) -> re.Pattern[str]:
+        labels = "|".join(f"(?P<{label}>{words})" for label, words in self.patterns.items())
+        return re.compile(rf"(?<![a-z])(?:{self.idle}|{labels})(?![a-z])")
+
+    def mentions(self, text: str) -> Iterator[re.Match[str]]:
+        return (match for match in self.pattern.finditer(text) if match.lastgroup)
+
+
+def find_label(reply: str, words: Vocabulary) -> str | None:
+    """The last marked answer. Without one, a label that opens the reply, or else the last sentence with one."""
+    text = _plain(reply)
+    for marks in _MARKS:
+        for mark in reversed(list(marks.finditer(text))[-50:]):
+            sentence = _SENTENCE.match(text, mark.end())
+            if sentence and any(words.mentions(sentence[0])):
+                label = _marked(text, sentence, words)
+                retracted = _RETRACTED.search(text, sentence.end())
+                later = retracted and _unmarked(text[retracted.end() :], words)
+                return later or label
+    return _unmarked(text, words)
+
+
+def _plain(reply: str) -> str:
+    text = undress(reply[-_LONGEST:]).lower()
+    text = _WRAPPED.sub(lambda match: f" answer: {(match[1] or match[2] or '').strip()} ", text)
+    text = re.sub(r"[^\S\n]+", " ", _QUOTE.sub(" ", text.translate(_DRESS)))
+    return re.sub(r" ?\n[ \n]*", "\n", text).strip()
+
+
+def _marked(text: str, sentence: re.Match[str], words: Vocabulary) -> str | None:
+    """A label that comes first may be followed by reasons, which may name the others."""
+    first = next(words.mentions(sentence[0]))
+    if _OPENING.fullmatch(sentence[0], 0, first.start()) and not sentence[0].endswith("?"):
+        return None if _hedged(text, sentence.start() + first.start(), words) else first.lastgroup
+    return _stated(text, sentence, words)
+
+
+def _unmarked(text: str, words: Vocabulary) -> str | None:
+    sentences = [sentence for sentence in _SENTENCE.finditer(text) if any(words.mentions(sentence[0]))]
+    if not sentences:
+        return None
+    opening, last = words.pattern.match(text), sentences[-1]
+    if opening and opening.lastgroup and re.match(r" ?(?:[.!,:(\n-]|because|since|$)", text[opening.end() :]):
+        label = _marked(text, sentences[0], words)
+        concludes = _THEREFORE.search(last[0]) or _RETRACTED.search(last[0])
+        return None if concludes and _stated(text, last, words) not in (None, label) else label
+    return _stated(text, last, words)
+
+
+def _stated(text: str, sentence: re.Match[str], words: Vocabulary) -> str | None:
+    """The one label that a sentence's conclusion asserts."""
+    said = _REASON.sub(lambda reason: " " * len(reason[0]), sentence[0])
+    turns = [turn.end() for turn in _THEREFORE.finditer(said) if any(words.mentions(said[turn.end() :]))]
+    found = [mention for mention in words.mentions(said) if mention.start() >= max(turns, default=0)]
+    denied = [bool(_DENIED.search(said[max(0, mention.start() - 80) : mention.start()])) for mention in found]
+    asserted = [mention for mention, no in zip(found, denied, strict=True) if not no]
+    labels = {mention.lastgroup for mention in asserted}
+    if said.endswith("?") or re.search(r"\b(?:if|unless)\b", sentence[0]) and labels != {"undetermined"}:
+        return None
+    if len(labels) == 1:
+        return None if any(_hedged(text, sentence.start() + m.start(), words) for m in asserted) else labels.pop()
+    left = words.patterns.keys() - {mention.lastgroup for mention in found}
+    doubtful = re.search(r"\b(?:sure|certain|necessarily|say|tell|know|clear|may|might)\b", said)
+    return left.pop() if not labels and len(left) == 1 and len(words.patterns) == 2 and not doubtful else None
+
+
+def _hedged(text: str, place: int, words: Vocabulary) -> bool:
+    """Whether the label at this place is listed with another, or has one as an alternative."""
+    start = max(0, place - 200)
+    near = text[start : place + 300]
+    found = list(words.mentions(near))
+    at = next((index for index, mention in enumerate(found) if start + mention.start() == place), None)
+    if at is None:
+        return False
+    for step in (1, -1):
+        index = at
+        while 0 <= index + step < len(found):
+            first, second = sorted((found[index], found[index + step]), key=lambda mention: mention.start())
+            between = near[first.end() : second.start()]
+            # Reasoning may well end on another label just before the marked answer.
+            reasoned = step < 0 and "answer" in between and not re.search(r"answer ?\d? ?: ?$", near[: first.start()])
+            if reasoned or not (_DOUBT.fullmatch(between) or _LIST.fullmatch(between)):
+                break
+            index += step
+            if found[index].lastgroup != found[at].lastgroup:
+                return True
+    return False
