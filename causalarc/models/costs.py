@@ -1,13 +1,19 @@
 """Tokens and money. Prices come from the user: a built-in list would go stale unnoticed."""
 
 import re
+import struct
 from collections.abc import Mapping, Sequence
+from math import ceil
 from typing import NamedTuple
 
+from causalarc.problems.pictures import image_urls, png_in
 from causalarc.problems.problem import Message
 
 _PIECE = re.compile(r"[^\W\d]{1,10}|[^\s\w]{1,2}|\d|\n| (?=\d)")
-_PER_MESSAGE, _PER_IMAGE = 8, 800
+_PER_MESSAGE = 8
+_SIZE_IF_UNKNOWN = 900, 900
+_PATCH, _TILE = 32, 512  # pixels a side
+_HEADER = 54  # the characters of a data URL that hold a PNG's size
 
 
 class Price(NamedTuple):
@@ -33,9 +39,31 @@ def estimate_tokens(text: str) -> int:
 
 
 def estimate_prompt(messages: Sequence[Message]) -> int:
+    return _estimate_words(messages) + sum(_estimate_image(*size) for size in image_sizes(messages))
+
+
+def image_sizes(messages: Sequence[Message]) -> list[tuple[int, int]]:
+    """Each one's width and height."""
+    headers = (png_in(url[:_HEADER]) or b"" for url in image_urls(messages))
+    return [struct.unpack(">II", header[16:24]) if header[12:16] == b"IHDR" else _SIZE_IF_UNKNOWN for header in headers]
+
+
+def seems_blind(messages: Sequence[Message], input_tokens: int) -> bool:
+    """Whether a server counted about the tokens of the text alone, as one does that drops images in silence."""
+    words = _estimate_words(messages)
+    least = sum(min(64, width * height // _PATCH**2) for width, height in image_sizes(messages))
+    return least > 0 and 0.8 * words < input_tokens < words + least / 2
+
+
+def _estimate_image(width: int, height: int) -> int:
+    """Models count by patches or by tiles, and the larger count is taken."""
+    return max(ceil(width / _PATCH) * ceil(height / _PATCH), 85 + 170 * ceil(width / _TILE) * ceil(height / _TILE))
+
+
+def _estimate_words(messages: Sequence[Message]) -> int:
     total = 0
     for message in messages:
         content = message["content"]
         parts = [{"text": content}] if isinstance(content, str) else content
-        total += _PER_MESSAGE + sum(estimate_tokens(part["text"]) if "text" in part else _PER_IMAGE for part in parts)
+        total += _PER_MESSAGE + sum(estimate_tokens(part.get("text", "")) for part in parts)
     return total

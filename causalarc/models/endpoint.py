@@ -9,7 +9,9 @@ from urllib.parse import urlsplit
 
 from causalarc.errors import InputError
 from causalarc.models.chat import ChatError, Reply, TransientError, UnreachableError, encodable
-from causalarc.models.failures import meaning, reason_in, retry_after
+from causalarc.models.costs import image_sizes, seems_blind
+from causalarc.models.failures import image_fault, meaning, reason_in, retry_after
+from causalarc.models.ledger import current_ledger
 from causalarc.models.metered import MeteredModel, Traffic
 from causalarc.models.sampling import Sampling
 from causalarc.models.wire import protocol_named
@@ -19,7 +21,10 @@ if TYPE_CHECKING:
     import openai
 
 OPENAI = "https://api.openai.com/v1"
+NO_KEY = "none"  # given as the key, it keeps that of the environment from being sent
 _SHORTEST_KEY = 8  # anything shorter is a placeholder, and blotting it out would garble the text
+_KEY_HINTS = {"": "; OPENAI_API_KEY is not set", NO_KEY: "; a second endpoint needs an ...-api-key-env of its own"}
+_BLIND = "Choose a model that can, or let it read a --perceiver's words with --descriptions-only"
 
 
 class Endpoint(MeteredModel):
@@ -46,7 +51,7 @@ class Endpoint(MeteredModel):
         if not (self._key.isascii() and self._key.isprintable()):
             raise InputError("the API key holds a character that no key has; copy it again")
         self._client: openai.OpenAI | None = None
-        self._lock, self._proven = Lock(), False
+        self._lock, self._proven, self._sight_checked = Lock(), False, False
 
     def settings(self) -> dict[str, Any]:
         return {"base_url": self.address, "api": self._protocol.name, **self.sampling.record()}
@@ -65,7 +70,7 @@ class Endpoint(MeteredModel):
             # As bytes, because the client's own types are slow to build and are not checked anyway.
             raw = self._connection().post(self._protocol.path, body=body, cast_to=bytes, options=_BEARER_ONLY)
         except openai.APIStatusError as error:
-            return self._failure(error)
+            return self._failure(error, messages)
         except openai.APITimeoutError as error:
             if "Connect" in type(error.__cause__).__name__:
                 raise UnreachableError(f"cannot reach {self.address}: timed out") from None
@@ -82,11 +87,30 @@ class Endpoint(MeteredModel):
             payload = text
         reply = self._protocol.read(payload)
         self._proven = True
+        self._check_sight(messages, reply)
         return reply
 
-    def _failure(self, error: "openai.APIStatusError") -> Reply:
+    def _check_sight(self, messages: Sequence[Message], reply: Reply) -> None:
+        """Only a warning, since a server may also see images and leave them out of its count."""
+        tokens = reply.usage.get("input_tokens")
+        if not self._sight_checked and tokens and image_sizes(messages) and seems_blind(messages, tokens):
+            self._sight_checked = True
+            current_ledger().notice(
+                f"Warning: {self.name} counted {tokens} input tokens, about as many as the text alone has. "
+                "If the model takes no images, its server is dropping them, and the scores mean nothing."
+            )
+
+    def _failure(self, error: "openai.APIStatusError", messages: Sequence[Message]) -> Reply:
         reason = encodable(self._without_key(reason_in(error.body)))
         cause = f"the server answered {error.status_code}: {reason[:400]}"
+        if sizes := image_sizes(messages):
+            width, height = max(sizes, key=lambda size: size[0] * size[1])
+            cause += f"; the request held {len(sizes)} image{'s' * (len(sizes) > 1)} of up to {width}x{height} pixels"
+            match image_fault(error.status_code, reason):
+                case "takes none":
+                    raise InputError(f"{self.name} at {self.address} cannot take images: {cause}. {_BLIND}") from None
+                case "these":
+                    raise ChatError(cause) from None
         match meaning(error.status_code, reason, self._proven):
             case "refusal":
                 return Reply(cause, "refused")
@@ -95,7 +119,7 @@ class Endpoint(MeteredModel):
             case "problem":
                 raise ChatError(cause) from None
             case "fatal":
-                hint = "; OPENAI_API_KEY is not set" if error.status_code == 401 and not self._key else ""
+                hint = _KEY_HINTS.get(self._key, "") if error.status_code == 401 else ""
                 raise InputError(f"{self.name} at {self.address}: {cause}{hint}") from None
 
     def _connection(self) -> "openai.OpenAI":
@@ -104,7 +128,7 @@ class Endpoint(MeteredModel):
         with self._lock:
             if self._client is None:
                 timeout = openai.Timeout(self.traffic.timeout, connect=min(10, self.traffic.timeout))
-                key = self._key or "none"
+                key = self._key or NO_KEY
                 self._client = openai.OpenAI(base_url=self._url, api_key=key, max_retries=0, timeout=timeout)
             return self._client
 

@@ -12,6 +12,18 @@ _TOO_LONG = re.compile(
     r"|the prompt has \d+ tokens|input token count|longer than the maximum|above_max_length|`inputs` tokens",
     re.IGNORECASE,
 )
+_NO_IMAGES = re.compile(
+    r"(not|n't) (support|accept|allow|take)s? (any )?(image|vision|multi-?modal)|not an? (multi-?modal|vision)"
+    r"|(image|vision)(s|_url| inputs?| content)?\W{0,3}(is|are) (not|only) (supported|enabled|allowed)"
+    r"|no endpoints found that support image|required for image input|unknown variant\W{1,3}image_url"
+    r"|content\W{0,3}must be a string|at most 0 image",
+    re.IGNORECASE,
+)
+_BAD_IMAGE = re.compile(
+    r"(invalid|unsupported|corrupt\w*|truncated|too many|at most \d+|maximum of \d+)[ _]image|image_parse_error"
+    r"|(identify|process|decode|load|read|parse) (the )?image|image\b.{0,60}(too (large|big|small)|exceed|truncated)",
+    re.IGNORECASE,
+)
 _POLICY = re.compile(r"content_filter|content_policy|invalid_prompt", re.IGNORECASE)
 
 
@@ -26,6 +38,15 @@ def meaning(status: int, reason: str, proven: bool) -> Literal["transient", "pro
     if status not in (400, 422):
         return "fatal"
     return "refusal" if _POLICY.search(reason) else "problem" if proven else "fatal"
+
+
+def image_fault(status: int, reason: str) -> Literal["takes none", "these"] | None:
+    """Of a request that held images. Some servers say either with status 500, though no retry can help."""
+    if status in (401, 403, 429) or _POLICY.search(reason):
+        return None
+    if _NO_IMAGES.search(reason):
+        return "takes none"
+    return "these" if status == 413 or _BAD_IMAGE.search(reason) else None
 
 
 def reason_in(body: Any) -> str:

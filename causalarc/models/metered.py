@@ -3,7 +3,7 @@
 import random
 import time
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from threading import Lock
 from typing import Any
@@ -12,6 +12,7 @@ from causalarc.errors import InputError
 from causalarc.models.cache import Cache, request_key
 from causalarc.models.chat import ChatError, HaltError, Model, Reply, TransientError, UnreachableError
 from causalarc.models.ledger import Call, Ledger, accounted_to, current_ledger
+from causalarc.models.turns import alone_with
 from causalarc.problems.problem import Message
 
 FIRST_WAIT, LONGEST_BACKOFF = 0.5, 30.0
@@ -80,6 +81,33 @@ class MeteredModel(Model):
         self._keep(key, reply, ledger)
         ledger.record(Call(self.name, key, attempt, reply))
         return reply
+
+    def chat_once(self, messages: Sequence[Message], fault: Callable[[Reply], str | None]) -> Reply:
+        """A reply that a run's problems share, so that it is asked for and counted once, on whichever thread.
+
+        One in which `fault` finds a cause is paid for and logged, but raises ChatError and is never used again.
+        """
+        ledger, key = current_ledger(), request_key(self, messages, 0)
+        with alone_with(key):
+            if shared := ledger.shared(key):
+                return shared
+            for known in (ledger.recall(key), self._cache and self._cache.get(key)):
+                if known and not fault(known):
+                    ledger.record(Call(self.name, key, 0, known, cached=True, shared=True))
+                    return known
+            if stand_in := ledger.stand_in_shared(self, messages, key):
+                return stand_in
+            reply = self._persist(messages, 0, ledger)
+            if not (cause := fault(reply)):
+                self._keep(key, reply, ledger)
+            ledger.record(Call(self.name, key, 0, reply, shared=not cause))
+            if cause:
+                raise ChatError(cause)
+            return reply
+
+    def pace_with(self, other: "MeteredModel") -> None:
+        """Keep to one limit of rate between them."""
+        self._pacer = other._pacer
 
     def _persist(self, messages: Sequence[Message], attempt: int, ledger: Ledger) -> Reply:
         sent = 0

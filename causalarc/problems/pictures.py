@@ -1,7 +1,9 @@
 """An image in a prompt."""
 
-from base64 import b64encode
+from base64 import b64decode, b64encode
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from hashlib import sha256
 from typing import Any, Literal, TypeAlias
 
 from causalarc.grids.checks import Grid
@@ -9,6 +11,8 @@ from causalarc.problems.subjects import Subject
 
 Kind: TypeAlias = Literal["grid", "acre", "logo"]
 Side: TypeAlias = Literal["input", "output"]
+
+_DATA_URL = "data:image/png;base64,"
 
 
 @dataclass(frozen=True)
@@ -22,4 +26,33 @@ class Picture:
 
     def part(self) -> dict[str, Any]:
         """As a part of a message."""
-        return {"type": "image_url", "image_url": {"url": f"data:image/png;base64,{b64encode(self.png).decode()}"}}
+        return image_part(data_url(self.png))
+
+
+def image_part(url: str) -> dict[str, Any]:
+    return {"type": "image_url", "image_url": {"url": url}}
+
+
+def url_in(part: Mapping[str, Any]) -> str | None:
+    """None for a part that is not an image."""
+    return part["image_url"]["url"] if part.get("type") == "image_url" else None
+
+
+def image_urls(messages: Iterable[Mapping[str, Any]]) -> Iterator[str]:
+    for message in messages:
+        if not isinstance(message["content"], str):
+            yield from filter(None, map(url_in, message["content"]))
+
+
+def data_url(png: bytes) -> str:
+    return _DATA_URL + b64encode(png).decode()
+
+
+def png_in(url: str) -> bytes | None:
+    """None for an address that does not hold a PNG itself."""
+    return b64decode(url.removeprefix(_DATA_URL)) if url.startswith(_DATA_URL) else None
+
+
+def image_name(png: bytes) -> str:
+    """What a run calls an image. It tells nothing but which images are the same."""
+    return f"{sha256(png).hexdigest()[:32]}.png"

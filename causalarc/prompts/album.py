@@ -1,17 +1,18 @@
 """Collects the pictures that a template asks for, and puts them between the parts of its text."""
 
 import secrets
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Any
 
 from causalarc.grids.checks import Grid
-from causalarc.grids.picture import grid_png
+from causalarc.grids.picture import grid_png, uncolored
 from causalarc.problems.pictures import Picture
 
 
 class Album:
-    def __init__(self, grids_as_pictures: bool, outputs: Iterable[Grid]) -> None:
+    def __init__(self, grids_as_pictures: bool, outputs: Sequence[Grid], inputs: Sequence[Grid] = ()) -> None:
         self.grids_as_pictures = grids_as_pictures
+        self.has_numbers = grids_as_pictures and any(map(uncolored, (*inputs, *outputs)))
         self.pictures: list[Picture] = []
         self._outputs = set(map(id, outputs))
         self._added: list[Picture] = []

@@ -84,7 +84,9 @@ class Phrasing:
 
     def __call__(self, problem: Problem) -> Problem:
         factual = [problem.query.factual] if problem.query and problem.query.factual else []
-        album = Album(self.images, (example.output for example in (*problem.examples, *factual)))
+        pairs = [*problem.examples, *factual]
+        inputs = [pair.input for pair in pairs] + ([problem.query.input] if problem.query else [])
+        album = Album(self.images, [pair.output for pair in pairs], inputs)
         shown = {name: getattr(problem, name) for name in ("examples", "query", "labelled", "subject")}
         messages = self.wording.messages(
             problem.setting, {**shown, **self.values, "images": self.images, "album": album}
