@@ -19,7 +19,7 @@ from causalarc.models.sampling import Sampling
 from causalarc.models.wire import PROTOCOLS
 
 
-def _parse_extra(_context: click.Context, _option: click.Parameter, given: Sequence[str]) -> dict[str, Any] | None:
+def parse_extra(_context: click.Context, _option: click.Parameter, given: Sequence[str]) -> dict[str, Any] | None:
     extra = {}
     for text in given:
         name, equals, value = text.partition("=")
@@ -41,7 +41,7 @@ request = together(
     click.option("--reasoning-effort", metavar="LEVEL", help="Such as low, medium, high or xhigh."),
     click.option("--seed", type=int, metavar="K", help="The model's seed for sampling."),
     click.option(
-        "--extra", metavar="KEY=VALUE", multiple=True, callback=_parse_extra,
+        "--extra", metavar="KEY=VALUE", multiple=True, callback=parse_extra,
         help="Another field of the request; the value is JSON or text. Repeatable.",
     ),
 )  # fmt: skip
@@ -94,7 +94,7 @@ class ModelOptions:
     def sampling(self) -> dict[str, Any]:
         return _given({field.name: getattr(self, field.name) for field in fields(Sampling)})
 
-    def open(self, name: str, needs_key: bool = True) -> Model:
+    def open(self, name: str, needs_key: bool = True, key: str | None = None) -> Model:
         if not name.removeprefix(PREFIX).strip():
             raise InputError("--model needs a name")
         limits = _given({"retries": self.retries, "per_minute": self.rpm, "timeout": self.timeout})
@@ -102,7 +102,7 @@ class ModelOptions:
         if name.startswith(PREFIX):
             self.refuse("a server, not with local weights", "api", "base_url", "api_key_env")
             return LocalModel(name, traffic=traffic, **self.sampling())
-        key = self._key() if needs_key else "unused"
+        key = key or (self._key() if needs_key else "unused")
         return Endpoint(name, self.base_url, api_key=key, api=self.api or "chat", traffic=traffic, **self.sampling())
 
     def _key(self) -> str | None:

@@ -59,8 +59,10 @@ class Wording:
 
     def messages(self, setting: str, values: Mapping[str, Any]) -> tuple[Message, ...]:
         values = {"setting": setting, "images": False, "album": Album(False, ()), **values}
+        asking = [f"{setting}.txt", *(["checked.txt"] if "steps" in values else [])]
         system, user = (
-            values["album"].content(self._render(name, values)) for name in ("system.txt", f"{setting}.txt")
+            values["album"].content("\n\n".join(self._render(name, values) for name in names))
+            for names in (["system.txt"], asking)
         )
         return (*([{"role": "system", "content": system}] if system else []), {"role": "user", "content": user})
 

@@ -1,0 +1,129 @@
+"""The options of a second model, which may be on another endpoint, and those that make it a first stage."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import click
+
+from causalarc.commands.model_options import ModelOptions, parse_extra
+from causalarc.commands.options import POSITIVE, together
+from causalarc.errors import InputError
+from causalarc.models.chat import Model
+from causalarc.models.endpoint import NO_KEY, OPENAI
+from causalarc.models.local import PREFIX
+from causalarc.models.metered import MeteredModel
+from causalarc.models.wire import PROTOCOLS
+from causalarc.problems.solving import Solver
+from causalarc.solvers.perceivers import ExactPerceiver
+from causalarc.solvers.registry import NAMES
+from causalarc.solvers.two_stage import TwoStage
+
+_OWN: dict[str, dict[str, Any]] = {
+    "base_url": {"metavar": "URL", "help": "Its endpoint, if that is another. No key goes there but its own."},
+    "api_key_env": {"metavar": "NAME", "help": "The variable that holds its key."},
+    "api": {"type": click.Choice(list(PROTOCOLS))},
+    "rpm": {"type": float, "metavar": "N"},
+    "max_tokens": {"type": POSITIVE, "metavar": "N"},
+    "temperature": {"type": float, "metavar": "T"},
+    "reasoning_effort": {"metavar": "LEVEL"},
+    "seed": {"type": int, "metavar": "K"},
+    "extra": {"metavar": "KEY=VALUE", "multiple": True, "callback": parse_extra},
+}
+
+
+def second_model(role: str) -> Callable[[Any], Any]:
+    """--ROLE-base-url and so on."""
+    return together(*(click.option(_flag(role, name), **details) for name, details in _OWN.items()))
+
+
+def _flag(role: str, name: str) -> str:
+    return f"--{role}-{name.replace('_', '-')}"
+
+
+@dataclass(frozen=True)
+class SecondModel:
+    role: str
+    name: str | None
+    own: dict[str, Any]  # the options that were given for it
+    first: ModelOptions
+
+    @classmethod
+    def take(cls, given: dict[str, Any], role: str) -> "SecondModel":
+        """Remove its options from a command's keyword arguments, while the first model's are still there."""
+        own = {name: value for name in _OWN if (value := given.pop(f"{role}_{name}")) is not None}
+        second = cls(role, given.pop(role), own, ModelOptions.take(dict(given)))
+        if second.name is None:
+            second.refuse(f"--{role}")
+        elif not second.name.removeprefix(PREFIX).strip():
+            raise InputError(f"--{role} needs a name")
+        return second
+
+    def refuse(self, needs: str) -> None:
+        for name in self.own:
+            raise InputError(f"{_flag(self.role, name)} goes with {needs}")
+
+    def open(self, first: object, needs_key: bool, *inherited: str) -> Model:
+        """On the first model's endpoint it has that one's key, protocol and rate. `inherited` are further options."""
+        name = self.name or ""
+        address = _address(self.own.get("base_url", self.first.base_url))
+        same = address == _address(self.first.base_url) and not name.startswith(PREFIX)
+        shared = {"retries", "timeout", "no_cache", *inherited}
+        # An extra field is meant for one server, and may hold a secret.
+        shared = shared | {"base_url", "api_key_env", "api", "rpm"} if same else shared - {"extra"}
+        chosen = replace(ModelOptions(**{option: getattr(self.first, option) for option in shared}), **self.own)
+        # The key in the environment is for the endpoint in the environment, or for the one that --base-url names.
+        withheld = not same and chosen.api_key_env is None and address != _address(None)
+        try:
+            model = chosen.open(name, needs_key, NO_KEY if withheld else None)
+        except InputError as error:
+            raise InputError(f"--{self.role}: {str(error).replace('--', f'--{self.role}-')}") from None
+        if same and "rpm" not in self.own and isinstance(first, MeteredModel) and isinstance(model, MeteredModel):
+            model.pace_with(first)
+        return model
+
+
+def _address(url: str | None) -> str:
+    return (url or os.environ.get("OPENAI_BASE_URL") or OPENAI).strip().rstrip("/")
+
+
+descriptions_only = click.option(
+    "--descriptions-only", is_flag=True, help="Give the reasoner the descriptions without the pictures."
+)
+perceiver = together(
+    click.option(
+        "--perceiver", metavar="MODEL",
+        help="A model that first describes each picture alone, or `exact` for descriptions by code. Implies --images.",
+    ),
+    descriptions_only,
+    second_model("perceiver"),
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class FirstStage:
+    """The values of `perceiver`."""
+
+    perceiver: SecondModel
+    descriptions_only: bool
+
+    @classmethod
+    def take(cls, given: dict[str, Any]) -> "FirstStage":
+        """Call it before the options of the model and of the prompts are taken."""
+        stage = cls(SecondModel.take(given, "perceiver"), given.pop("descriptions_only"))
+        if stage.perceiver.name is None and stage.descriptions_only:
+            raise InputError("--descriptions-only goes with --perceiver")
+        if stage.perceiver.name and (given.get("solver") or "").lower() in NAMES:
+            raise InputError("--perceiver goes with --model: a built-in solver reads no prompt")
+        given["images"] |= stage.perceiver.name is not None
+        return stage
+
+    def before(self, reasoner: Solver, model: object, needs_key: bool) -> Solver:
+        """The perceiver takes none of the sampling options of `model`, so any reasoner can reuse its descriptions."""
+        if self.perceiver.name is None:
+            return reasoner
+        if self.perceiver.name.lower() == ExactPerceiver.name:
+            self.perceiver.refuse("a model as the perceiver")
+            return TwoStage(reasoner, ExactPerceiver(), self.descriptions_only)
+        return TwoStage(reasoner, self.perceiver.open(model, needs_key), self.descriptions_only)
