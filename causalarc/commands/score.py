@@ -1,3 +1,4 @@
+from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -7,25 +8,34 @@ from click.core import ParameterSource
 
 from causalarc.commands import model_options, options, program_options
 from causalarc.commands.output import conclude, notice
+from causalarc.commands.submissions import notes_on
 from causalarc.commands.watching import LiveWatcher
 from causalarc.datasets.sources import Source
 from causalarc.errors import InputError, brief
 from causalarc.evaluators.evaluator import Evaluation
+from causalarc.evaluators.marking import score_submission
 from causalarc.evaluators.records import MANIFEST
 from causalarc.evaluators.replies import Replies
 from causalarc.evaluators.rescoring import limits_of, rescore
 from causalarc.evaluators.runs import Run
 
 
-@click.command("score")
+@click.command("score", context_settings={"allow_extra_args": True})
 @options.source
+@click.option(
+    "--submission", "submissions", type=options.PATH, metavar="FILE...", multiple=True,
+    help="Kaggle's JSON, or the CSV of 2020. Several files, a folder or a zip make one submission.",
+)  # fmt: skip
 @click.option(
     "--replies", type=options.PATH, metavar="FILE.jsonl", multiple=True,
     help="Rows of id and reply, or the output of an OpenAI batch. Repeatable.",
 )  # fmt: skip
 @click.option("--name", metavar="NAME", help="What reports call the model. [default: from the file]")
 @options.prompts
-@model_options.attempts
+@click.option(
+    "--attempts", type=click.IntRange(1, 10_000), metavar="K",
+    help="A problem is right if any attempt is. [default: 1 for replies, 2 for Kaggle's JSON, 3 for its CSV]",
+)  # fmt: skip
 @program_options.limits
 @click.option("--workers", type=click.IntRange(1, 1024), metavar="N", default=1, help="Problems at a time.")
 @model_options.price
@@ -33,30 +43,64 @@ from causalarc.evaluators.runs import Run
 @options.overwrite
 @options.as_json
 def command(source: Path, out: Path | None, workers: int, overwrite: bool, as_json: bool, **given: Any) -> int:
-    """Score replies that were made elsewhere. Give the options that `prompts` was given.
+    """Score predictions that were made elsewhere. Whatever is missing or invalid counts as wrong.
 
-    A problem without a reply counts as wrong. If SOURCE is a run, its own replies are read and scored again.
+    With --replies, give the options that `prompts` was given. With --submission, SOURCE may be just solutions files.
+    If SOURCE is a run, its own replies are read and scored again.
     """
+    _take_further_files(given)
     with TemporaryDirectory(prefix="causalarc-") as scratch:
-        if not (source / MANIFEST).is_file():
-            return _score_replies(source, out or Path(scratch), workers, overwrite, as_json, given)
-        run = Run(source)
-        runner = program_options.take_runner(given, run.manifest.sandbox is not None, limits_of(run))
-        context = click.get_current_context()
-        for option in context.command.params:
-            if option.name in given and context.get_parameter_source(option.name) is ParameterSource.COMMANDLINE:
-                raise InputError(f"{source}: a run is scored again as it was posed, so {option.opts[0]} does not apply")
-        return conclude(rescore(run, out or Path(scratch), overwrite, runner, workers), as_json, remedy="")
+        out = out or Path(scratch)
+        if (source / MANIFEST).is_file():
+            run = Run(source)
+            runner = program_options.take_runner(given, run.manifest.sandbox is not None, limits_of(run))
+            for flag in _typed(given):
+                raise InputError(f"{source}: a run is scored again as it was posed, so {flag} does not apply")
+            return conclude(rescore(run, out, overwrite, runner, workers), as_json, remedy="")
+        if given["submissions"]:
+            return _score_submission(source, out, overwrite, as_json, given)
+        return _score_replies(source, out, workers, overwrite, as_json, given)
+
+
+def _take_further_files(given: dict[str, Any]) -> None:
+    """A shell's glob puts several files after one flag."""
+    further = click.get_current_context().args
+    if given["submissions"] and given["replies"]:
+        raise InputError("give either --replies or --submission")
+    if further and not (given["submissions"] or given["replies"]):
+        raise InputError(f"{further[0]}: there is one SOURCE; put --submission or --replies before the predictions")
+    given["submissions" if given["submissions"] else "replies"] += tuple(map(Path, further))
+
+
+def _typed(given: dict[str, Any]) -> Iterator[str]:
+    context = click.get_current_context()
+    for option in context.command.params:
+        if option.name in given and context.get_parameter_source(option.name) is ParameterSource.COMMANDLINE:
+            yield option.opts[0]
+
+
+def _score_submission(source: Path, out: Path, overwrite: bool, as_json: bool, given: dict[str, Any]) -> int:
+    files, chosen = given.pop("submissions"), {name: given.pop(name) for name in ("attempts", "name", "limit")}
+    if {setting.lower() for setting in given["settings"]} == {"ar"}:
+        del given["settings"]
+    for flag in _typed(given):
+        raise InputError(f"a submission answers each test input once, with grids, so {flag} does not apply")
+    with LiveWatcher() as watcher:
+        run = score_submission(source, files, out, overwrite=overwrite, watcher=watcher, **chosen)
+    status = conclude(run, as_json)
+    for text in notes_on(run.summary):
+        notice(f"Note: {text}")
+    return status
 
 
 def _score_replies(source: Path, out: Path, workers: int, overwrite: bool, as_json: bool, given: dict[str, Any]) -> int:
     tasks, files = Source(source), given.pop("replies")
     if not files:
-        raise InputError("name the replies to score with --replies")
-    replies, attempts = Replies(files, given.pop("name")), given.pop("attempts")
+        raise InputError("name the predictions to score with --replies or --submission")
+    replies, attempts = Replies(files, given.pop("name")), given.pop("attempts") or 1
     prices = model_options.parse_prices(given.pop("prices"), replies.name)
     composer = options.take_composer(given)
-    runner = program_options.take_runner(given, "ps" in composer.settings)
+    runner = program_options.take_runner(given, "ps" in composer.settings or composer.checked)
     evaluation = Evaluation(tasks, str(source), composer, replies.respondent(), attempts, prices, runner=runner)
     with LiveWatcher() as watcher:
         run = evaluation.run(out, workers, overwrite, watcher)

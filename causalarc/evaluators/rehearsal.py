@@ -7,58 +7,81 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from causalarc.evaluators.accounts import parse_call
-from causalarc.evaluators.evaluator import Evaluation
+from causalarc.evaluators.accounts import ANY_PROBLEM, parse_call
 from causalarc.evaluators.folder import refuse_other
 from causalarc.evaluators.journal import read_journal
 from causalarc.evaluators.records import CALLS, MANIFEST
 from causalarc.evaluators.runs import Run
+from causalarc.evaluators.sitting import Sitting
 from causalarc.models.chat import Model, Reply
 from causalarc.models.costs import cost_of, estimate_prompt, estimate_tokens
 from causalarc.models.ledger import Call, Ledger, accounted_to
 from causalarc.problems.problem import Message
+from causalarc.prompts.cases import Case
 
 _PROGRAM_TOKENS = 300  # the stored answer of a ps problem is a table, far longer than any program
+_CHOICE_TOKENS = 10  # where there is no case, all that is asked is a reflector's choice
+_DESCRIPTION_TOKENS, _DESCRIPTION = 200, "\0"  # a usual length, and what marks its place in a further prompt
 
 
 class _Counter(Ledger):
     def __init__(self) -> None:
         self.earlier: dict[tuple[str, str], Reply] = {}
         self.problem, self.answer_tokens = "", 0
+        self.known: dict[str, Reply] = {}
+        self.described = 0, 0  # the tokens of a description: usually, and at most
         self.requests, self.reused, self.capped = 0, 0, True
         self.least: dict[str, Counter[str]] = defaultdict(Counter)
         self.most: dict[str, Counter[str]] = defaultdict(Counter)
 
     def recall(self, key: str) -> Reply | None:
-        return self.earlier.get((self.problem, key))
+        return self.earlier.get((ANY_PROBLEM, key)) or self.earlier.get((self.problem, key))
+
+    def shared(self, key: str) -> Reply | None:
+        return self.known.get(key)
 
     def record(self, call: Call) -> None:
         self.reused += 1
+        if call.shared:
+            self.known[call.key] = call.reply
 
     def stand_in(self, model: Model, messages: Sequence[Message]) -> Reply:
-        prompt, limit = estimate_prompt(messages), model.settings().get("max_tokens")
-        self.requests += 1
-        self.capped &= limit is not None
-        bare = min(self.answer_tokens, limit or self.answer_tokens)
-        self.least[model.name].update(input_tokens=prompt, output_tokens=bare)
-        self.most[model.name].update(input_tokens=prompt, output_tokens=limit or 0)
+        self._count(model, messages, self.answer_tokens)
         return Reply("")
 
+    def stand_in_shared(self, model: Model, messages: Sequence[Message], key: str) -> Reply:
+        self.described = self._count(model, messages, _DESCRIPTION_TOKENS)
+        return self.known.setdefault(key, Reply(_DESCRIPTION))
 
-def rehearse(evaluation: Evaluation, out: Path | None = None) -> dict[str, Any]:
+    def _count(self, model: Model, messages: Sequence[Message], usual: int) -> tuple[int, int]:
+        prompt, limit = estimate_prompt(messages), model.settings().get("max_tokens")
+        unwritten = str(messages).count(repr(_DESCRIPTION)[1:-1]) if self.known else 0
+        self.requests += 1
+        self.capped &= limit is not None
+        bare = min(usual, limit or usual)
+        self.least[model.name].update(input_tokens=prompt + unwritten * self.described[0], output_tokens=bare)
+        self.most[model.name].update(input_tokens=prompt + unwritten * self.described[1], output_tokens=limit or 0)
+        return bare, limit or 0
+
+
+def _answer_tokens(case: Case) -> int:
+    return _PROGRAM_TOKENS if case.problem.form.name == "program" else estimate_tokens(case.question.answer or "")
+
+
+def rehearse(evaluation: Sitting[Any], out: Path | None = None) -> dict[str, Any]:
     """What a run would still send. `least` supposes a bare answer in each reply; `most`, that each hits its limit."""
     counter, problems = _Counter(), 0
     if out and (out / MANIFEST).exists():
         with closing(evaluation.runner), Path(os.devnull).open("wb") as nowhere:
             refuse_other(Run(out), evaluation.manifest(evaluation.cases(), nowhere))
         calls = (call for _, call in read_journal(out / CALLS, parse_call) if call)
-        counter.earlier = {(call.id, call.key): call.reply for call in calls}
-    with closing(evaluation.respondent), closing(evaluation.runner), accounted_to(counter):
+        counter.earlier = {(ANY_PROBLEM if call.shared else call.id, call.key): call.reply for call in calls}
+    with closing(evaluation), closing(evaluation.runner), accounted_to(counter):
         for case in evaluation.cases():
             problems += 1
-            counter.problem, is_program = case.id, case.problem.form.name == "program"
-            counter.answer_tokens = _PROGRAM_TOKENS if is_program else estimate_tokens(case.question.answer or "")
-            evaluation.respondent.respond(case, evaluation.attempts)
+            counter.problem = case.id
+            counter.answer_tokens = _answer_tokens(case) if isinstance(case, Case) else _CHOICE_TOKENS
+            evaluation.respond(case)
 
     def estimate(usage: dict[str, Counter[str]]) -> dict[str, Any]:
         tokens = sum(used["output_tokens"] for used in usage.values())

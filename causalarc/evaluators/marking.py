@@ -1,0 +1,130 @@
+"""Scores a submission, against a source's tasks or against their solutions alone."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from hashlib import sha256
+from itertools import islice
+from pathlib import Path
+from typing import IO, Any
+
+from causalarc.datasets.causal_ids import theme_of
+from causalarc.datasets.solutions import read_solutions
+from causalarc.datasets.sources import Source
+from causalarc.datasets.submissions import read_submission
+from causalarc.errors import InputError, brief
+from causalarc.evaluators.evaluator import Evaluation
+from causalarc.evaluators.images import ImageWriter
+from causalarc.evaluators.records import Asked, Manifest, SolverRecord
+from causalarc.evaluators.respondents import Respondent
+from causalarc.evaluators.runs import Run
+from causalarc.evaluators.sitting import Sitting, Watcher
+from causalarc.evaluators.submission_writing import index_of_test
+from causalarc.evaluators.submitted import Submitted
+from causalarc.files import json_line
+from causalarc.grids.checks import Grid
+from causalarc.models.costs import Price
+from causalarc.problems.forms import Form, GridForm
+from causalarc.problems.solving import Solution
+from causalarc.prompts.cases import Case, Composer
+from causalarc.sandbox.runner import Runner
+from causalarc.tasks.record import Task
+from causalarc.version import __version__
+
+_FORM = GridForm()
+
+
+def score_submission(
+    source: Path,
+    files: Sequence[Path],
+    out: Path,
+    *,
+    attempts: int | None = None,
+    name: str | None = None,
+    limit: int | None = None,
+    overwrite: bool = False,
+    watcher: Watcher | None = None,
+) -> Run:
+    """The run's summary also accounts for the entries that are missing, unknown or invalid."""
+    solutions, submission = read_solutions(source), read_submission(files)
+    sitting: Sitting[Any]
+    if solutions is None:
+        tasks = Source(source)
+        submitted = Submitted(submission, _tests_in(tasks, source), attempts)
+
+        def respond(case: Case, _attempts: int) -> Solution:
+            return submitted.solution(case.task.id, index_of_test(case.id, case.task.id))
+
+        respondent, composer = Respondent(submitted.record(name), respond), Composer(["ar"], limit=limit)
+        sitting = Evaluation(tasks, str(source), composer, respondent, submitted.attempts)
+    else:
+        submitted = Submitted(submission, {task: len(grids) for task, grids in solutions.items()}, attempts)
+        chosen = dict(islice(solutions.items(), limit))
+        sitting = _AgainstSolutions(chosen, source, submitted, submitted.record(name), submitted.attempts)
+    run = sitting.run(out, overwrite=overwrite, watcher=watcher)
+    audit = submitted.audit((a.task_id, index_of_test(a.id, a.task_id), a.expected) for a in run.problems())
+    run.summary.update({kind: len(audit[kind]) for kind in ("missing", "unknown", "invalid")}, submission=audit)
+    return run
+
+
+def _tests_in(tasks: Source, source: Path) -> dict[str, int]:
+    tests = {}
+    for task in tasks:
+        if not isinstance(task, Task):
+            raise InputError(f"{source}: its answers are labels, and a submission holds grids; use --replies")
+        if not task.answered:
+            raise InputError(f"{source}: task {brief(task.id)} has no known test outputs, so it cannot be scored")
+        tests[task.id] = len(task.test)
+    return tests
+
+
+@dataclass(frozen=True)
+class _AgainstSolutions(Sitting[Asked]):
+    """Its problems have no prompts."""
+
+    solutions: Mapping[str, list[Grid]]
+    source: Path
+    submitted: Submitted
+    solver: SolverRecord
+    attempts: int
+    prices: Mapping[str, Price] = field(default_factory=dict)
+    budget: float | None = None
+    runner: Runner = field(default_factory=Runner)
+
+    @property
+    def asks_for_programs(self) -> bool:
+        return False
+
+    def cases(self) -> Iterator[Asked]:
+        for task, grids in self.solutions.items():
+            theme = theme_of(task)
+            for test, grid in enumerate(grids):
+                yield Asked(
+                    id=f"{task}:ar{test}:all", task_id=task, setting="ar", rung="L1", demos="all", messages=[],
+                    tags={"theme": theme} if theme else {}, answer=_FORM.write(grid), form=_FORM.name, expected=grid,
+                )  # fmt: skip
+
+    def manifest(self, cases: Iterable[Asked], problems: IO[bytes], images: ImageWriter | None = None) -> Manifest:
+        digest, count = sha256(), 0
+        for asked in cases:
+            line, count = json_line(asked.model_dump(exclude_unset=True)), count + 1
+            digest.update(line)
+            problems.write(line)
+        return Manifest(
+            version=__version__,
+            source=self.source.resolve().name,
+            fingerprint=sha256(json_line(sorted(self.solutions.items()))).hexdigest()[:16],
+            digest=digest.hexdigest()[:16],
+            solver=self.solver,
+            attempts=self.attempts,
+            prompts={},
+            n=count,
+        )
+
+    def respond(self, case: Asked) -> Solution:
+        return self.submitted.solution(case.task_id, index_of_test(case.id, case.task_id))
+
+    def key(self, case: Asked) -> tuple[Form, Any]:
+        return _FORM, case.expected
+
+    def close(self) -> None:
+        """It holds nothing open."""
