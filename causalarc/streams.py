@@ -15,6 +15,7 @@ MAX_DOCUMENT = 64 * 2**20  # characters in one JSON file, or in one line of JSON
 # Deflate cannot pass 1,032, and a bomb comes close to that. Grids and sparse matrices stay far below.
 MAX_RATIO = 600
 FREE_OF_RATIO = 16 * 2**20
+MAX_BLANK_LINES = 100_000
 
 _GZIP = b"\x1f\x8b"
 # UTF-32 comes first, because its little-endian mark begins with UTF-16's.
@@ -83,20 +84,27 @@ def decoded(stream: IO[bytes], place: str) -> Iterator[IO[str]]:
         raise InputError(f"{place}: not text in UTF-8, nor in UTF-16 or UTF-32 with a byte order mark") from None
 
 
-def whole_text(file: IO[str], place: str) -> str:
-    return _bounded(file.read(MAX_DOCUMENT + 1), place)
+def whole_text(file: IO[str], place: str, limit: int | None = None) -> str:
+    limit = limit or MAX_DOCUMENT
+    return _bounded(file.read(limit + 1), place, limit)
 
 
 def lines_of(file: IO[str], place: str) -> Iterator[tuple[int, str]]:
     """Each line that is not blank, with its number from 1."""
+    last = 0
     for number, line in enumerate(iter(lambda: file.readline(MAX_DOCUMENT + 1), ""), 1):
         # Files that were joined end to end keep their marks.
-        line = _bounded(line, f"{place}, line {number}").removeprefix("\ufeff")
+        line = _bounded(line, f"{place}, line {number}", MAX_DOCUMENT).removeprefix("\ufeff")
         if line and not line.isspace():
+            last = number
             yield number, line
+        elif number - last > MAX_BLANK_LINES:
+            raise InputError(
+                f"{place}, line {last + 1}: more than the limit of {MAX_BLANK_LINES:,} blank lines in a row"
+            )
 
 
-def _bounded(text: str, place: str) -> str:
-    if len(text) > MAX_DOCUMENT:
-        raise InputError(f"{place}: larger than the limit of {MAX_DOCUMENT // 2**20} MiB")
+def _bounded(text: str, place: str, limit: int) -> str:
+    if len(text) > limit:
+        raise InputError(f"{place}: larger than the limit of {limit // 2**20} MiB")
     return text

@@ -20,6 +20,16 @@ class Entry:
     task: AnyTask | None = None  # in place of `record`, for a task that the loader has checked itself
     notices: tuple[str, ...] = ()  # they stop nothing; equal ones are said once
 
+    @property
+    def id(self) -> str | None:
+        name = self.task.id if self.task else self.record.get("id") if isinstance(self.record, dict) else None
+        return name if isinstance(name, str) else None
+
+    @property
+    def where(self) -> str:
+        """The place, with the task's id unless the place has it already."""
+        return self.place if self.id is None or self.id in self.place else f"{self.place}, task {self.id}"
+
 
 class Loader(ABC):
     format: str  # its name, as `validate` gives it

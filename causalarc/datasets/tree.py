@@ -51,7 +51,7 @@ class File:
     def folders(self) -> tuple[str, ...]:
         """The names of all folders above it, the nearest last. A zip counts as one, without its suffix."""
         root = self.root.with_suffix("") if self.zipped else self.root
-        return Path(os.path.abspath(root / self.name)).parent.parts[1:]
+        return Path(os.path.abspath(root / self.name)).parent.parts[1:]  # noqa: PTH100 (links keep their names)
 
     def open(self) -> AbstractContextManager[IO[bytes]]:
         if self.zipped:
@@ -65,17 +65,17 @@ class File:
             raise InputError(f"{self.place}: larger than the limit of {limit / 2**20:g} MiB")
         return data
 
-    def read_text(self) -> str:
+    def read_text(self, limit: int | None = None) -> str:
         with self.open() as stream, decoded(stream, self.place) as text:
-            return whole_text(text, self.place)
+            return whole_text(text, self.place, limit)
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Each line that is not blank, with its number from 1."""
         with self.open() as stream, decoded(stream, self.place) as text:
             yield from lines_of(text, self.place)
 
-    def json(self) -> Any:
-        return parse_json(self.read_text(), self.place)
+    def json(self, limit: int | None = None) -> Any:
+        return parse_json(self.read_text(limit), self.place)
 
     def head(self, size: int = 8) -> bytes:
         """The first bytes, to recognise a format by; none if the file cannot be read."""
@@ -101,6 +101,16 @@ class File:
             if found:
                 return File(self.root, found, self.zipped)
         return None
+
+    def siblings(self) -> "list[File]":
+        """The other files in its folder, whether or not they were named."""
+        folder = posixpath.dirname(self.name)
+        if self.zipped:
+            names = [name for name in archive_at(self.root).members if posixpath.dirname(name) == folder]
+        else:
+            names = [posixpath.join(folder, path.name) for path in (self.root / folder).glob("*") if path.is_file()]
+        others = (name for name in sorted(names) if name != self.name and not _is_stray(posixpath.basename(name)))
+        return [File(self.root, name, self.zipped) for name in others]
 
 
 @lru_cache(maxsize=1)  # every loader asks about the same file in turn
@@ -131,7 +141,7 @@ def _on_disk(root: Path, name: str) -> str | None:
 
 @lru_cache(maxsize=16)
 def _by_lower_case(folder: Path, _modified: int) -> dict[str, str]:
-    return {name.lower(): name for name in os.listdir(folder)}
+    return {path.name.lower(): path.name for path in folder.iterdir()}
 
 
 class Tree:
@@ -140,7 +150,7 @@ class Tree:
     def __init__(self, path: Path | str) -> None:
         self.path = path = Path(path)
         self.single = False  # one file was named, so it is read whatever its name
-        if not os.path.exists(path):
+        if not os.path.exists(path):  # noqa: PTH110 (it never raises, even for a name that is too long)
             raise InputError(f"{path}: no such file or folder")
         if path.is_dir():
             files = [File(path, name) for name in _walk(path, "", ())]

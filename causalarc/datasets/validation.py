@@ -4,11 +4,17 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from causalarc.datasets.loader import Entry
 from causalarc.datasets.sources import Source
 from causalarc.errors import InputError, WorldError
+from causalarc.tasks.label_checks import label_faults
+from causalarc.tasks.labelled import AnyTask, LabelTask
+from causalarc.tasks.record import Task
 from causalarc.tasks.repeats import repeats
 from causalarc.tasks.rerun import stale_pairs, world_of
 from causalarc.tasks.schema import parse_task, schema_faults
+
+MOST_PROBLEMS = 100_000
 
 
 @dataclass
@@ -24,37 +30,63 @@ class Findings:
 def validate(source: Source, advance: Callable[[], None] = lambda: None) -> Findings:
     findings = Findings()
     formats: dict[str, None] = {}
+    problems: dict[str, None] = {}
+    notices: dict[str, None] = {}
     not_recomputed: Counter[str] = Counter()
     for entry in source.entries():
         advance()
-        if entry.format is None:
-            findings.problems.append(str(entry.fault))
+        if len(problems) >= MOST_PROBLEMS:
+            notices[f"Stopped at {entry.place}, after the limit of {MOST_PROBLEMS:,} problems."] = None
+            break
+        notices |= dict.fromkeys(entry.notices)
+        if entry.fault:
+            problems[entry.fault] = None
+        if entry.format is None or not (entry.fault or entry.task or entry.record is not None):
             continue
         formats[entry.format] = None
         findings.tasks += 1
-        faults = schema_faults(entry.record)
-        try:
-            task = None if faults else parse_task(entry.record)
-        except InputError as error:
-            task, faults = None, [str(error)]
+        task, faults = _checked(entry)
         if task:
-            findings.questions += len(task.test) + len(task.questions)
-        if task and task.world:
-            faults += repeats(task)
-            try:
-                world = world_of(task)
-            except WorldError as error:  # the world is at hand, and refuses the record's rule or options
-                faults.append(f"world: {error}")
-            except InputError as error:
-                not_recomputed[str(error)] += 1
-            else:
-                if task.world.theme != world.theme:
-                    faults.append(f"world.theme: the world says {world.theme!r}")
-                faults += stale_pairs(task, world)
-                findings.recomputed += 1
-        name = entry.record.get("id")
-        place = f"{entry.place}, task {name}" if entry.format != "arc" and isinstance(name, str) else entry.place
-        findings.problems += [f"{place}: {fault}" for fault in faults]
-    findings.format = "+".join(formats) or None
-    findings.notices = [f"{count} tasks were not recomputed: {reason}" for reason, count in not_recomputed.items()]
+            findings.questions += _questions(task)
+        if isinstance(task, LabelTask):
+            faults += label_faults(task)
+        elif task and task.world:
+            faults += _rerun(task, findings, not_recomputed)
+        problems |= dict.fromkeys(f"{entry.where}: {fault}" for fault in faults)
+    findings.format, findings.problems = "+".join(formats) or None, list(problems)
+    findings.notices = [*notices, *(f"{n} tasks were not recomputed: {why}" for why, n in not_recomputed.items())]
     return findings
+
+
+def _checked(entry: Entry) -> tuple[AnyTask | None, list[str]]:
+    if entry.record is None:
+        return entry.task, []
+    if faults := schema_faults(entry.record):
+        return None, faults
+    try:
+        return parse_task(entry.record), []
+    except InputError as error:
+        return None, [str(error)]
+
+
+def _questions(task: AnyTask) -> int:
+    if isinstance(task, LabelTask):
+        return len(task.test)
+    if task.published and task.published.prompt:
+        return 1
+    return len(task.test) + len(task.unanswered) + len(task.questions)
+
+
+def _rerun(task: Task, findings: Findings, not_recomputed: Counter[str]) -> list[str]:
+    faults = list(repeats(task))
+    try:
+        world = world_of(task)
+    except WorldError as error:  # the world is at hand, and refuses the record's rule or options
+        return [*faults, f"world: {error}"]
+    except InputError as error:
+        not_recomputed[str(error)] += 1
+        return faults
+    if task.world and task.world.theme != world.theme:
+        faults.append(f"world.theme: the world says {world.theme!r}")
+    findings.recomputed += 1
+    return faults + stale_pairs(task, world)

@@ -25,16 +25,20 @@ class _Logic(BaseModel):
     functions: list[_Function] = Field(min_length=1)
 
 
+def _logic_of(task: Task) -> object:
+    return (task.world and task.world.logic) or (task.published and task.published.logic)
+
+
 class LogicSetting(Setting):
     name = "lr"
     needs = "it needs tasks of a logical world, such as two-panel-gate"
 
     def applies(self, task: Task) -> bool:
-        return bool(task.world and task.world.logic)
+        return bool(_logic_of(task))
 
     def questions(self, task: Task, examples: tuple[Example, ...]) -> list[Question]:
         try:
-            logic = _Logic.model_validate(task.world and task.world.logic)
+            logic = _Logic.model_validate(_logic_of(task))
         except ValidationError as error:
             first = error.errors()[0]
             raise InputError(f"world.logic.{'.'.join(map(str, first['loc']))}: {first['msg']}") from None

@@ -16,9 +16,12 @@ class OutputSetting(Setting):
         return task.test if self.rung == "L1" else [pair for pair in task.questions if pair.rung == self.rung]
 
     def applies(self, task: Task) -> bool:
-        return bool(self._pairs(task))
+        return bool(self._pairs(task) or (self.rung == "L1" and task.unanswered))
 
     def questions(self, task: Task, examples: tuple[Example, ...]) -> list[Question]:
+        if self.rung == "L1" and task.unanswered:
+            wording = {"certified": False, "settled": False, "ground_rules": None}
+            return [Question(Query(given), None, None, _FORM, wording=wording) for given in task.unanswered]
         return [
             Question(
                 _query(pair),

@@ -24,7 +24,7 @@ class _Drawn:
 
 class ProgramSetting(Setting):
     name = "ps"
-    needs = "it needs outputs that are a function of the visible input, and in separating worlds they are not"
+    needs = "it needs test outputs that are a function of the visible input, and in separating worlds they are not"
 
     def __init__(self) -> None:
         self._last: _Drawn | None = None  # a task is asked once for each choice of demos, and each replicate
@@ -32,7 +32,7 @@ class ProgramSetting(Setting):
     def applies(self, task: Task) -> bool:
         world_class = lookup(task.world.name) if task.world else None
         certified = any(pair.certificate for pair in (*task.test, *task.questions))
-        return not certified and not (world_class and world_class.separating)
+        return bool(task.test) and not certified and not (world_class and world_class.separating)
 
     def questions(self, task: Task, examples: tuple[Example, ...]) -> list[Question]:
         drawn = self._last

@@ -1,19 +1,35 @@
 """A task: one rule, demonstrations at each rung, and questions with their answers."""
 
 from collections.abc import Iterator
-from typing import Annotated, Any, Final, Literal, TypeAlias
+from typing import Annotated, Any, Final, Literal, Self, TypeAlias
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, PlainSerializer, PlainValidator, WithJsonSchema
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    JsonValue,
+    ModelWrapValidatorHandler,
+    PlainSerializer,
+    PlainValidator,
+    WithJsonSchema,
+    field_validator,
+    model_validator,
+)
 
-from causalarc.grids.checks import Grid, grid_fault
+from causalarc.display import Displayed
+from causalarc.grids.checks import Grid
 from causalarc.scms.interventions import Described
+from causalarc.tasks.lineage import Lineage
+from causalarc.tasks.published import Published, fault_in_task, limits_for
 
 FORMAT: Final = "causalarc-task/1"
 GRID_MARK = "ARC grid"
+# These change how a problem is counted, so only a setting may give them.
+RESERVED_TAGS = ("ambiguous", "apart", "ceiling", "certified", "release")
 
 
 def _legal(value: Any) -> Any:
-    if fault := grid_fault(value):
+    if fault := fault_in_task(value):
         raise ValueError(fault)
     return value
 
@@ -41,11 +57,13 @@ class Pair(Part):
     output: LegalGrid
     unit: str | None = Field(None, pattern="^[0-9a-f]{16}$", description="The key of the unit's noise.")
     certificate: Certificate | None = Field(None, description="On the questions of a certified world.")
+    position: int | None = Field(None, description="Its place in the list of pairs that the task was drawn from.")
 
 
 class Intervened(Pair):
     do: Described
     kind: str | None = Field(None, description="The name of the world's offer that chose the intervention.")
+    label: str | None = Field(None, description="What a published task calls it. No prompt shows this.")
 
 
 class Demo(Pair):
@@ -82,7 +100,7 @@ class Origin(Part):
     options: dict[str, JsonValue]
 
 
-class Task(Part):
+class Task(Part, Displayed):
     """With its extra keys dropped, this is an ARC task. `test` holds the L1 questions."""
 
     format: Literal["causalarc-task/1"] = FORMAT
@@ -91,8 +109,34 @@ class Task(Part):
     origin: Origin | None = None
     train: list[Demo] = Field(min_length=1)
     interventional: list[Intervened] = []
-    test: list[Pair] = Field(min_length=1)
+    test: list[Pair]
     questions: list[Annotated[InterventionalQuestion | CounterfactualQuestion, Field(discriminator="rung")]] = []
+    unanswered: list[LegalGrid] = Field([], description="In place of `test`: inputs whose outputs are not known.")
+    tags: dict[str, str] = Field({}, description="What reports group by. `note` is printed, and `rule` joins tasks.")
+    published: Published | None = Field(None, description="Marks the paper's own data, which breaks ARC's limits.")
+    view: Lineage | None = Field(None, description="On a variant that `augment` made: of which task, and how.")
+
+    @model_validator(mode="wrap")
+    @classmethod
+    def _checked(cls, record: Any, build: ModelWrapValidatorHandler[Self]) -> Self:
+        with limits_for(record):
+            task = build(record)
+        if task.test and task.unanswered:
+            raise ValueError("a task has either `test` or `unanswered`, not both")
+        if not (task.test or task.unanswered or (task.published and task.published.prompt)):
+            raise ValueError("test: [] should be non-empty")
+        return task
+
+    @field_validator("tags")
+    @classmethod
+    def _own_tags(cls, tags: dict[str, str]) -> dict[str, str]:
+        for name in tags.keys() & RESERVED_TAGS:
+            raise ValueError(f"the name {name!r} is reserved")
+        return tags
+
+    @property
+    def answered(self) -> bool:
+        return not self.unanswered
 
     def pairs(self) -> Iterator[tuple[str, Pair]]:
         """Every pair, with its place in the record."""

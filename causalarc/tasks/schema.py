@@ -7,22 +7,29 @@ from typing import Any
 from pydantic import ValidationError
 
 from causalarc.errors import InputError, brief
-from causalarc.grids.checks import MAX_SIDE, grid_fault
+from causalarc.grids.checks import MAX_SIDE
+from causalarc.tasks.published import LARGEST_CELL, LONGEST_SIDE, fault_in_task, limits_for
 from causalarc.tasks.record import FORMAT, GRID_MARK, Task
 
 _GRID_REFERENCE = "#/$defs/Grid"
 _SIDE = {"type": "array", "minItems": 1, "maxItems": MAX_SIDE}
 _GRID = {
-    "description": "Rows from the top, all of one length.",
+    "description": f"Rows from the top, all of one length. In a task marked `published`, causalarc also reads sides "
+    f"up to {LONGEST_SIDE} and cells up to {LARGEST_CELL}.",
     **_SIDE,
     "items": {**_SIDE, "items": {"type": "integer", "minimum": 0, "maximum": 9}},
 }
+_NEEDS_NO_TEST = [
+    {"required": ["unanswered"], "properties": {"unanswered": {"minItems": 1}}},
+    {"required": ["published"], "properties": {"published": {"type": "object", "required": ["prompt"]}}},
+]
 
 
 def task_schema() -> dict[str, Any]:
     schema = _portable(Task.model_json_schema())
     schema["$defs"]["Grid"] = _GRID
     schema["required"] = ["format", *schema["required"]]
+    schema |= {"if": {"anyOf": _NEEDS_NO_TEST}, "else": {"properties": {"test": {"minItems": 1}}}}
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema, "title": FORMAT}
 
 
@@ -59,7 +66,7 @@ def _validator() -> Any:
         # A schema cannot say that rows are equally long, and visiting each cell through it is 100 times slower.
         if target != _GRID_REFERENCE:
             yield from follow(validator, target, instance, schema)
-        elif fault := grid_fault(instance):
+        elif fault := fault_in_task(instance):
             yield SchemaFault(fault)
 
     return validators.extend(Draft202012Validator, {"$ref": reference})(task_schema())  # type: ignore[no-untyped-call]
@@ -71,7 +78,8 @@ def schema_faults(record: object) -> list[str]:
 
     faults = (best_match([fault]) for fault in _validator().iter_errors(record))
     try:
-        return [_at(f.absolute_path, f.message.replace(repr(f.instance), brief(f.instance))) for f in faults]
+        with limits_for(record):
+            return [_at(f.absolute_path, f.message.replace(repr(f.instance), brief(f.instance))) for f in faults]
     except RecursionError:
         return ["its lists or objects are nested too deeply"]
 

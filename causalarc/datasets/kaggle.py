@@ -1,0 +1,126 @@
+"""Reads Kaggle's challenges files, joined with their solutions."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from causalarc.datasets.cells import first_value, items, looks_like_a_grid, round_whole_numbers
+from causalarc.datasets.loader import Entry, Loader
+from causalarc.datasets.records import NOT_A_TASK, arc_entry, is_a_task
+from causalarc.datasets.tree import File
+from causalarc.errors import InputError, brief
+from causalarc.grids.checks import grid_fault
+
+_CHALLENGES = re.compile("challenges", re.IGNORECASE)
+_SPLIT = re.compile(r"(?:^|[_-])([a-z]+)[_-]challenges", re.IGNORECASE)
+
+
+def holds_answers(file: File) -> bool:
+    """Whether it is a solutions file or a submission."""
+    value = file.peek()
+    first = first_value(first_value(value)) if isinstance(value, dict) else None
+    return looks_like_a_grid(first) or (isinstance(first, dict) and "attempt_1" in first)
+
+
+class KaggleLoader(Loader):
+    format = "kaggle"
+
+    def claims(self, file: File) -> bool:
+        value = file.peek()
+        if not isinstance(value, dict) or is_a_task(value):
+            return False
+        tasks = (task for task in value.values() if isinstance(task, dict))
+        return any(items(task.get(key), dict) for task in tasks for key in ("train", "test"))
+
+    def accompanies(self, file: File) -> bool:
+        return holds_answers(file)
+
+    def entries(self, files: Sequence[File]) -> Iterator[Entry]:
+        """The split without solutions is a stand-in that repeats training tasks, so it is read only when alone."""
+        answered = [file for file in files if len(files) > 1 and _is_answered(file)]
+        for file in files:
+            if answered and file not in answered:
+                yield Entry(file.place, notices=(f"{file.place}: it has no solutions; it is read only when named.",))
+                continue
+            split = _SPLIT.search(file.stem)
+            try:
+                yield from _joined(file, {"split": split[1].lower() if split else file.stem} if len(files) > 1 else {})
+            except InputError as error:
+                yield Entry(file.place, fault=str(error))
+
+
+def _solutions_for(file: File, challenges: dict[str, Any]) -> File | None:
+    """By name; or, where the files were renamed, the only one beside it that answers just these ids."""
+    if _CHALLENGES.search(file.stem):
+        named = file.near(_CHALLENGES.sub("solutions", file.stem) + file.suffix)
+        if named:
+            return named
+    shaped = [
+        other
+        for other in file.siblings()
+        if other.suffix == ".json" and isinstance(value := other.peek(), dict)
+        if looks_like_a_grid(first_value(first_value(value))) and next(iter(value)) in challenges
+    ]
+    fitting = [other for other in shaped if other.json().keys() == challenges.keys()]
+    if len(fitting) > 1:
+        raise InputError(f"{file.place}: both {fitting[0].place} and {fitting[1].place} could be its solutions")
+    return fitting[0] if fitting else None
+
+
+def _has_outputs(challenges: dict[str, Any]) -> bool:
+    tasks = items(list(challenges.values()), dict)
+    return any("output" in pair for task in tasks for pair in items(task.get("test"), dict))
+
+
+def _is_answered(file: File) -> bool:
+    try:
+        challenges = file.json()
+        return _has_outputs(challenges) or _solutions_for(file, challenges) is not None
+    except InputError:
+        return True  # so that it is read, and its fault is reported
+
+
+def _joined(file: File, tags: dict[str, str]) -> Iterator[Entry]:
+    challenges = file.json()
+    whole = _has_outputs(challenges)
+    other = None if whole else _solutions_for(file, challenges)
+    solutions = other.json() if other else {}
+    if other and not isinstance(solutions, dict):
+        raise InputError(f"{other.place}: not a solutions file, which maps each id to a list of grids")
+    for name, task in challenges.items():
+        place = f"{file.place}, task {name}"
+        if not is_a_task(task):
+            yield Entry(place, "kaggle", fault=f"{place}: {NOT_A_TASK}")
+        elif other and (fault := _answer(task, solutions.get(name))):
+            yield Entry(place, "kaggle", fault=f"{other.place}, task {name}: {fault}")
+        else:
+            entry = arc_entry(task, place, name, tags, "kaggle")
+            yield entry if whole or other else _unanswered(entry, file)
+    if other and (extra := [name for name in solutions if name not in challenges]):
+        notice = f"{other.place}: {len(extra)} of its ids, such as {brief(extra[0])}, are not in {file.place}."
+        yield Entry(other.place, notices=(notice,))
+
+
+def _answer(task: dict[str, Any], grids: Any) -> str | None:
+    """Give each test its output, or say why that cannot be done."""
+    tests = items(task.get("test"), dict)
+    if not isinstance(grids, list):
+        return "it has no solution" if grids is None else "its solution must be a list of grids"
+    if len(grids) != len(tests):
+        return f"it has {len(grids)} solutions for {len(tests)} test inputs"
+    for index, (pair, grid) in enumerate(zip(tests, grids, strict=True)):
+        round_whole_numbers(grid)
+        if fault := grid_fault(grid):
+            return f"solution {index}: {fault}"
+        pair["output"] = grid
+    return None
+
+
+def _unanswered(entry: Entry, file: File) -> Entry:
+    tests = entry.record.get("test")
+    if not isinstance(tests, list) or not all(isinstance(pair, dict) and "input" in pair for pair in tests):
+        return entry
+    notice = f"{file.place}: no solutions file is beside it, so its tasks can be run and exported, but not scored."
+    record = entry.record | {"test": [], "unanswered": [pair["input"] for pair in tests]}
+    return replace(entry, record=record, notices=(notice,))

@@ -1,0 +1,136 @@
+"""Reads our own records, and the ARC task file of ARC-1, ARC-2, ConceptARC and Mini-ARC."""
+
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+from causalarc.datasets.cells import first_value, grids_of, items, looks_like_a_grid, respell, round_whole_numbers
+from causalarc.datasets.documents import documents
+from causalarc.datasets.loader import Entry, Loader
+from causalarc.datasets.tree import File
+from causalarc.errors import InputError, brief
+from causalarc.tasks.labelled import LABELS_FORMAT, parse_label_task
+from causalarc.tasks.record import FORMAT
+
+NOT_A_TASK = "not a task: a task is a JSON object with the keys train and test"
+
+_OUR_KEYS = {"format", "world", "origin", "questions", "interventional"}
+_OUR_FAMILIES = ("causalarc-task/", "causalarc-labels/")
+_MINI_ARC_NAME = re.compile(r".*_[0-9a-z]{16,}")
+_RESPELT = 'Mini-ARC\'s files of 2022 are read with 3 for "3", and 0 for null.'
+_REPEATED = "A task that another folder holds too, with the same name and pairs, is read once."
+
+
+class RecordLoader(Loader):
+    format = FORMAT
+    suffixes = (".json", ".jsonl", ".ndjson")
+
+    def claims(self, file: File) -> bool:
+        value = file.peek()
+        record = first_value(value) if isinstance(value, list) else value
+        if not isinstance(record, dict):
+            return False
+        # A list of names under `train` is a split file.
+        pairs = [pair for key in ("train", "test") for pair in items(record.get(key), dict)]
+        return bool(pairs) or str(record.get("format")).startswith(_OUR_FAMILIES)
+
+    def entries(self, files: Sequence[File]) -> Iterator[Entry]:
+        splits, stems = _splits(files), Counter(file.stem for file in files)
+        namesakes: dict[str, tuple[str, int]] = {}
+        for file in files:
+            concept, split = _concept(file), splits.get(file.name)
+            tags = {name: tag for name, tag in {"concept": concept, "split": split}.items() if tag}
+            for entry in entries_of(file, tags):
+                if stems[file.stem] > 1 and entry.record and entry.record.get("id") == file.stem:
+                    here = posixpath.dirname(file.name), hash(str(_pairs(entry.record)))
+                    first = namesakes.setdefault(file.stem, here)
+                    if first[0] != here[0] and first[1] == here[1]:
+                        entry = Entry(entry.place, notices=(_REPEATED,))
+                yield entry
+
+
+def entries_of(file: File, tags: dict[str, str]) -> Iterator[Entry]:
+    """A task without an id is named after its file. `tags` are for ARC tasks, which have none of their own."""
+    for place, value, fault, count in documents(file):
+        name = file.stem if count is None else f"{file.stem}-{count}"
+        if fault:
+            yield Entry(place, fault=fault)
+        elif isinstance(value, list) and any(map(is_a_task, value)):
+            yield from (_entry(item, f"{place}, item {k}", f"{name}-{k}", tags) for k, item in enumerate(value))
+        else:
+            yield _entry(value, place, name, tags)
+
+
+def is_a_task(record: Any) -> bool:
+    return isinstance(record, dict) and not record.keys().isdisjoint({"format", "train", "test"})
+
+
+def _entry(record: Any, place: str, name: str, tags: dict[str, str]) -> Entry:
+    if not is_a_task(record):
+        return Entry(place, fault=f"{place}: {_what_instead(record)}")
+    if record.keys().isdisjoint(_OUR_KEYS):
+        own_id = record.get("id")
+        return _of_its_kind(arc_entry(record, place, own_id if isinstance(own_id, str) else name, tags))
+    if record.get("format") == LABELS_FORMAT:
+        try:
+            return Entry(place, LABELS_FORMAT, task=parse_label_task(record))
+        except InputError as error:
+            return Entry(place, LABELS_FORMAT, fault=f"{place}: {error}")
+    if record.get("format") != FORMAT:
+        found = f"its format is {brief(record['format'])}" if "format" in record else "it names no format"
+        return Entry(place, fault=f"{place}: {found}, and this release reads {FORMAT}")
+    return Entry(place, FORMAT, record)
+
+
+def arc_entry(task: dict[str, Any], place: str, name: str, tags: dict[str, str], format: str = "arc") -> Entry:
+    """Only the pairs are kept: any other key is the dataset's own, even if a record has one of that name."""
+    record = {key: task[key] for key in ("train", "test") if key in task} | {"format": FORMAT, "id": name}
+    for grid in grids_of(record):
+        round_whole_numbers(grid)
+    return Entry(place, format, record | {"tags": tags} if tags else record)
+
+
+def _of_its_kind(entry: Entry) -> Entry:
+    if "concept" in entry.record.get("tags", ()):
+        return replace(entry, format="conceptarc")
+    grids = list(grids_of(entry.record))
+    if grids and all([len(row) for row in items(grid, list)] == [5] * 5 for grid in grids):
+        if sum(map(respell, grids)):
+            return replace(entry, format="mini-arc", notices=(_RESPELT,))
+        if _MINI_ARC_NAME.fullmatch(entry.record["id"]):
+            return replace(entry, format="mini-arc")
+    return entry
+
+
+def _what_instead(value: Any) -> str:
+    first = first_value(first_value(value)) if isinstance(value, dict) else None
+    if looks_like_a_grid(first):
+        return "it holds only solutions; name the file with their tasks, or use it with score --submission"
+    if isinstance(first, dict) and "attempt_1" in first:
+        return "a submission, which holds no tasks; pass it to score --submission"
+    return NOT_A_TASK
+
+
+def _pairs(record: dict[str, Any]) -> list[Any]:
+    return [len(items(record.get("train"), dict)), [items(grid, list) for grid in grids_of(record)]]
+
+
+def _concept(file: File) -> str | None:
+    """ConceptARC keeps each task as <Concept>/<Concept><n>.json."""
+    folder = "".join(file.folders[-1:])
+    named = re.fullmatch(r"[A-Z][a-z]\w*", folder) and re.fullmatch(rf"{folder}\d+", file.stem, re.IGNORECASE)
+    return folder if named else None
+
+
+def _splits(files: Sequence[File]) -> dict[str, str]:
+    """Where tasks lie in several folders, each file's folder, so that training and evaluation are told apart."""
+    folders = {file.name: file.name.split("/")[: -2 if _concept(file) else -1] for file in files}
+    distinct = {tuple(parts) for parts in folders.values()}
+    if len(distinct) < 2:
+        return {}
+    shared = next((k for k, parts in enumerate(zip(*distinct, strict=False)) if len(set(parts)) > 1), None)
+    start = min(map(len, distinct)) if shared is None else shared
+    return {name: "/".join(parts[start:]) or "." for name, parts in folders.items()}
