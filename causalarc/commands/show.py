@@ -7,7 +7,7 @@ from causalarc.commands import options
 from causalarc.commands.output import notice
 from causalarc.datasets.sources import Source
 from causalarc.errors import InputError, unknown
-from causalarc.tasks.record import Task
+from causalarc.tasks.labelled import AnyTask
 
 _IDS_TO_SUGGEST_FROM = 2000
 
@@ -25,7 +25,7 @@ def command(source: Path, wanted: str | None, out: Path | None, overwrite: bool)
         notice(f"Drew {task.id} to {out}")
 
 
-def _find(source: Source, wanted: str | None) -> Task:
+def _find(source: Source, wanted: str | None) -> AnyTask:
     ids: list[str] = []
     by_position = None
     for position, task in enumerate(source):

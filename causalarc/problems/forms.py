@@ -1,7 +1,8 @@
 """The form of an answer: how to find one in a reply, and how to write one."""
 
 from abc import ABC, abstractmethod
-from typing import Any
+from copy import copy
+from typing import Any, Self
 
 import orjson
 
@@ -13,6 +14,12 @@ from causalarc.scms.changes import plain
 
 class Form(ABC):
     name: str
+    sectioned = False  # the reply shows its working in sections, and `read` must be given the answer's alone
+
+    def in_sections(self) -> Self:
+        form = copy(self)
+        form.sectioned = True
+        return form
 
     @abstractmethod
     def read(self, text: str) -> Any:

@@ -18,14 +18,20 @@ _MARKS = [
 ]
 _SENTENCE = re.compile(r"(?:[^.!?\n]|\.(?=\d))+[.!?]*")
 _THEREFORE = re.compile(r"\b(?:so|therefore|thus|hence|but|making it)\b")
-_REASON = re.compile(r"\b(?:because|since|whereas|while|although|though|unlike|whether|if|given)\b[^,;:]*")
-_DENIED = re.compile(r"(?:\b(?:not|never|cannot|neither|nor|no|than|instead of)|n't)(?: (?!and\b|it\b)[a-z]+){0,5} ?$")
+_REASON = re.compile(r"\b(?:because|since|whereas|while|although|though|unlike|whether|if|unless|given)\b[^,;:]*")
+_DENIED = re.compile(
+    r"(?:\b(?:not|never|cannot|neither|nor|no|than|instead of)|n't)(?: (?!and\b|but\b|it is\b|answer\b)[a-z]+){0,5} ?$"
+)
+_UNSURE = re.compile(
+    r"\b(?:might|may|could|necessarily|not (?:sure|certain|clear)|(?:not|n't|cannot) (?:say|tell|know))\b"
+)
+_SUPPOSED = re.compile(r"\b(?:if|unless|otherwise)\b[^.!?\n]*$")
 _JOINS = r"(?:[ ,;/|&(.\n-]|\d[\d.%)]*|\b(?:answer ?:|the|an?|it|is|be|else|also|then)\b)*+"
 _DOUBTS = r"\b(?:or|and|but|alternatively|otherwise|maybe|perhaps|possibly|could|might|may)\b"
 _DOUBT = re.compile(rf"(?:{_JOINS}{_DOUBTS})+{_JOINS}")
 _LIST = re.compile(r"(?:[ ,;/|&\n-]|\d[\d.%)]*|\(\d[\d.%]*\)|answer ?\d? ?:)*+")
 _OPENING = re.compile(r"(?:[ (>-]|\b(?:the|an?|it|is|clearly|definitely|probably|likely|most)\b)*+")
-_RETRACTED = re.compile(r"\b(?:wait|actually|correction|on second thoughts?)\b")
+_RETRACTED = re.compile(r"\b(?:wait|correction|on second thoughts?|actually(?=,? (?:no|it|i|the answer)\b))\b")
 
 
 @dataclass(frozen=True)
@@ -50,17 +56,22 @@ def find_label(reply: str, words: Vocabulary) -> str | None:
     for marks in _MARKS:
         for mark in reversed(list(marks.finditer(text))[-50:]):
             sentence = _SENTENCE.match(text, mark.end())
+            has_colon = ":" in mark[0]
+            if not has_colon and _SUPPOSED.search(text[max(0, mark.start() - 200) : mark.start()]):
+                continue
             if sentence and any(words.mentions(sentence[0])):
                 label = _marked(text, sentence, words)
                 retracted = _RETRACTED.search(text, sentence.end())
                 later = retracted and _unmarked(text[retracted.end() :], words)
                 return later or label
+            if has_colon and marks is _MARKS[0]:
+                return _unmarked(text[mark.end() :], words)
     return _unmarked(text, words)
 
 
 def _plain(reply: str) -> str:
     text = undress(reply[-_LONGEST:]).lower()
-    text = _WRAPPED.sub(lambda match: f" answer: {(match[1] or match[2] or '').strip()} ", text)
+    text = _WRAPPED.sub(lambda match: f" answer: {(match[1] or match[2] or '').strip()}; ", text)
     text = re.sub(r"[^\S\n]+", " ", _QUOTE.sub(" ", text.translate(_DRESS)))
     return re.sub(r" ?\n[ \n]*", "\n", text).strip()
 
@@ -90,23 +101,27 @@ def _stated(text: str, sentence: re.Match[str], words: Vocabulary) -> str | None
     said = _REASON.sub(lambda reason: " " * len(reason[0]), sentence[0])
     turns = [turn.end() for turn in _THEREFORE.finditer(said) if any(words.mentions(said[turn.end() :]))]
     found = [mention for mention in words.mentions(said) if mention.start() >= max(turns, default=0)]
-    denied = [bool(_DENIED.search(said[max(0, mention.start() - 80) : mention.start()])) for mention in found]
-    asserted = [mention for mention, no in zip(found, denied, strict=True) if not no]
+    asserted = [mention for mention in found if not _denied(mention)]
     labels = {mention.lastgroup for mention in asserted}
-    if said.endswith("?") or re.search(r"\b(?:if|unless)\b", sentence[0]) and labels != {"undetermined"}:
+    unsure = _UNSURE.search(said, max(turns, default=0)) or _SUPPOSED.search(sentence[0].rstrip(".!"))
+    if said.endswith("?") or (unsure and labels != {"undetermined"}):
         return None
     if len(labels) == 1:
-        return None if any(_hedged(text, sentence.start() + m.start(), words) for m in asserted) else labels.pop()
+        return None if any(_hedged(text, sentence.start() + m.start(), words) for m in asserted[-5:]) else labels.pop()
+    # Of two labels, to deny one is to give the other.
     left = words.patterns.keys() - {mention.lastgroup for mention in found}
-    doubtful = re.search(r"\b(?:sure|certain|necessarily|say|tell|know|clear|may|might)\b", said)
-    return left.pop() if not labels and len(left) == 1 and len(words.patterns) == 2 and not doubtful else None
+    return left.pop() if not labels and len(left) == 1 and len(words.patterns) == 2 else None
+
+
+def _denied(mention: re.Match[str]) -> bool:
+    return bool(_DENIED.search(mention.string, max(0, mention.start() - 80), mention.start()))
 
 
 def _hedged(text: str, place: int, words: Vocabulary) -> bool:
     """Whether the label at this place is listed with another, or has one as an alternative."""
     start = max(0, place - 200)
     near = text[start : place + 300]
-    found = list(words.mentions(near))
+    found = [mention for mention in words.mentions(near) if not _denied(mention)]
     at = next((index for index, mention in enumerate(found) if start + mention.start() == place), None)
     if at is None:
         return False

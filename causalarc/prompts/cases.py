@@ -10,7 +10,9 @@ from causalarc.errors import InputError, unknown
 from causalarc.problems.problem import Backstage, Problem
 from causalarc.problems.solving import Access
 from causalarc.prompts import classify
+from causalarc.prompts.checked import with_steps
 from causalarc.prompts.demos import DEMOS, choose_examples
+from causalarc.prompts.fixed import fixed_questions, is_fixed
 from causalarc.prompts.logic import LogicSetting
 from causalarc.prompts.outputs import OutputSetting
 from causalarc.prompts.programs import ProgramSetting
@@ -92,6 +94,7 @@ class Composer:
         templates: Path | str | None = None,
         images: bool = False,
         splits: Sequence[str] = (),
+        checked: bool = False,
     ) -> None:
         self._named = _known("setting", settings, _NEEDS)
         self.settings = self._named or [name for name, setting in SETTINGS.items() if setting.rung]
@@ -101,6 +104,13 @@ class Composer:
                 raise InputError(f"{name} must be at least 1")
         self.pairs, self.replicates, self.limit, self.images = pairs, replicates, limit, images
         self.splits = sorted({name.lower() for name in ([splits] if isinstance(splits, str) else splits)})
+        self.checked = checked
+        self._rewording = {
+            "--pairs": pairs,
+            "--replicates": replicates > 1,
+            "--templates": templates,
+            "--images": images,
+        }
         self.wording = Wording(None if templates is None else Path(templates))
 
     def record(self) -> dict[str, Any]:
@@ -111,7 +121,7 @@ class Composer:
             "pairs",
             "replicates",
             "limit",
-            *(n for n in ("images", "splits") if getattr(self, n)),
+            *(n for n in ("images", "checked", "splits") if getattr(self, n)),
         )
         return {name: getattr(self, name) for name in names} | {"templates": self.wording.sources}
 
@@ -148,10 +158,16 @@ class Composer:
         questions = classify.Classification(task, self.images)
         for demos, replicate in product(self.demos, range(self.replicates)):
             for index, (question, unworded) in enumerate(questions.posed(demos, self.pairs, replicate)):
+                question, unworded = with_steps(task, question, unworded) if self.checked else (question, unworded)
                 problem = Phrasing(self.wording, question.wording, questions.images)(unworded)
                 yield Case(_name(task, problem, index, demos, replicate), task, demos, question, problem)
 
     def _cases_of(self, task: Task) -> Iterator[Case]:
+        if is_fixed(task):
+            rewording = self._rewording | {"--checked": self.checked}
+            for demos, question, problem in fixed_questions(task, SETTINGS, self._named, self.demos, rewording):
+                yield Case(_name(task, problem, 0, demos, 0), task, demos, question, problem)
+            return
         settings = [SETTINGS[name] for name in self.settings if name in SETTINGS and SETTINGS[name].applies(task)]
         for setting, demos, replicate in product(settings, self.demos, range(self.replicates)):
             examples = choose_examples(task, demos, self.pairs, replicate)
@@ -159,6 +175,7 @@ class Composer:
                 unworded = Problem(
                     setting.name, setting.rung, examples, question.query, (), question.form, checks=question.checks
                 )
+                question, unworded = with_steps(task, question, unworded) if self.checked else (question, unworded)
                 problem = Phrasing(self.wording, question.wording, self.images)(unworded)
                 yield Case(_name(task, problem, index, demos, replicate), task, demos, question, problem)
 

@@ -23,6 +23,7 @@ class Question:
     wording: Mapping[str, Any] = field(default_factory=dict)  # further values for the template
     checks: tuple[Example, ...] = ()
     reruns: tuple[Rerun, ...] = ()
+    truth: Mapping[str, Any] | None = None  # under --checked, what each step of a reply is compared with
 
 
 class Setting(ABC):

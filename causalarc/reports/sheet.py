@@ -5,12 +5,17 @@ from typing import TYPE_CHECKING
 
 from causalarc.errors import InputError, printable
 from causalarc.grids.checks import Grid
+from causalarc.reports.sheet_cards import Card, about, cards_of
+from causalarc.reports.sheet_published import formulas_of, graphs_of
 from causalarc.scms.model import SCM
-from causalarc.tasks.record import CounterfactualQuestion, Intervened, Pair, Task
+from causalarc.tasks.labelled import AnyTask, LabelTask
+from causalarc.tasks.record import CounterfactualQuestion, Intervened, Pair
 from causalarc.tasks.rerun import world_of
 
 if TYPE_CHECKING:
     import networkx as nx
+
+UNKNOWN = -1  # the one cell of an output that is not known
 
 
 @dataclass(frozen=True)
@@ -35,9 +40,12 @@ class Sheet:
     sections: dict[str, list[list[Panel]]]  # rows of panels that belong side by side
     graphs: "dict[str, nx.DiGraph[str]]"
     equations: list[Equation] = field(default_factory=list)
+    cards: dict[str, list[Card]] = field(default_factory=dict)  # a label task has these in place of sections
 
 
-def sheet_of(task: Task) -> Sheet:
+def sheet_of(task: AnyTask) -> Sheet:
+    if isinstance(task, LabelTask):
+        return Sheet(printable(task.id), printable(about(task)), {}, {}, cards=cards_of(task))
     demos = [
         [_panel("L1", f"demo {k}", demo), *(_panel("L3", f"demo {k}, counterfactual", c) for c in demo.counterfactuals)]
         for k, demo in enumerate(task.train, 1)
@@ -50,8 +58,13 @@ def sheet_of(task: Task) -> Sheet:
     counterfactuals = [question for question in task.questions if isinstance(question, CounterfactualQuestion)]
     paired = [[_panel("L1", "the factual pair", q.factual), _panel("L3", "question", q)] for q in counterfactuals]
     sections = {"Demonstrations": demos + fresh, "Questions, with their answers": _in_twos(alone) + paired}
+    unanswered = [Panel("L1", "question", "", given, [[UNKNOWN]]) for given in task.unanswered]
+    sections["Questions, whose answers are not known"] = _in_twos(unanswered)
+    sections = {heading: rows for heading, rows in sections.items() if rows}
     if task.world is None:
-        return Sheet(printable(task.id), "", sections, {})
+        subtitle = "; ".join(task.tags[name] for name in ("theme", "world", "concept") if name in task.tags)
+        formulas = [Equation(*formula) for formula in formulas_of(task)]
+        return Sheet(printable(task.id), printable(subtitle), sections, graphs_of(task), formulas)
 
     subtitle = "; ".join([task.world.theme, *(f"{name} = {value}" for name, value in task.world.rule.items())])
     equations: list[Equation] = []

@@ -2,19 +2,23 @@
 
 from textwrap import fill, shorten
 
+from PIL import ImageOps
+
 from causalarc.reports.canvas import Canvas, text_width
 from causalarc.reports.graph_picture import LEGEND, draw_graph
 from causalarc.reports.sheet import Panel, Sheet
+from causalarc.reports.sheet_cards import Card
 from causalarc.reports.style import FAINT, RUNG_COLORS
 
 _ARROW, _GUTTER, _NARROWEST_PANEL, _WIDEST_TO_SHARE = 22, 20, 190, 270
 _CAPTION = 8
+_CARD, _CARDS_ABREAST = 140, 6
 
 
 def sheet_picture(sheet: Sheet, suffix: str) -> bytes:
     panels = [panel for rows in sheet.sections.values() for row in rows for panel in row]
-    across = max(len(panel.input[0]) + len(panel.output[0]) for panel in panels)
-    down = max(len(grid) for panel in panels for grid in (panel.input, panel.output))
+    across = max(len(panel.input[0]) + len(panel.output[0]) for panel in panels) if panels else 1
+    down = max((len(grid) for panel in panels for grid in (panel.input, panel.output)), default=1)
     cell = max(5, min(12, 300 / across, 110 / down))
     width = max(across * cell + _ARROW, _NARROWEST_PANEL)
 
@@ -31,6 +35,12 @@ def sheet_picture(sheet: Sheet, suffix: str) -> bytes:
             for half, row in enumerate(rows[start : start + abreast]):
                 for column, panel in enumerate(row, 2 * half):
                     _draw_panel(canvas, panel, column * (width + _GUTTER) + half * _GUTTER, top, width, cell)
+    for heading, cards in sheet.cards.items():
+        canvas.text(0, canvas.height + 12, heading, 10.5, weight="bold")
+        for start in range(0, len(cards), _CARDS_ABREAST):
+            top = canvas.height + 8
+            for column, card in enumerate(cards[start : start + _CARDS_ABREAST]):
+                _draw_card(canvas, card, column * (_CARD + _GUTTER / 2), top)
 
     if sheet.equations:
         canvas.text(0, canvas.height + 12, "Equations", 10.5, weight="bold")
@@ -45,6 +55,17 @@ def sheet_picture(sheet: Sheet, suffix: str) -> bytes:
     if sheet.graphs:
         canvas.text(0, canvas.height + 6, LEGEND, 7, color=FAINT)
     return canvas.render(suffix)
+
+
+def _draw_card(canvas: Canvas, card: Card, x: float, y: float) -> None:
+    canvas.text(x, y, card.rung, color=RUNG_COLORS[card.rung], weight="bold")
+    canvas.text(x + 17, y, f"{card.title}: {card.label}", _CAPTION)
+    image = ImageOps.expand(card.image(), 2, FAINT)
+    scale = _CARD / max(image.size)
+    right, bottom = x + scale * image.width, y + 14 + scale * image.height
+    canvas.axes.imshow(image, extent=(x, right, bottom, y + 14), aspect="auto")
+    canvas.text(x, bottom + 3, "\n".join(map(str, card.things)), _CAPTION, color=FAINT)
+    canvas.reach(right, bottom)
 
 
 def _draw_panel(canvas: Canvas, panel: Panel, x: float, y: float, width: float, cell: float) -> None:

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+import numpy as np
+from PIL import Image, ImageOps
 from rich.columns import Columns
 from rich.console import Group, RenderableType
 from rich.padding import Padding
@@ -11,18 +13,25 @@ from rich.table import Table
 from rich.text import Text
 
 from causalarc.grids.checks import Grid
-from causalarc.grids.colors import HEX
-from causalarc.reports.sheet import Panel, Sheet
+from causalarc.grids.colors import PALETTE, shade_of
+from causalarc.problems.subjects import COLORS
+from causalarc.reports.sheet import UNKNOWN, Panel, Sheet
+from causalarc.reports.sheet_cards import Card
 from causalarc.reports.style import INTERVENED, RUNG_COLORS
 
 if TYPE_CHECKING:
     import networkx as nx
 
+_DARK = (1, 9, 10, 11, 13, 14)
 _CELL_STYLES = [
-    f"{'#707070' if color == 0 else '#ffffff' if color in (1, 9) else '#202020'} on {HEX[color]}" for color in range(10)
+    f"{'#707070' if color == 0 else '#ffffff' if color in _DARK else '#202020'} on {shade}"
+    for color, shade in enumerate(PALETTE)
 ]
 _NARROWEST_PANEL = 34
 _ARROW = " → "
+_DOTS = 48  # across a drawing, in Braille characters of 2 by 4
+_DOT_BITS = np.array([[1, 8], [2, 16], [4, 32], [64, 128]])
+_SOLIDS = {"cube": "■", "cylinder": "▮", "sphere": "●"}
 
 
 def terminal_sheet(sheet: Sheet, width: int) -> RenderableType:
@@ -30,6 +39,8 @@ def terminal_sheet(sheet: Sheet, width: int) -> RenderableType:
     for heading, rows in sheet.sections.items():
         parts.append(Rule(heading, align="left", style="dim"))
         parts += [Padding(Columns([_panel(p, width) for p in row], padding=(1, 4)), (0, 0, 1, 0)) for row in rows]
+    for heading, cards in sheet.cards.items():
+        parts += [Rule(heading, align="left", style="dim"), Columns(map(_card, cards), padding=(1, 2), equal=True)]
     if sheet.equations:
         parts += [Rule("Equations", align="left", style="dim"), *(Text(equation.text) for equation in sheet.equations)]
     for heading, graph in sheet.graphs.items():
@@ -38,7 +49,10 @@ def terminal_sheet(sheet: Sheet, width: int) -> RenderableType:
 
 
 def _grid(grid: Grid) -> Text:
-    rows = (Text.assemble(*((f"{cell} ", _CELL_STYLES[cell]) for cell in row)) for row in grid)
+    rows = (
+        Text.assemble(*(("? " if cell == UNKNOWN else f"{cell:<2}", _CELL_STYLES[shade_of(cell)]) for cell in row))
+        for row in grid
+    )
     return Text("\n", no_wrap=True).join(rows)
 
 
@@ -58,6 +72,24 @@ def _panel(panel: Panel, room: int) -> Table:
     if panel.caption:
         table.add_row(Text(panel.caption, "italic"))
     return table
+
+
+def _card(card: Card) -> Text:
+    heading = Text.assemble((card.rung, f"bold {RUNG_COLORS[card.rung]}"), f" {card.title}: ", (card.label, "bold"))
+    things = [
+        Text.assemble((_SOLIDS[thing.shape], "rgb({},{},{})".format(*COLORS[thing.color])), f" {thing}")
+        for thing in card.things
+    ]
+    return Text("\n").join([heading, *(things or _in_dots(card))])
+
+
+def _in_dots(card: Card) -> list[Text]:
+    """The strokes, without the blank paper around them."""
+    ink = ImageOps.invert(card.image().convert("L"))
+    ink = ink.crop(ink.point(lambda value: 255 * (value > 64)).getbbox())
+    dots = np.array(ImageOps.pad(ImageOps.expand(ink, max(ink.size) // 50 + 1), (_DOTS, _DOTS), Image.Resampling.BOX))
+    cells = (dots > dots.max() / 4).reshape(_DOTS // 4, 4, _DOTS // 2, 2).transpose(0, 2, 1, 3)
+    return [Text("".join(chr(0x2800 + code) for code in row)) for row in (cells * _DOT_BITS).sum((2, 3))]
 
 
 def _graph_lines(graph: "nx.DiGraph[str]") -> Iterator[Text]:

@@ -3,12 +3,13 @@
 import binascii
 from base64 import b64decode, b64encode
 from collections.abc import Callable
-from typing import Annotated, Any, TypeAlias
+from functools import partial
+from typing import Annotated, Any, Protocol, TypeAlias
 
 from pydantic import PlainSerializer, PlainValidator
 
 from causalarc.errors import InputError
-from causalarc.problems.images import sound_png
+from causalarc.problems.images import MOST_BYTES, sound_png
 
 
 class StoredImage:
@@ -36,6 +37,17 @@ class StoredImage:
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process may not see the file."""
         return StoredImage, (self.data(), self.place)
+
+
+class _File(Protocol):
+    @property
+    def place(self) -> str: ...
+
+    def read_bytes(self, limit: int) -> bytes: ...
+
+
+def image_in(file: _File) -> StoredImage:
+    return StoredImage(partial(file.read_bytes, MOST_BYTES), file.place)
 
 
 def _stored(value: Any) -> StoredImage:

@@ -1,10 +1,11 @@
 """A task whose answers are labels, as in ACRE and Bongard-LOGO."""
 
 from collections.abc import Iterator
-from typing import Annotated, Any, ClassVar, Final, Literal, Self, TypeAlias
+from typing import Annotated, Any, ClassVar, Final, Literal, Self, TypeAlias, get_args
 
 from pydantic import AfterValidator, Field, ValidationError, model_validator
 
+from causalarc.display import Displayed
 from causalarc.errors import InputError, brief
 from causalarc.problems.forms import LIGHT, SIDE, LabelForm
 from causalarc.problems.strokes import stroke_of
@@ -14,6 +15,8 @@ from causalarc.tasks.record import Part, Task
 
 LABELS_FORMAT: Final = "causalarc-labels/1"
 MOST_THINGS, MOST_SHAPES, MOST_STROKES, MOST_ITEMS = 12, 4, 64, 100
+QueryType: TypeAlias = Literal["direct", "indirect", "screen_off", "potential"]
+QUERY_TYPES: tuple[QueryType, ...] = get_args(QueryType)
 
 
 def _action(text: str) -> str:
@@ -46,7 +49,7 @@ class Item(Part):
     def subject(self, shown: bool = False) -> Subject:
         """What is to be seen. Only a demonstration is `shown` with its light."""
         if self.things is None:
-            return Drawing(self.shapes and tuple(map(tuple, self.shapes)) or None)
+            return Drawing(tuple(map(tuple, self.shapes)) if self.shapes else None)
         # Sorted, since a file's order may follow from which objects are the causes.
         things: list[Thing] = [THINGS[name] for name in sorted(self.things)]
         return Scene(tuple(things), ("on" if self.label == "on" else "off") if shown else None)
@@ -54,10 +57,10 @@ class Item(Part):
 
 class LabelQuestion(Item):
     rung: Literal["L1", "L2"] = "L1"
-    type: str | None = Field(None, description="ACRE's type of query.")
+    type: QueryType | None = None
 
 
-class LabelTask(Part):
+class LabelTask(Part, Displayed):
     format: Literal["causalarc-labels/1"] = LABELS_FORMAT
     id: str = Field(min_length=1)
     kind: Literal["acre", "logo"]

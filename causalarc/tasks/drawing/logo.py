@@ -12,13 +12,15 @@ from causalarc.problems.strokes import paths_of, stroke_of
 from causalarc.scms.keyed import Pick
 
 SIDE = 512
-_FINE, _PEN = 2, 2  # how many times finer it is drawn, and the pen's width in pixels
+_FINE = 2  # how many times finer it is drawn
+_PENS = {"normal": 5, "zigzag": 3.5}  # widths in pixels, near those of the dataset's own images
+_MARK_PEN = 2.5
 _MARGIN = 14  # pixels around a shape's path, which leave room for the marks along it
-_MARK = 11  # pixels from one mark, or one tooth of a zigzag, to the next
+_MARK = 14  # pixels from one mark, or one tooth of a zigzag, to the next
 _OUTLINES = {
-    "circle": 0.5 * np.exp(2j * pi * np.arange(13) / 12),
-    "square": 0.4 * np.array([1 + 1j, -1 + 1j, -1 - 1j, 1 - 1j, 1 + 1j]),
-    "triangle": np.array([0.5, -0.4 + 0.5j, -0.4 - 0.5j, 0.5]),
+    "circle": 0.35 * np.exp(2j * pi * np.arange(13) / 12),
+    "square": 0.31 * np.array([1 + 1j, -1 + 1j, -1 - 1j, 1 - 1j, 1 + 1j]),
+    "triangle": 0.8 * np.array([0.5, -0.4 + 0.5j, -0.4 - 0.5j, 0.5]),
 }
 
 
@@ -54,8 +56,13 @@ def draw_shapes(shapes: Sequence[Sequence[str]], pick: Pick) -> Image.Image:
     pen = ImageDraw.Draw(image)
     for actions, paths in zip(shapes, posed(shapes, pick), strict=True):
         for action, path in zip(actions, paths, strict=True):
-            for line in _styled(path, stroke_of(action).style):
-                pen.line((np.c_[line.real, SIDE - line.imag] * _FINE).ravel().tolist(), 0, _PEN * _FINE)
+            style = stroke_of(action).style
+            width = round(_PENS.get(style, _MARK_PEN) * _FINE)
+            for line in _styled(path, style):
+                points = [(point.real * _FINE, (SIDE - point.imag) * _FINE) for point in line.tolist()]
+                pen.line(points, 0, width)
+                for point in points if style in _PENS else ():  # round joints
+                    pen.circle(point, (width - 1) / 2, 0)
     return image.reduce(_FINE)
 
 
@@ -70,6 +77,6 @@ def _styled(path: Array, style: str) -> Iterator[Array]:
     ends = np.interp(np.linspace(0, 1, steps + 1), np.linspace(0, 1, len(path)), path)
     middles, along = (ends[1:] + ends[:-1]) / 2, np.exp(1j * np.angle(np.diff(ends)))
     if style == "zigzag":
-        yield np.r_[path[0], middles + 0.4j * _MARK * along * (-1) ** np.arange(steps), path[-1]]
+        yield np.r_[path[0], middles + 0.35j * _MARK * along * (-1) ** np.arange(steps), path[-1]]
     else:
         yield from middles[:, None] + _MARK * along[:, None] * _OUTLINES[style]

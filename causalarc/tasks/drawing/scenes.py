@@ -41,9 +41,11 @@ def _solid(thing: Thing) -> Image.Image:
     color = np.array(COLORS[thing.color], float)
     shaded = color * (0.68 + 0.36 * lit)
     if thing.material == "metal":
-        # A flat face would mirror one tone, so the bands also move with the place on it.
-        sweep = 0.8 * normals[..., 0] - 0.7 * normals[..., 1] + (0.9 * x - 0.5 * y) * (thing.shape != "sphere")
-        if thing.shape == "cylinder":
+        # Bands of light and dark. A flat face would mirror one tone, so they also move with the place on it.
+        sweep = 0.8 * normals[..., 0] - 0.7 * normals[..., 1] + 0.9 * x - 0.5 * y
+        if thing.shape == "sphere":
+            sweep = 0.95 * np.arccos(np.clip(normals @ _LAMP, -1, 1)) ** 1.4 - 0.7
+        elif thing.shape == "cylinder":
             sweep = np.where(normals[..., 1] > 0.5, sweep, 1.5 * normals[..., 0])
         shaded = color * (0.8 + 0.32 * np.cos(4.2 * (sweep + 0.7)))[..., None]
         glint = np.exp(-(((sweep + 0.7) / 0.13) ** 2)) + 0.55 * np.exp(-(((sweep - 0.85) / 0.08) ** 2))
