@@ -10,7 +10,7 @@ Symmetry: TypeAlias = Literal[
 ]  # fmt: skip
 
 # Whether to swap the axes, then the step along rows and along columns.
-_STEPS: dict[Symmetry, tuple[bool, int, int]] = {
+STEPS: dict[Symmetry, tuple[bool, int, int]] = {
     "identity": (False, 1, 1),
     "flip-vertical": (False, -1, 1),
     "flip-horizontal": (False, 1, -1),
@@ -20,7 +20,7 @@ _STEPS: dict[Symmetry, tuple[bool, int, int]] = {
     "transpose": (True, 1, 1),
     "anti-transpose": (True, -1, -1),
 }
-SYMMETRIES = tuple(_STEPS)
+SYMMETRIES = tuple(STEPS)
 
 SYMMETRY_WORDS: dict[Symmetry, str] = {
     "identity": "left upright",
@@ -36,5 +36,5 @@ SYMMETRY_WORDS: dict[Symmetry, str] = {
 
 def transform(grids: Array, symmetry: Symmetry) -> Array:
     """Flip or turn one grid, or every grid of a batch."""
-    swap, down, across = _STEPS[symmetry]
+    swap, down, across = STEPS[symmetry]
     return (grids.swapaxes(-1, -2) if swap else grids)[..., ::down, ::across]

@@ -1,14 +1,16 @@
 """The pairs that a program is tried on, beyond those in its task. They are the same every time."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from causalarc.errors import InputError
 from causalarc.grids.checks import Grid, grid_fault
+from causalarc.grids.views import View
 from causalarc.problems.problem import Rerun
 from causalarc.prompts.mechanisms import keeps_mechanism, passes_all, readable
+from causalarc.scms.changes import Change
 from causalarc.scms.interventions import Intervention
 from causalarc.scms.keyed import Pick, key_of, subkeys
 from causalarc.scms.model import SCM
@@ -30,6 +32,13 @@ class Trial:
     def of(cls, pair: Pair) -> "Trial":
         do = pair.do if isinstance(pair, Intervened) else None
         return cls(pair.input, pair.output, Rerun(int(pair.unit, 16), do) if pair.unit else None)
+
+    @property
+    def changes(self) -> tuple[Change, ...] | None:
+        return self.rerun.do.changes if self.rerun and self.rerun.do else None
+
+    def seen(self, view: View) -> "Trial":
+        return replace(self, input=view.grid(self.input), output=view.grid(self.output))
 
 
 class Drawer:

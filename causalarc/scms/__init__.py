@@ -9,6 +9,7 @@ from causalarc.scms.interventions import Intervention
 from causalarc.scms.keyed import Pick, Rng
 from causalarc.scms.model import SCM, WorldOptions
 from causalarc.scms.outcomes import Outcome, Units
+from causalarc.scms.phrases import Phrase
 from causalarc.scms.regions import Box, Cells, Entry, Lines, OfColor
 from causalarc.scms.symbolic import symbolic
 from causalarc.scms.variables import (
@@ -25,8 +26,8 @@ from causalarc.scms.variables import (
 
 __all__ = [
     "INKS", "SCM", "VOID", "Add", "Arrangement", "Array", "Box", "Cells", "Change", "Choice", "Color", "Copy",
-    "Entry", "Intervention", "Lines", "Mask", "Move", "Negate", "OfColor", "Orientation", "Outcome", "Pick",
-    "Picture", "Recolor", "Rng", "Set", "Swap", "Switch", "Transform", "Units", "Use", "Vector", "WorldOptions",
-    "alternative", "constant", "evidence", "exogenous", "factual_requirement", "mechanism", "offer", "requirement",
-    "rule", "symbolic",
+    "Entry", "Intervention", "Lines", "Mask", "Move", "Negate", "OfColor", "Orientation", "Outcome", "Phrase",
+    "Pick", "Picture", "Recolor", "Rng", "Set", "Swap", "Switch", "Transform", "Units", "Use", "Vector",
+    "WorldOptions", "alternative", "constant", "evidence", "exogenous", "factual_requirement", "mechanism", "offer",
+    "requirement", "rule", "symbolic",
 ]  # fmt: skip

@@ -12,6 +12,7 @@ from pydantic import Field
 from causalarc.grids.colors import GREY
 from causalarc.scms import Array, Change, Choice, Mask, Rng, Set, Switch, Vector, WorldOptions, exogenous, mechanism
 from causalarc.scms.certified import CertifiedSCM
+from causalarc.scms.phrases import Phrase, counted_from
 
 BLUE, RED, GREEN, YELLOW, SPECK = 1, 2, 3, 4, 9
 LAMP_COLORS, STONE_COLORS = (BLUE, RED, GREEN), (6, 7, 8)
@@ -35,6 +36,11 @@ def pulled(lever: Array, signal: Array, first: Array, second: Array, third: Arra
     lowest, median, highest = np.sort([first, second, third], axis=0)
     ranked = {"lowest": lowest, "median": median, "highest": highest}
     return select(lever, first=first, second=second, third=third, signal=signal, **ranked)
+
+
+def in_band(words: str) -> Phrase:
+    """The label of one of the causes, which stand in a line from the left."""
+    return Phrase(words + counted_from("left"))
 
 
 def copy_of_signal(domain: Choice | Vector, label: str, *, visible: bool = True, entry: Any = "") -> Any:
@@ -68,6 +74,7 @@ class Bench(CertifiedSCM):
     """A subclass gives the causal model, and says how large its bands and its figure are."""
 
     abstract = True
+    viewable = True
     task_options: ClassVar = {"ceiling": 0.34}
     band: ClassVar[int] = 1  # rows of causes
     gauge_rows: ClassVar[int] = 1

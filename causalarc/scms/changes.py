@@ -1,18 +1,26 @@
 """What an intervention can do to one variable. A change is data: it acts on a value and describes itself."""
 
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal, Protocol, TypeAlias
 
 import numpy as np
 from pydantic import BeforeValidator, Field, JsonValue
 
 from causalarc.errors import WorldError, brief
 from causalarc.grids.checks import Array
-from causalarc.grids.colors import color_words
 from causalarc.grids.geometry import SYMMETRY_WORDS, Symmetry, transform
-from causalarc.scms.domains import Domain, Finite, Mask, Picture, Vector
+from causalarc.scms.domains import Color, Domain, Finite, Mask, Picture, Vector
+from causalarc.scms.phrases import PLAIN, UnsayableError, Voice
 from causalarc.scms.regions import Box, ColorDigit, Data, Entry, Region
-from causalarc.scms.structure import Structure
-from causalarc.scms.variables import Variable
+from causalarc.scms.variables import Alternative, Variable
+
+
+class Names(Protocol):
+    """Where a change looks up its words: a world's structure, or a glossary."""
+
+    @property
+    def name(self) -> str: ...
+    def variable(self, name: str) -> Variable: ...
+    def alternative(self, variable: str, name: str) -> Alternative: ...
 
 
 def plain(value: Any) -> Any:
@@ -22,8 +30,8 @@ def plain(value: Any) -> Any:
     return [plain(item) for item in value] if isinstance(value, list | tuple) else value
 
 
-def _place(where: Region | None, variable: Variable) -> str:
-    return variable.label if where is None else where.words(variable)
+def _place(where: Region | None, variable: Variable, voice: Voice) -> str:
+    return voice.say(variable.label) if where is None else where.words(variable, voice)
 
 
 def _index(where: Region | None, value: Array) -> Any:
@@ -39,7 +47,7 @@ class Edit(Data):
         """The new value for one unit. `value` is a copy that may be written to."""
         raise NotImplementedError
 
-    def words(self, structure: Structure) -> str:
+    def words(self, structure: Names, voice: Voice = PLAIN) -> str:
         raise NotImplementedError
 
 
@@ -79,22 +87,22 @@ class Set(Edit):
             domain.element.check(cell)
         return forced
 
-    def words(self, structure: Structure) -> str:
+    def words(self, structure: Names, voice: Voice = PLAIN) -> str:
         variable = structure.variable(self.variable)
-        place, domain = _place(self.where, variable), variable.domain
+        place, domain = _place(self.where, variable, voice), variable.domain
         # A later change can undo this one, so it may be described without ever being applied.
         try:
             if isinstance(self.value, list):
                 self._checked(domain)
                 if isinstance(domain, Finite) and self.where is None:
                     domain.check(self.value)
-                return f"Set {place} to {(domain if self.where is None else Domain()).words(self.value)}."
+                return f"Set {place} to {voice.value(domain if self.where is None else Domain(), self.value)}."
             domain.element.check(self.value)
         except WorldError as error:
             raise WorldError(f"{structure.name}: cannot change {self.variable}: {error}") from None
         if self.where is None and isinstance(domain, Picture | Mask | Vector):
             place = f"every {'entry' if isinstance(domain, Finite) else 'cell'} of {place}"
-        return f"Set {place} to {domain.element.words(self.value)}."
+        return f"Set {place} to {voice.value(domain.element, self.value)}."
 
 
 class Recolor(Edit):
@@ -110,9 +118,9 @@ class Recolor(Edit):
         value[value == self.old] = self.new
         return value
 
-    def words(self, structure: Structure) -> str:
-        label = structure.variable(self.variable).label
-        return f"Replace {color_words(self.old)} by {color_words(self.new)} in {label}."
+    def words(self, structure: Names, voice: Voice = PLAIN) -> str:
+        label = voice.say(structure.variable(self.variable).label)
+        return f"Replace {voice.color(self.old)} by {voice.color(self.new)} in {label}."
 
 
 class Transform(Edit):
@@ -134,10 +142,10 @@ class Transform(Edit):
         value[index] = turned
         return value
 
-    def words(self, structure: Structure) -> str:
-        done, how = SYMMETRY_WORDS[self.symmetry].split(" ", 1)
+    def words(self, structure: Names, voice: Voice = PLAIN) -> str:
+        done, how = SYMMETRY_WORDS[voice.view.motion(self.symmetry)].split(" ", 1)
         verb = {"mirrored": "Mirror", "turned": "Turn", "left": "Leave"}[done]
-        return f"{verb} {_place(self.where, structure.variable(self.variable))} {how}."
+        return f"{verb} {_place(self.where, structure.variable(self.variable), voice)} {how}."
 
 
 class Negate(Edit):
@@ -153,8 +161,8 @@ class Negate(Edit):
         value[index] = ~value[index]
         return value
 
-    def words(self, structure: Structure) -> str:
-        return f"Negate {_place(self.where, structure.variable(self.variable))}: on and off change places."
+    def words(self, structure: Names, voice: Voice = PLAIN) -> str:
+        return f"Negate {_place(self.where, structure.variable(self.variable), voice)}: on and off change places."
 
 
 class Add(Edit):
@@ -173,8 +181,11 @@ class Add(Edit):
             domain.element.check(cell)
         return value
 
-    def words(self, structure: Structure) -> str:
-        place = _place(self.where, structure.variable(self.variable))
+    def words(self, structure: Names, voice: Voice = PLAIN) -> str:
+        variable = structure.variable(self.variable)
+        if isinstance(variable.domain.element, Color) and voice.view.moved_colors:
+            raise UnsayableError(self.variable)
+        place = _place(self.where, variable, voice)
         return f"{'Lower' if self.amount < 0 else 'Raise'} {place} by {abs(self.amount)}."
 
 
@@ -194,9 +205,9 @@ class Swap(Edit):
         value[first], value[second] = value[second].copy(), value[first].copy()
         return value
 
-    def words(self, structure: Structure) -> str:
+    def words(self, structure: Names, voice: Voice = PLAIN) -> str:
         variable = structure.variable(self.variable)
-        return f"Swap {self.first.words(variable)} with {self.second.words(variable)}."
+        return f"Swap {self.first.words(variable, voice)} with {self.second.words(variable, voice)}."
 
 
 class Move(Edit):
@@ -219,16 +230,17 @@ class Move(Edit):
         np.copyto(value[target], moved, where=moved != 0)
         return value
 
-    def words(self, structure: Structure) -> str:
+    def words(self, structure: Names, voice: Voice = PLAIN) -> str:
+        down, right = voice.view.step(self.down, self.right)
         steps = [
             f"{abs(distance)} {unit}{'s' * (abs(distance) > 1)} {forward if distance > 0 else back}"
             for distance, unit, forward, back in (
-                (self.down, "row", "down", "up"),
-                (self.right, "column", "to the right", "to the left"),
+                (down, "row", "down", "up"),
+                (right, "column", "to the right", "to the left"),
             )
             if distance
         ]
-        place = self.where.words(structure.variable(self.variable))
+        place = self.where.words(structure.variable(self.variable), voice)
         return f"Move {place} {' and '.join(steps) or 'nowhere'}."
 
 
@@ -239,9 +251,9 @@ class Copy(Data):
     variable: str
     source: str
 
-    def words(self, structure: Structure) -> str:
+    def words(self, structure: Names, voice: Voice = PLAIN) -> str:
         target, source = structure.variable(self.variable), structure.variable(self.source)
-        return f"Make {target.label} a copy of {source.label}."
+        return f"Make {voice.say(target.label)} a copy of {voice.say(source.label)}."
 
 
 class Use(Data):
@@ -251,9 +263,9 @@ class Use(Data):
     variable: str
     alternative: str
 
-    def words(self, structure: Structure) -> str:
-        how = structure.alternative(self.variable, self.alternative).label
-        return f"Let {structure.variable(self.variable).label} be {how}."
+    def words(self, structure: Names, voice: Voice = PLAIN) -> str:
+        how = voice.say(structure.alternative(self.variable, self.alternative).label)
+        return f"Let {voice.say(structure.variable(self.variable).label)} be {how}."
 
 
 Change: TypeAlias = Annotated[

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from causalarc.display import Displayed
 from causalarc.errors import WorldError, brief, unknown
 from causalarc.grids.checks import MAX_SIDE, Array
 from causalarc.scms.changes import Change, plain
@@ -32,7 +33,7 @@ class WorldOptions(BaseModel):
     difficulty: float = Field(0.5, ge=0, le=1)
 
 
-class SCM:
+class SCM(Displayed):
     """A structural causal model with the grids `input` and `output` among its variables.
 
     An instance is immutable. `rule` fixes some or all of the rule variables; the others are drawn.
@@ -44,6 +45,8 @@ class SCM:
     paper_id: ClassVar[str | None] = None
     separating: ClassVar[bool] = False
     abstract: ClassVar[bool] = False  # a base for other worlds; not inherited
+    viewable: ClassVar[bool] = False  # every label that a turn or new colours would make false is a Phrase
+    fixed_colors: ClassVar[tuple[int, ...]] = (0,)  # never recoloured: prompts name them, or the rule ranks them
     task_options: ClassVar[Mapping[str, Any]] = {}  # its own defaults for demos, interventional and the like
     Options: ClassVar[type[WorldOptions]] = WorldOptions
 

@@ -8,7 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt
 
 from causalarc.errors import WorldError
 from causalarc.grids.checks import Array
-from causalarc.grids.colors import COLORS, color_words
+from causalarc.grids.colors import COLORS
+from causalarc.scms.phrases import AXES, PLAIN, Voice
 from causalarc.scms.variables import Variable
 
 ColorDigit: TypeAlias = Annotated[int, Field(ge=0, le=9)]
@@ -49,13 +50,21 @@ class Box(Data):
         _require(value, self.row + self.height, self.column + self.width)
         return np.s_[self.row : self.row + self.height, self.column : self.column + self.width]
 
-    def words(self, variable: Variable) -> str:
-        rows, columns = _span("row", self.row, self.height), _span("column", self.column, self.width)
-        return f"the {'cell' if self.height == self.width == 1 else 'block'} at {rows}, {columns} of {variable.label}"
+    def words(self, variable: Variable, voice: Voice = PLAIN) -> str:
+        noun, label = "cell" if self.height == self.width == 1 else "block", voice.say(variable.label)
+        return f"the {noun} at {self.spans(variable, voice)} of {label}"
+
+    def spans(self, variable: Variable, voice: Voice) -> str:
+        spans = ["", ""]
+        for axis, (start, length) in enumerate([(self.row, self.height), (self.column, self.width)]):
+            shown, (first, last), note = voice.lines(axis, (start, start + length - 1), _is_input(variable))
+            spans[shown] = AXES[shown] + (f" {first}" if length == 1 else f"s {first} to {last}") + note
+        return ", ".join(spans)
 
 
-def _span(noun: str, start: int, length: int) -> str:
-    return f"{noun} {start}" if length == 1 else f"{noun}s {start} to {start + length - 1}"
+def _is_input(variable: Variable) -> bool:
+    """A world may give this label to the layout that its input is drawn from."""
+    return variable.label == "the input"
 
 
 class Cells(Data):
@@ -69,9 +78,9 @@ class Cells(Data):
         _require(value, max(rows) + 1, max(columns) + 1)
         return list(rows), list(columns)
 
-    def words(self, variable: Variable) -> str:
-        places = listed([f"(row {row}, column {column})" for row, column in self.cells])
-        return f"the cell{'s' * (len(self.cells) > 1)} at {places} of {variable.label}"
+    def words(self, variable: Variable, voice: Voice = PLAIN) -> str:
+        places = listed([f"({Box(row=row, column=column).spans(variable, voice)})" for row, column in self.cells])
+        return f"the cell{'s' * (len(self.cells) > 1)} at {places} of {voice.say(variable.label)}"
 
 
 class Lines(Data):
@@ -86,10 +95,14 @@ class Lines(Data):
         _require(value, *(max(self.indices) + 1, self.skip + 1)[::step])
         return (list(self.indices), slice(self.skip, None))[::step]
 
-    def words(self, variable: Variable) -> str:
-        noun = self.region if len(self.indices) > 1 else self.region[:-1]
-        start = f" (from {'column' if self.region == 'rows' else 'row'} {self.skip} on)" if self.skip else ""
-        return f"{noun} {listed(self.indices)}{start} of {variable.label}"
+    def words(self, variable: Variable, voice: Voice = PLAIN) -> str:
+        axis = int(self.region == "columns")
+        shown, indices, note = voice.lines(axis, self.indices, _is_input(variable))
+        if self.skip:
+            along, [start], counting = voice.lines(1 - axis, [self.skip], _is_input(variable))
+            backwards = not counting and voice.side(("left", "top")[axis]) in ("right", "bottom")
+            note += f" (up to {AXES[along]} {start})" if backwards else f" (from {AXES[along]} {start}{counting} on)"
+        return f"{AXES[shown]}{'s' * (len(indices) > 1)} {listed(indices)}{note} of {voice.say(variable.label)}"
 
 
 class OfColor(Data):
@@ -103,8 +116,8 @@ class OfColor(Data):
             raise WorldError("it holds no colours")
         return value == self.color
 
-    def words(self, variable: Variable) -> str:
-        return f"every {color_words(self.color)} cell of {variable.label}"
+    def words(self, variable: Variable, voice: Voice = PLAIN) -> str:
+        return f"every {voice.color(self.color)} cell of {voice.say(variable.label)}"
 
 
 class Entry(Data):
@@ -117,14 +130,14 @@ class Entry(Data):
         _require(value, self.position + 1)
         return np.s_[self.position : self.position + 1]
 
-    def words(self, variable: Variable) -> str:
+    def words(self, variable: Variable, voice: Voice = PLAIN) -> str:
         ordinal = _ordinal(self.position + 1)
         if isinstance(variable.entry, tuple) and self.position < len(variable.entry):
-            return variable.entry[self.position]
+            return voice.say(variable.entry[self.position])
         if isinstance(variable.entry, tuple) or not variable.entry:
-            return f"the {ordinal} entry of {variable.label}"
-        color = color_words(self.position) if self.position in COLORS else ""
-        return variable.entry.format(index=self.position, ordinal=ordinal, color=color)
+            return f"{voice.say(f'the {ordinal} entry')} of {voice.say(variable.label)}"
+        color = voice.color(self.position) if self.position in COLORS else ""
+        return voice.say(variable.entry, index=self.position, ordinal=ordinal, color=color)
 
 
 Region: TypeAlias = Annotated[Box | Cells | Lines | OfColor | Entry, Field(discriminator="region")]

@@ -1,11 +1,14 @@
 """From a record back to the world that made it."""
 
 from causalarc.errors import InputError, WorldError
+from causalarc.grids.colors import color_words
+from causalarc.scms.glossary import Glossary
 from causalarc.scms.interventions import Intervention
 from causalarc.scms.model import SCM
 from causalarc.scms.registry import lookup
 from causalarc.tasks.certificates import certificate_faults
 from causalarc.tasks.record import Intervened, Task
+from causalarc.tasks.viewing import fixed_colors, record_in, restored, view_of
 
 
 def world_of(task: Task) -> SCM:
@@ -27,6 +30,8 @@ def world_of(task: Task) -> SCM:
 
 def stale_pairs(task: Task, world: SCM) -> list[str]:
     """Run every unit of the task again, and name each grid or description that comes out otherwise."""
+    if task.view:
+        return _stale_variant(task, world)
     pairs = dict(task.pairs())
     faults = [f"{place}: it records no unit to rerun" for place, pair in pairs.items() if pair.unit is None]
     units = {place: int(pair.unit, 16) for place, pair in pairs.items() if pair.unit}
@@ -52,3 +57,23 @@ def stale_pairs(task: Task, world: SCM) -> list[str]:
     wrong = [place for place, do in interventions.items() if do.description != descriptions[place]]
     faults += certificate_faults(task, world)
     return faults + [f"{place}.do.description: the world says {descriptions[place]!r}" for place in wrong]
+
+
+def _stale_variant(task: Task, world: SCM) -> list[str]:
+    """A variant is sound if its original is, and gives it again."""
+    view = view_of(task)
+    if moved := sorted(set(view.moved_colors) & set(fixed_colors(task, world))):
+        return [f"view.colors: {color_words(moved[0])} has a meaning in this task, and must stay"]
+    try:
+        original = restored(task, world)
+        again = Task.model_validate(record_in(view, original, Glossary.of(world)))
+    except InputError as error:
+        return [str(error).removesuffix(", so it cannot be turned; run validate")]
+    faults = [f"its original, {original.id}: {fault}" for fault in stale_pairs(original, world)]
+    if (again.world, _descriptions(again)) != (task.world, _descriptions(task)):
+        faults.append("view: its words are not those that the world gives in this view")
+    return faults
+
+
+def _descriptions(task: Task) -> list[str]:
+    return sorted(pair.do.description for _, pair in task.pairs() if isinstance(pair, Intervened))

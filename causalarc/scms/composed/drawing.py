@@ -9,15 +9,16 @@ import numpy as np
 from causalarc.grids.checks import Array
 from causalarc.grids.colors import color_words
 from causalarc.scms.composed.library import LEVELS
+from causalarc.scms.phrases import Phrase, counted_from
 
 ATTRIBUTES = ("color", "shape", "size", "position", "count")
 ORDERED = ("size", "position", "count")
-NOUNS = {"color": "colour", "position": "top row"}
+NOUNS = {"color": "colour", "position": "<top> <row>"}  # as markup for a Phrase
 WORDS = {
-    "color": tuple(color_words(color) for color in (1, 2, 3)),
+    "color": tuple(Phrase(f"<{color_words(color)}>") for color in (1, 2, 3)),
     "shape": ("a solid square", "an L", "a diagonal"),
     "size": ("2 by 2", "3 by 3", "4 by 4"),
-    "position": ("row 0", "row 1", "row 2"),
+    "position": tuple(Phrase(f"<row> {level}{counted_from('top')}") for level in LEVELS),
     "count": ("1", "2", "3"),
 }
 

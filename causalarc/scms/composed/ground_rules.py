@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from causalarc.scms.composed.drawing import NOUNS, ORDERED
 from causalarc.scms.composed.space import Space
+from causalarc.scms.phrases import Phrase
 from causalarc.scms.regions import listed
 
 
@@ -27,10 +28,12 @@ def ground_rules(space: Space) -> str:
             f"(only {ordered}) takes the higher, or the lower, level of two among the gauges and the input's {ordered}"
         )
         kinds.append(f"(only {ordered}) takes a gauge's level plus that of one of the input's {ordered}, modulo 3")
-    return (
-        f"Each grid shows a row of like objects, one column apart. Their attributes are {_nouns(options.attributes)}. "
+    return Phrase(
+        "Each grid shows a <row> of like objects, one <column> apart. "
+        f"Their attributes are {_nouns(options.attributes)}. "
         "Each attribute has three values; for numbers, level 0 is the smallest and level 2 the largest. "
-        "Each row of yellow cells at the foot of an input is a gauge, 1 to 3 long, that shows a hidden value. "
-        "The output's objects start in the same column as the input's. "
+        "[For this, <rows> are counted from the <top>. ]"
+        "Each <row> of <yellow> cells at the <foot> of an input is a gauge, 1 to 3 long, that shows a hidden value. "
+        "The output's objects start in the same <column> as the input's[, going from the <left>]. "
         "Each attribute of the output does one of these:\n- " + "\n- ".join(kinds)
     )

@@ -14,6 +14,7 @@ from causalarc.scms.composed.library import LEVELS
 from causalarc.scms.composed.options import ComposedOptions
 from causalarc.scms.composed.space import Space, space_of
 from causalarc.scms.keyed import subkeys
+from causalarc.scms.phrases import Phrase
 from causalarc.scms.variables import Function, Variable
 
 _RULES_AT_A_TIME, _MOST_RULES = 16, 8000
@@ -36,6 +37,7 @@ class Composed(CertifiedSCM):
     """Each attribute of the output's objects follows a mechanism, and parents, that are drawn for the task."""
 
     theme = "composed"
+    viewable = True
     Options = ComposedOptions
     options: ComposedOptions
     task_options: ClassVar = {"demos": 6, "interventional": 5}
@@ -61,7 +63,7 @@ class Composed(CertifiedSCM):
             side, attribute = name.split("_")
             weights = [space.is_drawn(name, each) for each in menu.mechanisms.values()]
             body[f"{name}_rule"] = rule(Choice(menu.mechanisms, weights))
-            label = f"the {drawing.NOUNS.get(attribute, attribute)} of the {side}'s objects"
+            label = Phrase(f"the {drawing.NOUNS.get(attribute, attribute)} of the {side}'s objects")
             level = mechanism(Level(attribute), label=label, visible=side == "input")
             body[name] = _wired(level, menu, f"{name}_rule", *menu.parents)
         body["input"] = _wired(mechanism(), cls._input, "offset", *gauges, *space.inputs)

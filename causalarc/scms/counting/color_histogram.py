@@ -21,6 +21,7 @@ from causalarc.scms import (
     offers,
     rule,
 )
+from causalarc.scms.phrases import Phrase, counted_from
 
 # Bars this tall on average rarely pass ARC's limit of 30 rows.
 _TALLEST_MEAN = 20
@@ -30,13 +31,17 @@ class ColorHistogram(SCM):
     """Each of four colours gets a bar as tall as its number of cells, in an order that is fixed per task."""
 
     theme = "counting"
+    viewable = True
     paper_id = "m5ob"
 
     class Options(WorldOptions):
         size: int = Field(10, ge=3, le=30, description="the side of the input")
         difficulty: float = Field(0.5, ge=0, le=1, description="how many cells are coloured")
 
-    palette = rule(Arrangement(Color(INKS), 4), entry="the colour that column {index} of the output stands for")
+    palette = rule(
+        Arrangement(Color(INKS), 4),
+        entry=Phrase("the colour that <column> {index}" + counted_from("left") + " of the output stands for"),
+    )
     background = constant(0, Color(), label="the background colour of both grids")
 
     @exogenous

@@ -46,6 +46,7 @@ class CountCorners(SCM):
     """The output is a row in the colour of the centre, with one cell for each corner that is not black."""
 
     theme = "counting"
+    viewable = True
     paper_id = "hlh2"
 
     class Options(WorldOptions):

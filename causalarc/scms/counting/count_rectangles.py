@@ -2,6 +2,7 @@ import numpy as np
 from pydantic import Field
 
 from causalarc.grids.batch import color_counts, first_cell, look_up, trim
+from causalarc.grids.colors import COLORS
 from causalarc.scms import (
     INKS,
     SCM,
@@ -28,6 +29,8 @@ class CountRectangles(SCM):
     """Each colour gets a row as long as its number of rectangles; rows go by count, then by colour."""
 
     theme = "counting"
+    fixed_colors = COLORS  # ties go by the digit
+    viewable = True
     paper_id = "ev5t"
 
     class Options(WorldOptions):

@@ -3,7 +3,7 @@ from typing import Any
 import numpy as np
 
 from causalarc.scms import Add, Array, Change, Choice, Pick, exogenous, mechanism, offer, rule
-from causalarc.scms.bench import LEVELS, LEVER, Gauged, bar, copy_of_signal, piles, pulled, set_each
+from causalarc.scms.bench import LEVELS, LEVER, Gauged, bar, copy_of_signal, in_band, piles, pulled, set_each
 
 _PILES = ("first_pile", "second_pile", "third_pile")
 
@@ -21,9 +21,9 @@ class HiddenTally(Gauged):
     lever = rule(LEVER)
 
     signal = exogenous(Choice(LEVELS))
-    first_pile = copy_of_signal(Choice(LEVELS), "the height of the 1st pile")
-    second_pile = copy_of_signal(Choice(LEVELS), "the height of the 2nd pile")
-    third_pile = copy_of_signal(Choice(LEVELS), "the height of the 3rd pile")
+    first_pile = copy_of_signal(Choice(LEVELS), in_band("the <height> of the 1st pile"))
+    second_pile = copy_of_signal(Choice(LEVELS), in_band("the <height> of the 2nd pile"))
+    third_pile = copy_of_signal(Choice(LEVELS), in_band("the <height> of the 3rd pile"))
 
     @mechanism(Choice(range(1, 6)), label="the hidden tally")
     def tally(self, lever: Array, signal: Array, first_pile: Array, second_pile: Array, third_pile: Array) -> Array:

@@ -36,6 +36,7 @@ class MajorityTiles(SCM):
     """Each tile becomes a block, top to bottom: solid if it has the majority colour, else just a centre."""
 
     theme = "counting"
+    viewable = True
     paper_id = "fuy3"
 
     class Options(WorldOptions):

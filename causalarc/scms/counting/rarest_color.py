@@ -2,7 +2,7 @@ import numpy as np
 from pydantic import Field
 
 from causalarc.grids.batch import color_counts, first_cell, trim
-from causalarc.grids.colors import GREY
+from causalarc.grids.colors import COLORS, GREY
 from causalarc.scms import (
     SCM,
     Arrangement,
@@ -31,6 +31,8 @@ class RarestColor(SCM):
     """The output is the colour with the fewest cells, or a column of all that tie, in ascending order."""
 
     theme = "counting"
+    fixed_colors = COLORS  # ties go by the digit
+    viewable = True
     paper_id = "43rz"
 
     class Options(WorldOptions):

@@ -4,7 +4,20 @@ import numpy as np
 from pydantic import Field
 
 from causalarc.scms import Array, Change, Choice, Pick, Set, exogenous, mechanism, offer, rule
-from causalarc.scms.bench import BLUE, COVERED, LEVELS, LEVER, RED, Bench, bar, copy_of_signal, piles, pulled, set_each
+from causalarc.scms.bench import (
+    BLUE,
+    COVERED,
+    LEVELS,
+    LEVER,
+    RED,
+    Bench,
+    bar,
+    copy_of_signal,
+    in_band,
+    piles,
+    pulled,
+    set_each,
+)
 
 _PILES = ("first_pile", "second_pile", "third_pile")
 _TOTALS = tuple(range(2, 8))
@@ -26,9 +39,9 @@ class SplitSum(Bench):
 
     signal = exogenous(Choice(LEVELS))
     extra = exogenous(Choice(range(1, 5)))
-    first_pile = copy_of_signal(Choice(LEVELS), "the height of the 1st pile")
-    second_pile = copy_of_signal(Choice(LEVELS), "the height of the 2nd pile")
-    third_pile = copy_of_signal(Choice(LEVELS), "the height of the 3rd pile")
+    first_pile = copy_of_signal(Choice(LEVELS), in_band("the <height> of the 1st pile"))
+    second_pile = copy_of_signal(Choice(LEVELS), in_band("the <height> of the 2nd pile"))
+    third_pile = copy_of_signal(Choice(LEVELS), in_band("the <height> of the 3rd pile"))
 
     @mechanism(Choice(LEVELS))
     def share(self, lever: Array, signal: Array, first_pile: Array, second_pile: Array, third_pile: Array) -> Array:

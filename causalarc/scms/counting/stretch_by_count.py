@@ -34,6 +34,7 @@ class StretchByCount(SCM):
     """Every column of the input is repeated as many times as the input has colours."""
 
     theme = "counting"
+    viewable = True
     paper_id = "95ls"
 
     class Options(WorldOptions):

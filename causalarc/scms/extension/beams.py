@@ -35,6 +35,7 @@ class Beams(SCM):
 
     abstract = True
     theme = "extension"
+    viewable = True
     lines: ClassVar[Literal["rows", "columns"]]
 
     colors = rule(

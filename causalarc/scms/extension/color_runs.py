@@ -35,6 +35,7 @@ class ColorRuns(SCM):
 
     abstract = True
     theme = "extension"
+    viewable = True
     source_share: ClassVar[float]
     grey_share: ClassVar[float]
 

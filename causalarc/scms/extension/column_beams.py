@@ -4,6 +4,7 @@ from pydantic import Field
 
 from causalarc.scms import WorldOptions
 from causalarc.scms.extension.beams import Beams
+from causalarc.scms.phrases import Phrase
 
 
 class ColumnBeams(Beams):
@@ -16,4 +17,4 @@ class ColumnBeams(Beams):
         size: int = Field(10, ge=4, le=30, description="the side of the input")
         difficulty: float = Field(0.5, ge=0, le=1, description="how many speckles there are")
 
-    beams = replace(Beams.beams, entry="the beam from the marker in column {index}")
+    beams = replace(Beams.beams, entry=Phrase("the beam from the marker in <column {index}>"))

@@ -5,7 +5,7 @@ from pydantic import Field
 
 from causalarc.grids.batch import look_up
 from causalarc.scms import Arrangement, Array, Change, Choice, Color, Pick, Set, exogenous, mechanism, offer, rule
-from causalarc.scms.bench import LAMP_COLORS, LEVER, Gauged, bar, copy_of_signal, pulled, set_each, spaced
+from causalarc.scms.bench import LAMP_COLORS, LEVER, Gauged, bar, copy_of_signal, in_band, pulled, set_each, spaced
 from causalarc.scms.extension.paint import ARM_OF_CELL, ARMS, STEPS_FROM_CENTRE
 
 _LAMPS = ("first_lamp", "second_lamp", "third_lamp")
@@ -18,6 +18,7 @@ class Drift(Gauged):
     """
 
     theme = "extension"
+    fixed_colors = (0, *LAMP_COLORS)  # the rivals that certificates rule out rank the lamps by their digits
     figure, centred = (7, 7), True
 
     class Options(Gauged.Options):
@@ -27,9 +28,9 @@ class Drift(Gauged):
     code = rule(Arrangement(Choice(ARMS), 3))
 
     signal = exogenous(Color(LAMP_COLORS))
-    first_lamp = copy_of_signal(Color(LAMP_COLORS), "the 1st lamp")
-    second_lamp = copy_of_signal(Color(LAMP_COLORS), "the 2nd lamp")
-    third_lamp = copy_of_signal(Color(LAMP_COLORS), "the 3rd lamp")
+    first_lamp = copy_of_signal(Color(LAMP_COLORS), in_band("the 1st lamp"))
+    second_lamp = copy_of_signal(Color(LAMP_COLORS), in_band("the 2nd lamp"))
+    third_lamp = copy_of_signal(Color(LAMP_COLORS), in_band("the 3rd lamp"))
 
     @mechanism(Choice(ARMS))
     def direction(

@@ -25,6 +25,7 @@ class OverlapDrips(SCM):
     """Each orange cell turns green, and drips yellow down the rest of its column."""
 
     theme = "extension"
+    viewable = True
     paper_id = "6cjq"
 
     class Options(WorldOptions):

@@ -32,6 +32,7 @@ class UpLeftRays(SCM):
     """Each seed paints the cells above it and to its left. Seeds later in reading order paint over the rest."""
 
     theme = "extension"
+    viewable = True
     paper_id = "z750"
 
     class Options(WorldOptions):

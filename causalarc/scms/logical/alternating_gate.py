@@ -19,6 +19,14 @@ from causalarc.scms import (
     symbolic,
 )
 from causalarc.scms.logical.gates import OPERATORS, Gate, gate, rows_seen, shows_every_row, stacked
+from causalarc.scms.phrases import Phrase, counted_from
+
+_CORNER = counted_from("top left")
+
+
+class Axis(Choice):
+    def words(self, value: Any) -> str:
+        return Phrase(f'"<{value}>"' + counted_from("top" if value == "row" else "left"))
 
 
 class AlternatingGate(Gate):
@@ -31,9 +39,9 @@ class AlternatingGate(Gate):
 
     operators = rule(
         Arrangement(Choice(OPERATORS), 2),
-        entry=("the logical operator for even indices", "the logical operator for odd indices"),
+        entry=tuple(Phrase(f"the logical operator for {parity} indices{_CORNER}") for parity in ("even", "odd")),
     )
-    axis = rule(Choice(("row", "column")), label="the index that decides between the two operators")
+    axis = rule(Axis(("row", "column")), label="the index that decides between the two operators")
 
     @mechanism
     def input(self, top: Array, bottom: Array, colors: Array) -> Array:

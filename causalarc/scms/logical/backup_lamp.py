@@ -4,7 +4,19 @@ import numpy as np
 
 from causalarc.grids.batch import look_up
 from causalarc.scms import Array, Change, Choice, Color, Pick, Vector, exogenous, mechanism, offer, rule
-from causalarc.scms.bench import BLUE, GREEN, LAMP_COLORS, RED, Gauged, bar, copy_of_signal, select, set_each, spaced
+from causalarc.scms.bench import (
+    BLUE,
+    GREEN,
+    LAMP_COLORS,
+    RED,
+    Gauged,
+    bar,
+    copy_of_signal,
+    in_band,
+    select,
+    set_each,
+    spaced,
+)
 
 _LAMPS = ("first_lamp", "second_lamp", "third_lamp", "fourth_lamp")
 _OFF = 0
@@ -25,10 +37,10 @@ class BackupLamp(Gauged):
     backup = rule(Choice(("next", "opposite", "previous", "signal", "blue", "red", "green"), (1, 1, 1, 0, 0, 0, 0)))
 
     signal = exogenous(Color(LAMP_COLORS))
-    first_lamp = copy_of_signal(_LAMP, "the 1st lamp", visible=False)
-    second_lamp = copy_of_signal(_LAMP, "the 2nd lamp", visible=False)
-    third_lamp = copy_of_signal(_LAMP, "the 3rd lamp", visible=False)
-    fourth_lamp = copy_of_signal(_LAMP, "the 4th lamp", visible=False)
+    first_lamp = copy_of_signal(_LAMP, in_band("the 1st lamp"), visible=False)
+    second_lamp = copy_of_signal(_LAMP, in_band("the 2nd lamp"), visible=False)
+    third_lamp = copy_of_signal(_LAMP, in_band("the 3rd lamp"), visible=False)
+    fourth_lamp = copy_of_signal(_LAMP, in_band("the 4th lamp"), visible=False)
 
     @mechanism(Vector(_LAMP, 4), visible=True)
     def lamps(self, first_lamp: Array, second_lamp: Array, third_lamp: Array, fourth_lamp: Array) -> Array:

@@ -9,6 +9,7 @@ import numpy as np
 
 from causalarc.errors import WorldError
 from causalarc.scms.model import SCM
+from causalarc.scms.phrases import Phrase, counted_from
 from causalarc.scms.structure import Structure
 from causalarc.scms.symbolic import formulas
 
@@ -59,12 +60,16 @@ def _derive(structure: Structure, panels: tuple[str, ...], values: tuple[Any, ..
     parts: list[tuple[str, str, bool | None, Any]] = [("output", "every cell", None, result)]
     if odd in result.free_symbols:
         parts = [
-            ("even", f"the cells in {rule['axis']}s 0, 2, 4 and so on", False, result.xreplace({odd: false})),
-            ("odd", f"the cells in {rule['axis']}s 1, 3, 5 and so on", True, result.xreplace({odd: true})),
+            ("even", _lines(rule["axis"], "0, 2, 4"), False, result.xreplace({odd: false})),
+            ("odd", _lines(rule["axis"], "1, 3, 5"), True, result.xreplace({odd: true})),
         ]
     return tuple(
         CellFunction(*part, _written(part[-1], panels, _WORDS), _written(part[-1], panels, _LATEX)) for part in parts
     )
+
+
+def _lines(axis: str, indices: str) -> Phrase:
+    return Phrase(f"the cells in <{axis}s> {indices} and so on{counted_from('top' if axis == 'row' else 'left')}")
 
 
 def _written(expression: Any, panels: tuple[str, ...], spelling: Mapping[str, str], nested: bool = False) -> str:

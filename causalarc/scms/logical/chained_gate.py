@@ -21,7 +21,8 @@ from causalarc.scms import (
     rule,
     symbolic,
 )
-from causalarc.scms.logical.gates import OPERATORS, Gate, gate, shows_every_row, stacked
+from causalarc.scms.logical.gates import OPERATORS, Gate, color_labels, gate, shows_every_row, stacked
+from causalarc.scms.phrases import Phrase
 
 
 class ChainedGate(Gate):
@@ -36,10 +37,10 @@ class ChainedGate(Gate):
 
     colors = rule(
         Arrangement(Color(INKS), 4),
-        entry=(*(f"the colour of the {panel} panel" for panel in panels), "the colour of the output"),
+        entry=color_labels("<top>", "middle", "<bottom>"),
     )
-    first = rule(Choice(OPERATORS), label="the logical operator that joins the top and the middle panel")
-    second = rule(Choice(OPERATORS), label="the logical operator that brings in the bottom panel")
+    first = rule(Choice(OPERATORS), label=Phrase("the logical operator that joins the <top> and the middle panel"))
+    second = rule(Choice(OPERATORS), label=Phrase("the logical operator that brings in the <bottom> panel"))
 
     @exogenous(Mask(), label="the middle panel", visible=True)
     def middle(self, rng: Rng) -> Array:
@@ -49,7 +50,7 @@ class ChainedGate(Gate):
     def input(self, top: Array, middle: Array, bottom: Array, colors: Array) -> Array:
         return stacked(colors, top, middle, bottom)
 
-    @symbolic(label="the result of joining the top and the middle panel")
+    @symbolic(label=Phrase("the result of joining the <top> and the middle panel"))
     def inner(self, top: Any, middle: Any, first: str) -> Any:
         return gate(first, top, middle)
 

@@ -28,6 +28,7 @@ from causalarc.scms import (
 )
 from causalarc.scms.logical import cells
 from causalarc.scms.model import structure_of
+from causalarc.scms.phrases import Phrase
 from causalarc.scms.symbolic import truth_rows
 
 if TYPE_CHECKING:
@@ -46,6 +47,10 @@ def stacked(colors: Array, *panels: Array) -> Array:
     return np.concatenate([panel * colors[:, k, None, None] for k, panel in enumerate(panels)], axis=1)
 
 
+def color_labels(*panels: str) -> tuple[str, ...]:
+    return (*(Phrase(f"the colour of the {panel} panel") for panel in panels), "the colour of the output")
+
+
 def rows_seen(*masks: Array) -> Array:
     """One bit for each combination of on and off, set if it occurs at some cell."""
     return np.bitwise_or.reduce(1 << truth_rows(list(masks)).astype(np.int64), axis=(1, 2))
@@ -60,6 +65,7 @@ class Gate(SCM):
 
     abstract = True
     theme = "logical"
+    viewable = True
     panels: ClassVar[tuple[str, ...]] = ("top", "bottom")
     negated: ClassVar[str] = "top"
 
@@ -67,10 +73,7 @@ class Gate(SCM):
         size: int = Field(4, ge=3, le=15, description="the side of one panel")
         difficulty: float = Field(0.5, ge=0, le=1, description="how many cells of a panel are on")
 
-    colors = rule(
-        Arrangement(Color(INKS), 3),
-        entry=("the colour of the top panel", "the colour of the bottom panel", "the colour of the output"),
-    )
+    colors = rule(Arrangement(Color(INKS), 3), entry=color_labels("<top>", "<bottom>"))
 
     @classmethod
     def logic(cls, rule: Mapping[str, Any]) -> dict[str, Any]:
@@ -101,11 +104,11 @@ class Gate(SCM):
     def draw_panel(self, rng: Rng) -> Array:
         return rng.chance(self.dial(0.4, 0.5, 0.6), (self.size, self.size))
 
-    @exogenous(Mask(), label="the top panel", visible=True)
+    @exogenous(Mask(), label=Phrase("the <top> panel"), visible=True)
     def top(self, rng: Rng) -> Array:
         return self.draw_panel(rng)
 
-    @exogenous(Mask(), label="the bottom panel", visible=True)
+    @exogenous(Mask(), label=Phrase("the <bottom> panel"), visible=True)
     def bottom(self, rng: Rng) -> Array:
         return self.draw_panel(rng)
 

@@ -18,7 +18,8 @@ from causalarc.scms import (
     offer,
     rule,
 )
-from causalarc.scms.bench import BLUE, RED, YELLOW, Bench, copy_of_signal, select
+from causalarc.scms.bench import BLUE, RED, YELLOW, Bench, copy_of_signal, in_band, select
+from causalarc.scms.phrases import Phrase
 
 _PANELS = ("first_panel", "second_panel", "third_panel")
 _CELLS = ("top left", "top right", "bottom left", "bottom right")
@@ -26,8 +27,9 @@ _PATTERN = Vector(Switch(), len(_CELLS))
 
 
 def _panel(ordinal: str) -> Any:
-    label = f"the {ordinal} panel"
-    return copy_of_signal(_PATTERN, label, entry=tuple(f"the {cell} cell of {label}" for cell in _CELLS))
+    label = in_band(f"the {ordinal} panel")
+    cells = tuple(Phrase(f"the <{cell}> cell of {label.markup}") for cell in _CELLS)
+    return copy_of_signal(_PATTERN, label, entry=cells)
 
 
 def _painted(pattern: Array) -> Array:

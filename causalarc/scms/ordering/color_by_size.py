@@ -23,6 +23,7 @@ from causalarc.scms import (
     sprites,
 )
 from causalarc.scms.ordering.staged import Staged
+from causalarc.scms.phrases import Phrase, counted_from
 
 _SIZES = 4
 _KEY_COLORS = tuple(ink for ink in INKS if ink != GREY)
@@ -38,7 +39,9 @@ class ColorBySize(Staged):
         difficulty: float = Field(0.5, ge=0, le=1, description="how many sprites there are")
 
     key = exogenous(
-        Arrangement(Color(_KEY_COLORS), _SIZES), entry="the colour of the key's {ordinal} bar", visible=True
+        Arrangement(Color(_KEY_COLORS), _SIZES),
+        entry=Phrase("the colour of the key's {ordinal} bar" + counted_from("left")),
+        visible=True,
     )
 
     @property

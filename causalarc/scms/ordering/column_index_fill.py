@@ -1,6 +1,7 @@
 import numpy as np
 from pydantic import Field
 
+from causalarc.grids.colors import COLORS
 from causalarc.scms import (
     SCM,
     Array,
@@ -20,6 +21,7 @@ from causalarc.scms import (
     offer,
     offers,
 )
+from causalarc.scms.phrases import Phrase
 
 _COLUMNS, _WALL = 9, 9
 
@@ -28,13 +30,17 @@ class ColumnIndexFill(SCM):
     """Each black cell takes the number of its column as its colour."""
 
     theme = "ordering"
+    fixed_colors = COLORS  # a colour is a column's number
+    viewable = True
     paper_id = "v4bg"
 
     class Options(WorldOptions):
         size: int = Field(10, ge=2, le=30, description="the height of the input")
         difficulty: float = Field(0.5, ge=0, le=1, description="how many cells are black")
 
-    first_number = constant(0, Choice((0, 1)), label="the number from which the columns are counted")
+    first_number = constant(
+        0, Choice((0, 1)), label=Phrase("the number from which the <columns> are counted[ (starting at the <left>)]")
+    )
 
     @exogenous(Mask(), visible=True)
     def holes(self, rng: Rng) -> Array:

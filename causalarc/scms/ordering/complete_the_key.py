@@ -21,6 +21,7 @@ from causalarc.scms import (
     offers,
 )
 from causalarc.scms.ordering.staged import Staged
+from causalarc.scms.phrases import Phrase, counted_from
 
 _KEY = 3
 
@@ -34,7 +35,11 @@ class CompleteTheKey(Staged):
         size: int = Field(15, ge=5, le=30, description="the side of the input")
         difficulty: float = Field(0.5, ge=0, le=1, description="how many rows have a seed, and how many at an edge")
 
-    key = exogenous(Arrangement(Color(INKS), _KEY), entry="the {ordinal} colour of the key", visible=True)
+    key = exogenous(
+        Arrangement(Color(INKS), _KEY),
+        entry=Phrase("the {ordinal} colour of the key" + counted_from("left")),
+        visible=True,
+    )
 
     @exogenous(visible=True)
     def seeds(self, rng: Rng) -> Array:

@@ -31,6 +31,7 @@ class CornerEcho(SCM):
     """In each 4x4 tile, the four middle cells are copied to the nearest corners."""
 
     theme = "ordering"
+    viewable = True
     paper_id = "swcs"
 
     class Options(WorldOptions):

@@ -3,7 +3,18 @@ from typing import Any
 import numpy as np
 
 from causalarc.scms import Array, Change, Choice, Color, Pick, Vector, exogenous, mechanism, offer, rule
-from causalarc.scms.bench import LAMP_COLORS, LEVER, Gauged, bar, copy_of_signal, pulled, select, set_each, spaced
+from causalarc.scms.bench import (
+    LAMP_COLORS,
+    LEVER,
+    Gauged,
+    bar,
+    copy_of_signal,
+    in_band,
+    pulled,
+    select,
+    set_each,
+    spaced,
+)
 
 _LAMPS = ("first_lamp", "second_lamp", "third_lamp")
 _MAJORITIES = {f"majority, else {color}": color for color in LAMP_COLORS}
@@ -17,6 +28,7 @@ class FalseDials(Gauged):
     """
 
     theme = "ordering"
+    fixed_colors = (0, *LAMP_COLORS)  # the rivals that certificates rule out rank the lamps by their digits
     figure = (2, 3)
 
     lever = rule(Choice([value for value in LEVER.values if value != "signal"], (1, 1, 1, 0, 0, 0)))
@@ -25,9 +37,9 @@ class FalseDials(Gauged):
     lamp_stripe = rule(Choice(("upper", "lower")))
 
     signal = exogenous(Color(LAMP_COLORS))
-    first_lamp = copy_of_signal(Color(LAMP_COLORS), "the 1st lamp")
-    second_lamp = copy_of_signal(Color(LAMP_COLORS), "the 2nd lamp")
-    third_lamp = copy_of_signal(Color(LAMP_COLORS), "the 3rd lamp")
+    first_lamp = copy_of_signal(Color(LAMP_COLORS), in_band("the 1st lamp"))
+    second_lamp = copy_of_signal(Color(LAMP_COLORS), in_band("the 2nd lamp"))
+    third_lamp = copy_of_signal(Color(LAMP_COLORS), in_band("the 3rd lamp"))
 
     @mechanism(Vector(Color(LAMP_COLORS), 2))
     def stripes(

@@ -20,6 +20,7 @@ from causalarc.scms import (
     sprites,
 )
 from causalarc.scms.ordering.staged import Staged
+from causalarc.scms.phrases import Phrase, counted_from
 
 _FRAME = 3
 
@@ -37,7 +38,7 @@ class SortSprites(Staged):
     def count(self) -> int:
         return min(round(self.dial(3, 8, 9)), max(2, (self.size - 3) * (self.size - 1) // 36))
 
-    @exogenous(entry="the {ordinal} colour of the key", visible=True)
+    @exogenous(entry=Phrase("the {ordinal} colour of the key" + counted_from("left")), visible=True)
     def key(self, rng: Rng) -> Array:
         return rng.distinct(np.array(INKS, np.int8), self.count)
 

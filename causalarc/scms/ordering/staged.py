@@ -38,6 +38,7 @@ class Staged(SCM):
 
     abstract = True
     theme = "ordering"
+    viewable = True
 
     background = constant(0, Color(), label="the background colour of both grids")
     orientation = constant("identity", Orientation(), label="the orientation of both grids")

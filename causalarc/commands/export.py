@@ -1,0 +1,88 @@
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from pkgutil import resolve_name
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+from causalarc.commands import augment_options, options
+from causalarc.commands.output import notice, progress
+from causalarc.datasets.sources import Source
+from causalarc.errors import InputError, unknown
+from causalarc.tasks.labelled import AnyTask
+
+_TASKS = ("limit", *augment_options.names(augment_options.optional))
+_PROMPTS = augment_options.names(options.prompts)
+
+
+@dataclass(frozen=True)
+class Format:
+    writer: str  # "module:function". The function takes an Export, and yields the lines to tell the user.
+    takes: tuple[str, ...] = ()  # the options that it uses; any other is refused
+
+
+FORMATS = {
+    "chat": Format("causalarc.commands.export_chat:chat", (*_TASKS, *_PROMPTS)),
+    "parquet": Format("causalarc.commands.export_parquet:parquet", (*_TASKS, "split")),
+    "arc": Format("causalarc.commands.export_arc:arc", _TASKS),
+    "kaggle": Format("causalarc.commands.export_arc:kaggle", (*_TASKS, "split")),
+    "submission": Format("causalarc.commands.submissions:export"),
+}
+
+
+@dataclass(frozen=True)
+class Export:
+    """`given` holds the options that the format takes. `advance` moves the progress bar."""
+
+    source: Path
+    out: Path
+    overwrite: bool
+    given: dict[str, Any]
+    advance: Callable[[], None]
+
+    def tasks(self) -> Iterable[AnyTask]:
+        """The first --limit tasks of the source, augmented if that was asked for. Call it before `take_composer`."""
+        # With --split the limit is left to the composer, which counts only the tasks of that split.
+        limit = None if self.given.get("splits") else self.given.pop("limit", None)
+        augmentation = augment_options.take(self.given)
+        tasks = islice(Source(self.source), limit)
+        return augmentation.apply(tasks, str(self.source), augment_options.note) if augmentation else tasks
+
+
+@click.command("export")
+@options.source
+@click.option("--format", "name", metavar="NAME", required=True, help=f"One of {', '.join(FORMATS)}.")
+@click.option(
+    "--as-split", "split", metavar="NAME", default="evaluation", show_default=True,
+    help="What Kaggle's file names, or Parquet's card, call these tasks.",
+)  # fmt: skip
+@options.prompts
+@augment_options.optional
+@click.option("-o", "--out", type=options.PATH, metavar="PATH", required=True)
+@options.overwrite
+def command(source: Path, name: str, out: Path, overwrite: bool, **given: Any) -> None:
+    """Write the tasks in SOURCE for another tool. For the format submission, SOURCE is a run."""
+    chosen = FORMATS.get(name.lower())
+    if chosen is None:
+        raise InputError(unknown("format", name, FORMATS))
+    for option in _typed(given):
+        if option.name not in chosen.takes:
+            users = [other for other, form in FORMATS.items() if option.name in form.takes]
+            raise InputError(f"{option.opts[0]} does not go with --format {name}; it is for {' or '.join(users)}")
+    if source.exists():
+        options.refuse_same(out, source)
+    with progress("Writing") as advance:
+        export = Export(source, out, overwrite, {key: given[key] for key in given if key in chosen.takes}, advance)
+        lines = list(resolve_name(chosen.writer)(export))
+    for line in lines:
+        notice(line)
+
+
+def _typed(given: dict[str, Any]) -> Iterator[click.Parameter]:
+    context = click.get_current_context()
+    for option in context.command.params:
+        if option.name in given and context.get_parameter_source(option.name) != ParameterSource.DEFAULT:
+            yield option

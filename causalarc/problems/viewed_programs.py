@@ -1,0 +1,46 @@
+"""Wraps a program, so that it serves grids in another view. Here it stays text, and only the sandbox runs it."""
+
+from causalarc.grids.geometry import STEPS
+from causalarc.grids.views import View
+
+# The program gets a module of its own, so that a `transform` that calls itself does not call the wrapper.
+_WRAPPER = """\
+# The program below was written for grids that were {words}.
+import ast, sys, types
+
+SOURCE = (
+{source}
+)
+inner = sys.modules["inner"] = types.ModuleType("inner")
+try:
+    exec(compile(SOURCE, "inner", "exec"), vars(inner))
+except SystemExit as stop:
+    if stop.code:
+        raise
+
+
+def entry():
+    if callable(vars(inner).get("transform")):
+        return inner.transform
+    functions = [node for node in ast.parse(SOURCE).body if isinstance(node, ast.FunctionDef)]
+    used = {{n.id for f in functions for n in ast.walk(f) if isinstance(n, ast.Name) and n.id != f.name}}
+    [name] = {{function.name for function in functions}} - used
+    return vars(inner)[name]
+
+
+def shown(grid, swap, down, across, colors):
+    rows = list(zip(*grid, strict=True)) if swap else list(grid)
+    moved = {{old: new for old, new in enumerate(colors) if old != new}}
+    return [[moved.get(cell, cell) if moved else cell for cell in row[::across]] for row in rows[::down]]
+
+
+def transform(grid):
+    return shown(entry()(shown(grid, {there})), {back})
+"""
+
+
+def program_in(view: View, source: str) -> str:
+    """Where `source` takes x to y, the result takes `view.grid(x)` to `view.grid(y)`."""
+    there, back = (", ".join(map(str, (*STEPS[each.symmetry], each.colors))) for each in (view.inverse, view))
+    lines = "\n".join(f"    {line!r}" for line in source.splitlines(keepends=True))
+    return _WRAPPER.format(words=view.inverse.words(), source=lines, there=there, back=back)

@@ -1,0 +1,50 @@
+"""The AugARC benchmark: any solver is asked three times, on a problem as given and turned each way."""
+
+from collections import Counter
+from dataclasses import replace
+from typing import Any
+
+from causalarc.errors import InputError
+from causalarc.grids.views import View
+from causalarc.problems.problem import Problem
+from causalarc.problems.solving import Attempt, Solution, Solver
+from causalarc.problems.viewing import attempt_in, problem_in
+
+TURNS = {0: View(), 90: View("turn-right"), 270: View("turn-left")}  # degrees clockwise
+SETTING = "augarc"  # the key among a run's solver settings that marks it
+
+
+class AugArc(Solver):
+    """Each attempt is the solver's best answer to one turn of the problem, turned back.
+
+    The solver is told nothing of the turn, nor of its other answers. With fewer than three attempts, the first
+    turns are used.
+    """
+
+    def __init__(self, solver: Solver) -> None:
+        self.solver, self.name, self.access = solver, f"augarc({solver.name})", solver.access
+
+    def settings(self) -> dict[str, Any]:
+        return {**self.solver.settings(), SETTING: {"solver": self.solver.name, "degrees": list(TURNS)}}
+
+    def close(self) -> None:
+        self.solver.close()
+
+    def solve(self, problem: Problem, attempts: int) -> Solution:
+        turns = list(TURNS.items())[:attempts]
+        try:  # every turn before any call, so that nothing is spent on a problem that is refused
+            problems = [problem_in(view, problem) for _, view in turns]
+        except InputError as error:
+            raise InputError(f"AugARC cannot turn a problem: {error}") from None
+        made: list[Attempt] = []
+        usage: Counter[str] = Counter()
+        solutions: list[Solution] = []
+        for (degrees, view), turned in zip(turns, problems, strict=True):
+            solutions.append(solution := self.solver.solve(turned, 1))
+            usage.update(solution.usage)
+            for attempt in solution.attempts[:1]:
+                back = attempt_in(view.inverse, turned.form, attempt)
+                made.append(replace(back, evidence={**attempt.evidence, "degrees": degrees}))
+        error = next((solution.error for solution in solutions if solution.error is not None), None)
+        said = {str(degrees): dict(s.evidence) for (degrees, _), s in zip(turns, solutions, strict=True) if s.evidence}
+        return Solution(made, error, usage, {"turns": said} if said else {})
