@@ -8,6 +8,10 @@ from causalarc.version import __version__
 
 if TYPE_CHECKING:
     from causalarc.api import evaluate, generate, load, report, save, show
+    from causalarc.datasets.loader import Entry, Loader
+    from causalarc.datasets.sources import Source
+    from causalarc.datasets.tree import File
+    from causalarc.evaluators.attribution.overview import attribute
     from causalarc.evaluators.runs import Run
     from causalarc.models.chat import Model, Reply
     from causalarc.models.endpoint import Endpoint
@@ -18,17 +22,29 @@ if TYPE_CHECKING:
     from causalarc.sandbox import Limits, Sandbox
     from causalarc.scms.model import SCM
     from causalarc.scms.registry import world
+    from causalarc.solvers.ensembles import Ensemble, Member
+    from causalarc.solvers.ensembles.files import load_ensemble
+    from causalarc.solvers.perceivers import Perceiver
+    from causalarc.solvers.two_stage import TwoStage
+    from causalarc.tasks.labelled import LabelTask
     from causalarc.tasks.record import Task
+    from causalarc.training.finetuning import train
+    from causalarc.training.ttt import TTTSolver
 
 __all__ = [
-    "SCM", "Attempt", "Endpoint", "InputError", "Limits", "LocalModel", "Model", "Problem", "Reply", "Run", "Sandbox",
-    "Solution", "Solver", "Task", "Traffic", "__version__", "evaluate", "generate", "load", "report", "save", "show",
-    "world",
+    "SCM", "Attempt", "Endpoint", "Ensemble", "Entry", "File", "InputError", "LabelTask", "Limits", "Loader",
+    "LocalModel", "Member", "Model", "Perceiver", "Problem", "Reply", "Run", "Sandbox", "Solution", "Solver", "Source",
+    "TTTSolver", "Task", "Traffic", "TwoStage", "__version__", "attribute", "evaluate", "generate", "load",
+    "load_ensemble", "report", "save", "show", "train", "world",
 ]  # fmt: skip
 
 # Imported on first use, so that `causalarc --help` starts at once.
 _HOMES = {
     "api": ("evaluate", "generate", "load", "report", "save", "show"),
+    "datasets.loader": ("Entry", "Loader"),
+    "datasets.sources": ("Source",),
+    "datasets.tree": ("File",),
+    "evaluators.attribution.overview": ("attribute",),
     "evaluators.runs": ("Run",),
     "models.chat": ("Model", "Reply"),
     "models.endpoint": ("Endpoint",),
@@ -39,7 +55,14 @@ _HOMES = {
     "sandbox": ("Limits", "Sandbox"),
     "scms.model": ("SCM",),
     "scms.registry": ("world",),
+    "solvers.ensembles": ("Ensemble", "Member"),
+    "solvers.ensembles.files": ("load_ensemble",),
+    "solvers.perceivers": ("Perceiver",),
+    "solvers.two_stage": ("TwoStage",),
+    "tasks.labelled": ("LabelTask",),
     "tasks.record": ("Task",),
+    "training.finetuning": ("train",),
+    "training.ttt": ("TTTSolver",),
 }
 
 

@@ -10,9 +10,10 @@ from typing import Any
 
 import orjson
 
+from causalarc.cluster.solving import on_cluster
 from causalarc.datasets.sources import Source
 from causalarc.errors import InputError
-from causalarc.evaluators.evaluator import Evaluation
+from causalarc.evaluators.evaluator import Evaluation, Watcher
 from causalarc.evaluators.records import MANIFEST
 from causalarc.evaluators.respondents import respondent_of
 from causalarc.evaluators.runs import Run
@@ -25,7 +26,10 @@ from causalarc.problems.solving import Solver
 from causalarc.prompts.cases import Composer
 from causalarc.sandbox.limits import Limits
 from causalarc.sandbox.runner import Runner
+from causalarc.solvers.perceivers import PerceiverSpec
 from causalarc.solvers.registry import SolverSpec, as_solver, is_search, repairing
+from causalarc.solvers.two_stage import TwoStage
+from causalarc.tasks.labelled import AnyTask
 from causalarc.tasks.record import Task
 
 
@@ -46,19 +50,19 @@ def generate(
     return [Task.model_validate(orjson.loads(line)) for line in stream_lines(plan, plan.indices(n, start), workers)]
 
 
-def load(path: Path | str) -> Iterable[Task]:
+def load(path: Path | str) -> Iterable[AnyTask]:
     """The tasks in a file or folder, read as they are needed."""
     return Source(path)
 
 
-def save(tasks: Iterable[Task], path: Path | str, *, overwrite: bool = False) -> None:
+def save(tasks: Iterable[AnyTask], path: Path | str, *, overwrite: bool = False) -> None:
     """Write tasks as JSON Lines."""
     with atomic_write(Path(path), overwrite) as file:
         file.writelines(json_line(task.record()) for task in tasks)
 
 
 def evaluate(
-    tasks: Iterable[Task] | Path | str,
+    tasks: Iterable[AnyTask] | Path | str,
     solver: SolverSpec,
     out: Path | str | None = None,
     *,
@@ -71,6 +75,9 @@ def evaluate(
     repair: int = 0,
     limits: Limits | None = None,
     no_sandbox: bool = False,
+    scheduler: str | None = None,
+    perceiver: PerceiverSpec | None = None,
+    descriptions_only: bool = False,
     **prompts: Any,
 ) -> Run:
     """Score a solver: a built-in one by name, a Solver, a model, or a function from a problem to its answer.
@@ -78,7 +85,9 @@ def evaluate(
     `prompts` are the arguments of `Composer`, such as `settings` and `demos`. Without `out`, the run is kept in a
     temporary folder for as long as the returned object lives. An `out` that holds the same run is resumed. `prices`
     gives each model's price for a million input and output tokens. `time_limit` is the CPU seconds for a search, or
-    for a run of a program. `repair`, `limits` and `no_sandbox` are for the setting `ps`.
+    for a run of a program. `repair`, `limits` and `no_sandbox` are for the setting `ps`. `scheduler` is the address
+    of a Dask cluster to run the solver on. A `perceiver` (a model, a Perceiver or "exact") first describes each
+    picture; with `descriptions_only`, the solver then gets no pictures.
     """
     if isinstance(tasks, str | Path):
         tasks = Source(tasks)
@@ -86,14 +95,23 @@ def evaluate(
         tasks = list(tasks)
     source = str(tasks.path) if isinstance(tasks, Source) else "tasks"
     priced = {model: Price(*price) for model, price in (prices or {}).items()}
-    composer = Composer(**prompts)
+    if perceiver is None and descriptions_only:
+        raise InputError("descriptions_only goes with a perceiver")
+    if perceiver is not None and isinstance(solver, str):
+        raise InputError("a perceiver goes with a model: a built-in solver reads no prompt")
+    composer = Composer(**prompts | ({} if perceiver is None else {"images": True}))
     if time_limit is not None and not is_search(solver):
-        if "ps" not in composer.settings:
+        if "ps" not in composer.settings and not composer.checked:
             raise InputError("time_limit goes with the setting ps, or with the solver search")
         limits = replace(limits, cpu_seconds=time_limit) if limits else Limits().with_cpu(time_limit)
     runner = Runner(limits, unconfined=no_sandbox)
     spec = repairing(solver, repair, runner, composer.settings) if repair else solver
-    respondent = respondent_of(as_solver(spec, time_limit=time_limit, workers=workers))
+    chosen = as_solver(spec, time_limit=time_limit, workers=workers)
+    if perceiver is not None:
+        chosen = TwoStage(chosen, perceiver, descriptions_only)
+    if scheduler is not None:
+        chosen, workers = on_cluster(chosen, scheduler, workers, Watcher().notice)
+    respondent = respondent_of(chosen)
     evaluation = Evaluation(tasks, source, composer, respondent, attempts, priced, budget, runner)
     if out is not None:
         if not isinstance(solver, str | Solver | Model) and not overwrite and Path(out, MANIFEST).exists():
@@ -118,10 +136,10 @@ def report(runs: Run | Path | str | Iterable[Run | Path | str], out: Path | str,
         raise InputError("a report needs at least one run")
     write = writer_for(Path(out))
     with atomic_write(Path(out), overwrite) as file:
-        file.write(write([run if isinstance(run, Run) else Run(run) for run in listed]))
+        file.write(write([(run if isinstance(run, Run) else Run(run)).with_scores() for run in listed]))
 
 
-def show(task: Task, out: Path | str | None = None, *, overwrite: bool = False) -> None:
+def show(task: AnyTask, out: Path | str | None = None, *, overwrite: bool = False) -> None:
     """Draw a task in the terminal, or to a .png, .svg or .html file."""
     from rich.console import Console
 

@@ -23,6 +23,13 @@ COMMANDS = {
     "evaluate": "Score a model or a built-in solver.",
     "score": "Score replies that were made elsewhere.",
     "report": "Compare runs, in the terminal or as a page.",
+    "ensemble": "Combine finished runs, by a vote or a reflector.",
+    "attribute": "Find the step at which each wrong answer went wrong.",
+    "perception": "Run and compare the four configurations of two-stage perception.",
+    "augment": "Turn, mirror and reorder tasks.",
+    "export": "Write tasks or a run in another tool's format.",
+    "train": "Fine-tune a model on tasks.",
+    "play": "Write a page on which a person solves the problems.",
     "gallery": "Draw every world, with its rule, graph and interventions.",
     "schema": "Print the JSON Schema of a task record.",
 }

@@ -3,9 +3,12 @@ from typing import Any
 
 import click
 
-from causalarc.commands import model_options, options, program_options
+from causalarc.cluster.solving import on_cluster
+from causalarc.commands import model_options, options, program_options, ttt_options
+from causalarc.commands.job_array import do_share
 from causalarc.commands.model_options import ModelOptions, parse_prices
-from causalarc.commands.output import conclude, print_json
+from causalarc.commands.output import conclude, notice, print_plan
+from causalarc.commands.perceiver_options import FirstStage, perceiver
 from causalarc.commands.watching import LiveWatcher
 from causalarc.datasets.sources import Source
 from causalarc.errors import InputError
@@ -22,16 +25,19 @@ from causalarc.solvers.registry import MOST_REPAIRS, NAMES, SolverSpec, as_solve
 @click.option("--model", metavar="NAME", help="A model at an OpenAI-compatible endpoint, or hf:NAME for local weights.")
 @model_options.connection
 @model_options.request
+@perceiver
 @model_options.attempts
 @click.option(
     "--repair", type=click.IntRange(0, MOST_REPAIRS), metavar="N", default=0,
     help="Show the model the demos that its program fails, and let it try again, up to N times.",
 )  # fmt: skip
+@ttt_options.choices
 @program_options.limits
 @model_options.price
 @click.option("--budget", type=float, metavar="AMOUNT", help="Send no more once the run has cost this. Needs --price.")
 @click.option("--dry-run", is_flag=True, help="Count the requests and estimate the tokens; send and write nothing.")
 @click.option("--workers", type=click.IntRange(1, 1024), metavar="N", default=1, help="Problems at a time.")
+@options.spread
 @click.option("-o", "--out", type=options.PATH, metavar="RUN", help="The folder for the run's log.")
 @options.overwrite
 @options.as_json
@@ -44,20 +50,27 @@ def command(
     """
     if out is None and not dry_run:
         raise InputError("name a folder for the run with -o")
+    first_stage = FirstStage.take(given)
     tasks, spec, composer = Source(source), _solver(given, dry_run), options.take_composer(given)
+    spec = ttt_options.take(spec, given, tasks, composer)
+    model = spec
     seconds = given.pop("cpu_seconds") if is_search(spec) else None
-    runner = program_options.take_runner(given, "ps" in composer.settings)
+    runner = program_options.take_runner(given, "ps" in composer.settings or composer.checked)
     if given["repair"]:
         spec = repairing(spec, given["repair"], runner, composer.settings)
     solver = as_solver(spec, time_limit=seconds, workers=workers)
+    solver = first_stage.before(solver, model, needs_key=not dry_run)
+    if given["scheduler"] is not None:
+        solver, workers = on_cluster(solver, given["scheduler"], workers, notice)
     prices, respondent = parse_prices(given["prices"], solver.name), respondent_of(solver)
     evaluation = Evaluation(
         tasks, str(source), composer, respondent, given["attempts"], prices, given["budget"], runner
     )
     if dry_run or out is None:
-        plan = rehearse(evaluation, None if overwrite else out)
-        print_json(plan) if as_json else click.echo(_in_words(plan))
+        print_plan(rehearse(evaluation, None if overwrite else out), as_json)
         return 0
+    if given["share"] is not None:
+        return do_share(evaluation, out, given["share"], workers, overwrite, as_json)
     with LiveWatcher() as watcher:
         run = evaluation.run(out, workers, overwrite, watcher)
     return conclude(run, as_json)
@@ -72,19 +85,3 @@ def _solver(given: dict[str, Any], dry_run: bool) -> SolverSpec:
         return chosen.open(model, needs_key=not dry_run)
     chosen.refuse("--model")
     return str(solver)
-
-
-def _in_words(plan: dict[str, Any]) -> str:
-    def bound(estimate: dict[str, Any]) -> str:
-        cost = "" if estimate["cost"] is None else f", for a total cost of about {estimate['cost']:,.2f}"
-        return f"{estimate['output_tokens']:,} output tokens{cost}"
-
-    lines = [
-        f"{plan['problems']:,} problems: {plan['requests']:,} requests to send, {plan['reused']:,} replies to reuse."
-    ]
-    if plan["requests"]:
-        lines.append(f"About {plan['input_tokens']:,} input tokens.")
-        lines.append(f"If each reply is a bare answer: {bound(plan['least'])}.")
-        most = plan["most"] and f"If each reply reaches --max-tokens: {bound(plan['most'])}."
-        lines.append(most or "Reasoning can multiply that; give --max-tokens for an upper bound.")
-    return "\n".join(lines)

@@ -34,7 +34,7 @@ def _load_worlds(_context: click.Context, _option: click.Parameter, paths: Seque
         load_file(path)
 
 
-def _parse_settings(_context: click.Context, _option: click.Parameter, settings: Sequence[str]) -> dict[str, Any]:
+def parse_settings(_context: click.Context, _option: click.Parameter, settings: Sequence[str]) -> dict[str, Any]:
     parsed = {}
     for setting in settings:
         key, equals, text = setting.partition("=")
@@ -58,6 +58,10 @@ world_file = click.option(
     "--world-file", type=PATH, multiple=True, expose_value=False, callback=_load_worlds,
     help="A Python file with your own worlds. It is run.",
 )  # fmt: skip
+spread = together(
+    click.option("--scheduler", metavar="ADDRESS", help="Do the work on the Dask cluster at this address."),
+    click.option("--shard", "share", metavar="I/N", help="Do job I's share, in an array of N jobs with one -o."),
+)
 source = together(click.argument("source", type=PATH), world_file)
 
 worlds = together(
@@ -65,7 +69,7 @@ worlds = together(
     click.option("--world", "worlds", metavar="NAME", multiple=True, help="A name, paper id or .py file. Repeatable."),
     click.option("--seed", type=int, default=0, show_default=True),
     click.option(
-        "--set", "options", metavar="KEY=VALUE", multiple=True, callback=_parse_settings,
+        "--set", "options", metavar="KEY=VALUE", multiple=True, callback=parse_settings,
         help="An option: demos, counterfactuals, interventional, size, difficulty, and others. Repeatable.",
     ),
 )  # fmt: skip
@@ -74,14 +78,17 @@ worlds = together(
 prompts = together(
     click.option(
         "--setting", "settings", metavar="S", multiple=True,
-        help="ar, ir, cr, ps (a program) or lr (the logical functions). Repeatable. [default: ar, ir and cr]",
+        help="ar, ir, cr, classify (a label), ps (a program) or lr (the logical functions). Repeatable. "
+        "[default: those of the first four that the source has]",
     ),
     click.option("--demos", metavar="D", multiple=True, help="l1, l1+l2, l1+l3 or all. Repeatable. [default: all]"),
     click.option("--pairs", type=POSITIVE, metavar="N", help="Show exactly N pairs under every choice of demos."),
     click.option("--replicates", type=POSITIVE, metavar="N", default=1, help="Ask N times, each with its own demos."),
+    click.option("--split", "splits", metavar="NAME", multiple=True, help="Only this split, such as test. Repeatable."),
     click.option("--limit", type=POSITIVE, metavar="N", help="Use only the first N tasks."),
     click.option("--templates", type=PATH, metavar="DIR", help="A folder of templates that replace the built-in ones."),
     click.option("--images", is_flag=True, help="Show grids and scenes as pictures, not as text."),
+    click.option("--checked", is_flag=True, help="Ask for each step, so that code can attribute errors."),
 )  # fmt: skip
 
 

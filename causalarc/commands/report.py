@@ -8,6 +8,7 @@ from causalarc.commands.output import notice, print_json, print_rich
 from causalarc.evaluators.runs import Run
 from causalarc.files import refuse_existing
 from causalarc.reports.exports import writer_for
+from causalarc.reports.overlaps import run_overlaps
 from causalarc.reports.scores_terminal import terminal_scores
 from causalarc.reports.side_by_side import run_differences
 
@@ -22,7 +23,7 @@ from causalarc.reports.side_by_side import run_differences
 @options.as_json
 def command(folders: tuple[Path, ...], files: tuple[Path, ...], overwrite: bool, as_json: bool) -> None:
     """Show the scores of one run, or compare several."""
-    runs = [Run(folder) for folder in folders]
+    runs = [Run(folder).with_scores() for folder in folders]
     for file in files:
         writer_for(file)
         if not overwrite:
@@ -32,6 +33,6 @@ def command(folders: tuple[Path, ...], files: tuple[Path, ...], overwrite: bool,
         notice(f"Wrote {file}")
     if as_json:
         summaries = [{"path": str(run.path), **run.summary} for run in runs]
-        print_json({"runs": summaries, "differences": run_differences(runs)})
+        print_json({"runs": summaries, "differences": run_differences(runs), "overlaps": run_overlaps(runs)})
     else:
         print_rich(terminal_scores(runs))

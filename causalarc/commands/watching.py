@@ -26,6 +26,7 @@ class LiveWatcher(Watcher):
         self._verdicts: Counter[str] = Counter()
         self._usage: dict[str, Counter[str]] = defaultdict(Counter)
         self._prices: dict[str, Price] = {}
+        self._scored = True
         self._total, self._earlier, self._last_line = 0, 0, time.monotonic()
 
     def __enter__(self) -> "LiveWatcher":
@@ -38,7 +39,7 @@ class LiveWatcher(Watcher):
             self.notice(f"{self._verdicts.total()} of {self._total} problems are logged. The same command resumes.")
 
     def start(self, manifest: Manifest) -> None:
-        self._total, self._prices = manifest.n, manifest.prices
+        self._total, self._prices, self._scored = manifest.n, manifest.prices, manifest.scored
         self._bar.update(self._job, total=manifest.n, description="")
         for text in manifest.sandbox.notices if manifest.sandbox else ():
             self.notice(f"Warning: {text}")
@@ -64,6 +65,7 @@ class LiveWatcher(Watcher):
 
     def _status(self) -> str:
         parts = [f"{self._verdicts['correct'] / self._verdicts.total():.1%} right", f"{self._verdicts['error']} errors"]
+        parts = parts if self._scored else parts[1:]
         if tokens := sum(used["input_tokens"] + used["output_tokens"] for used in self._usage.values()):
             parts.append(f"{tokens:,} tokens")
         if (cost := cost_of(self._usage, self._prices)) is not None:

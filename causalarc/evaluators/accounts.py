@@ -23,6 +23,7 @@ class LoggedCall(Call):
     id: str
 
 
+ANY_PROBLEM = ""  # in place of an id, for a shared reply
 parse_call = TypeAdapter(LoggedCall).validate_json
 
 
@@ -40,9 +41,11 @@ class Accounts:
         prices: Mapping[str, Price],
         budget: float | None,
         notice: Callable[[str], None],
+        log: Path | None = None,  # for new calls, if not `path`
     ) -> None:
         self.prices, self.budget, self.notice = prices, budget, notice
         self.earlier: dict[tuple[str, str], Reply] = {}
+        self.shared: dict[str, Reply] = {}
         self.spent, self.sent, self.reused = 0.0, 0, 0
         self.stopped, self._lock, self._unmetered = Event(), Lock(), False
 
@@ -50,10 +53,14 @@ class Accounts:
             self._charge(call)
             if call.id not in finished:
                 self.earlier[call.id, call.key] = call.reply
+                if call.shared:
+                    self.earlier[ANY_PROBLEM, call.key] = call.reply
+            elif call.shared:
+                self.shared[call.key] = call.reply
             return True
 
         mend_journal(path, parse_call, take_in, notice)
-        self._journal = Journal(path)
+        self._journal = Journal(log or path)
 
     def _charge(self, call: Call) -> None:
         if not call.cached:
@@ -76,7 +83,9 @@ class Accounts:
         with self._lock:
             self._charge(call)
             self.sent, self.reused = self.sent + (not call.cached), self.reused + call.cached
-        if (problem, call.key) not in self.earlier:
+            if call.shared:
+                self.shared[call.key] = call.reply
+        if not call.cached or self.earlier.get((problem, call.key)) != call.reply:
             self._journal.append({"id": problem, **vars(call)})
 
     def close(self) -> None:
@@ -92,7 +101,11 @@ class ProblemLedger(Ledger):
         self.usage: dict[str, Counter[str]] = defaultdict(Counter)
 
     def recall(self, key: str) -> Reply | None:
-        return self._accounts.earlier.get((self._problem, key))
+        earlier = self._accounts.earlier
+        return earlier.get((ANY_PROBLEM, key)) or earlier.get((self._problem, key))
+
+    def shared(self, key: str) -> Reply | None:
+        return self._accounts.shared.get(key)
 
     def admit(self, model: Model) -> None:
         self._accounts.admit(model)

@@ -8,6 +8,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from causalarc.errors import InputError, brief
+from causalarc.evaluators.images import IMAGES
 from causalarc.evaluators.records import CALLS, MANIFEST, PROBLEMS, RESULTS, Manifest
 from causalarc.evaluators.runs import Run
 from causalarc.files import atomic_write, read_text
@@ -17,16 +18,16 @@ _WAYS_OUT = "choose another name, or pass --overwrite"
 
 
 @contextmanager
-def held(path: Path) -> Iterator[None]:
+def held(path: Path, wait: bool = False) -> Iterator[None]:
     """The system drops the lock when its process dies. A new run that fails with nothing logged leaves no trace."""
-    is_run = _is_run(path)
     existed = path.exists()
-    if not is_run and (path.is_symlink() or existed) and not (path.is_dir() and not any(map(_foreign, path.iterdir()))):
+    taken = (path.is_symlink() or existed) and not (path.is_dir() and not any(map(_foreign, path.iterdir())))
+    if taken and not _is_run(path):
         raise InputError(f"{path}: it already exists and is not a run, so it will not be overwritten")
     path.mkdir(parents=True, exist_ok=True)
     lock = FileLock(path / LOCK)
     try:
-        lock.acquire(timeout=0)
+        lock.acquire(timeout=-1 if wait else 0)
     except Timeout:
         raise InputError(f"{path}: another process is writing this run") from None
     is_run, abandoned = _is_run(path), False
@@ -37,7 +38,7 @@ def held(path: Path) -> Iterator[None]:
     except BaseException:
         logs = [path / RESULTS, path / CALLS]
         abandoned = not is_run and not any(log.exists() and log.stat().st_size for log in logs)
-        for file in (*logs, path / PROBLEMS, path / MANIFEST) if abandoned else ():
+        for file in (*logs, path / PROBLEMS, path / IMAGES, path / MANIFEST) if abandoned else ():
             file.unlink(missing_ok=True)
         raise
     finally:
@@ -70,6 +71,8 @@ def refuse_other(run: Run, new: Manifest) -> None:
     """A run resumes only with all the same that could change a result."""
     before, now = _identity(run.manifest), _identity(new)
     for name in dict.fromkeys([*before, *now]):
+        if name == "templates" and run.manifest.digest == new.digest:  # those that differ are not in use
+            continue
         if before.get(name) != now.get(name):
             values = f" ({brief(before.get(name))}, not {brief(now.get(name))})" if name != "templates" else ""
             raise InputError(f"{run.path}: it already exists, and that run differs in its {name}{values}; {_WAYS_OUT}")

@@ -5,15 +5,18 @@ from dataclasses import dataclass
 from hashlib import sha256
 from typing import IO, Any
 
-import orjson
-
 from causalarc.errors import InputError
+from causalarc.evaluators.attribution.drawn import in_words
+from causalarc.evaluators.images import ImageWriter
 from causalarc.evaluators.records import SolverRecord
-from causalarc.evaluators.tally import number_of
+from causalarc.evaluators.tally import NameSet
 from causalarc.files import json_line
+from causalarc.problems.forms import LabelForm
 from causalarc.problems.logic.form import LogicForm, constant_guesses
 from causalarc.prompts.cases import Case
+from causalarc.solvers.majority import Majority
 from causalarc.solvers.registry import SHORTCUTS
+from causalarc.tasks.fingerprints import Fingerprint
 
 
 @dataclass(frozen=True)
@@ -21,47 +24,65 @@ class Posed:
     n: int
     fingerprint: str
     digest: str
+    scored: bool = True
+    programs: bool = False
 
 
-def pose(cases: Iterable[Case], source: str, solver: SolverRecord, file: IO[bytes]) -> Posed:
-    fingerprint, digest, task = sha256(), sha256(), None
-    tasks: set[int] = set()
+def pose(
+    cases: Iterable[Case], source: str, solver: SolverRecord, file: IO[bytes], images: ImageWriter | None = None
+) -> Posed:
+    images = images or ImageWriter()
+    fingerprint, digest, task = Fingerprint(), sha256(), None
+    tasks = NameSet()
     problems: set[str] = set()  # of the task in hand
-    count = 0
+    count, scored, programs = 0, True, False
     for case in cases:
-        count += 1
+        known = case.question.expected is not None
+        if count and known != scored:
+            raise InputError(f"{source}: task {case.task.id}: tasks with and without answers cannot share a run")
+        count, scored, programs = count + 1, known, programs or case.problem.setting == "ps"
         new = case.task is not task
-        if (number_of(case.task.id) in tasks) if new else (case.id in problems):
+        if (case.task.id in tasks) if new else (case.id in problems):
             raise InputError(f"{source}: two tasks have the id {case.task.id!r}")
         if new:
             problems.clear()
         problems.add(case.id)
         if new:
             task = case.task
-            tasks.add(number_of(task.id))
-            fingerprint.update(orjson.dumps(task.model_dump(exclude_defaults=True), option=orjson.OPT_SORT_KEYS))
+            tasks.add(task.id)
+            fingerprint.add(task)
             try:
                 case.problem_with(solver.access)
             except InputError as error:
                 raise InputError(f"{source}: task {task.id}: {solver.name} cannot run: {error}") from None
-        line = json_line(_row(case))
+        line = json_line(asked_row(case) | {"messages": images.stored(case.problem.messages)})
         digest.update(line)
         file.write(line)
     if not count:
         raise InputError(f"{source}: it has no problems")
-    return Posed(count, fingerprint.hexdigest()[:16], digest.hexdigest()[:16])
+    return Posed(count, str(fingerprint), digest.hexdigest()[:16], scored, programs)
 
 
-def _row(case: Case) -> dict[str, Any]:
+def asked_row(case: Case) -> dict[str, Any]:
     problem, expected = case.problem, case.question.expected
     row = case.row() | {"form": problem.form.name, "expected": expected}
+    if case.question.truth:
+        row["truth"] = case.question.truth
+    if problem.pictures:
+        row["drawn"] = [in_words(picture) for picture in problem.pictures]
     if problem.query and problem.form.name == "grid":
         row["input"] = problem.query.input
         if problem.query.factual:
             row["factual_output"] = problem.query.factual.output
+    if expected is None:
+        return row
     if problem.query:
         guesses = {shortcut.name: shortcut.solve(problem, 1).attempts[:1] for shortcut in SHORTCUTS}
         row["shortcuts"] = {name: guess[0].value == expected for name, guess in guesses.items() if guess}
+    elif isinstance(problem.form, LabelForm):
+        labels = {f"always {label}": label for label in problem.form.labels}
+        labels[Majority.name] = Majority().solve(problem, 1).attempts[0].value
+        row["shortcuts"] = {name: label == expected for name, label in labels.items()}
     elif isinstance(problem.form, LogicForm):
         constant = constant_guesses(problem.form.parents, problem.form.functions)
         row["shortcuts"] = {name: guess == expected["tables"] for name, guess in constant.items()}

@@ -13,7 +13,7 @@ RUN_FORMAT: Final = "causalarc-run/1"
 MANIFEST, PROBLEMS, RESULTS, CALLS = "run.json", "problems.jsonl", "results.jsonl", "calls.jsonl"
 NOT_RUN, SANDBOX_FAILED = "not run", "the program could not be scored"
 
-Verdict: TypeAlias = Literal["correct", "wrong", "unreadable", "truncated", "refused", "missing", "error"]
+Verdict: TypeAlias = Literal["correct", "wrong", "unreadable", "truncated", "refused", "missing", "error", "unscored"]
 Usage: TypeAlias = dict[str, int]
 
 
@@ -46,6 +46,7 @@ class Manifest(BaseModel):
     attempts: int
     prompts: dict[str, Any]
     n: int
+    scored: bool = True  # the answers are known
     prices: dict[str, Price] = {}
     sandbox: SandboxRecord | None = None
     rescored_by: str | None = None  # the release that read the replies again
@@ -67,6 +68,8 @@ class Asked(BaseModel):
     input: Grid | None = None
     factual_output: Grid | None = None
     shortcuts: dict[str, bool] = {}  # whether each shortcut that has a guess is right
+    truth: dict[str, Any] | None = None  # under --checked, what each step of a reply is compared with
+    drawn: list[str | None] = []  # what each image in the messages shows, where words can say it
 
 
 class Judged(BaseModel):
@@ -87,3 +90,4 @@ class Result(BaseModel):
     usage: Usage = {}
     models: dict[str, Usage] = {}  # each model's part of `usage`
     evidence: dict[str, Any] = {}  # from the solver, about the whole solution
+    candidates: list[Judged] = []  # what the attempts were chosen from; they never count

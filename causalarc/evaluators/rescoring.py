@@ -8,6 +8,7 @@ from typing import Any
 
 from causalarc.errors import InputError
 from causalarc.evaluators.folder import held, install
+from causalarc.evaluators.images import copy_images
 from causalarc.evaluators.journal import Journal
 from causalarc.evaluators.programs import start_sandbox
 from causalarc.evaluators.records import (
@@ -56,6 +57,7 @@ def rescore(run: Run, out: Path, overwrite: bool = False, runner: Runner | None 
     with held(out):
         problems = shutil.copyfile(run.path / PROBLEMS, beside(out / PROBLEMS))
         install(out, run.manifest.model_copy(update=changes), problems, fresh=True)
+        copy_images(run.path, out)
         if (run.path / CALLS).exists():
             shutil.copyfile(run.path / CALLS, out / CALLS)
         with closing(Journal(out / RESULTS)) as log:
@@ -71,8 +73,10 @@ def _again(asked: Asked, result: Result, run: Run, runner: Runner) -> Result:
         raise InputError(f"{run.path / PROBLEMS}: {error}") from None
     as_they_came = run.manifest.solver.sampled or run.manifest.solver.reordered
     solvers_error = None if (result.error or "").startswith(SANDBOX_FAILED) else result.error
-    solution = Solution([_attempt(form, old, as_they_came) for old in result.attempts], solvers_error)
-    new = judge(asked.id, form, asked.expected, solution, run.manifest.attempts, result.models, runner)
+    attempts = [_attempt(form, old, as_they_came) for old in result.attempts]
+    candidates = [_attempt(form, old, False) for old in result.candidates]
+    solution = Solution(attempts, solvers_error, evidence=result.evidence, candidates=candidates)
+    new = judge(asked.id, form, asked.expected, solution, run.manifest.attempts, result.models, runner, asked.truth)
     return new.model_copy(update={"usage": result.usage})
 
 

@@ -8,18 +8,26 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from causalarc.display import Displayed
 from causalarc.errors import InputError, brief
+from causalarc.evaluators.arc_rules import arc_rules
+from causalarc.evaluators.ensemble_summary import summarise_ensemble
+from causalarc.evaluators.images import ImageReader
 from causalarc.evaluators.marks import Mark, mark_of
 from causalarc.evaluators.records import MANIFEST, NOT_RUN, PROBLEMS, RESULTS, RUN_FORMAT, Asked, Manifest, Result
 from causalarc.evaluators.result_index import ResultIndex
+from causalarc.evaluators.rows import table_of
 from causalarc.evaluators.summary import summarise
 from causalarc.evaluators.tally import Tally
+from causalarc.evaluators.unscored import NO_SCORE, unscored_summary
 from causalarc.files import parse_json, read_lines, read_text
+from causalarc.problems.problem import Message
 
 
-class Run:
+class Run(Displayed):
     def __init__(self, path: Path | str) -> None:
         self.path = Path(path)
+        self.images = ImageReader(self.path)
         file = self.path / MANIFEST
         if not file.is_file():
             raise InputError(
@@ -41,6 +49,10 @@ class Run:
         with closing(ResultIndex(self.path / RESULTS)) as results:
             for asked in self.problems():
                 yield asked, results.get(asked.id) or Result(id=asked.id, verdict="error", error=NOT_RUN)
+
+    def messages(self, asked: Asked) -> list[Message]:
+        """A problem's messages as they were posed. In `asked.messages` an image is only a name."""
+        return self.images.restored(asked.messages)
 
     def problems(self) -> Iterator[Asked]:
         path, count = self.path / PROBLEMS, 0
@@ -64,10 +76,25 @@ class Run:
         """The same, packed tightly."""
         return Tally.of(mark_of(asked, result) for asked, result in self.records())
 
+    def table(self) -> list[dict[str, Any]]:
+        """One flat record for each problem, as `pandas.DataFrame` takes them."""
+        return table_of(self.records(), self.manifest.solver.name)
+
     @cached_property
     def summary(self) -> dict[str, Any]:
         """The scores, as `--json` prints them."""
-        return summarise(self.tally, self.manifest)
+        if not self.manifest.scored:
+            return unscored_summary(self.records(), self.manifest)
+        summary = summarise(self.tally, self.manifest)
+        rules, results = arc_rules(summary, self.manifest), (result for _, result in self.records())
+        ensemble = summarise_ensemble(results, self.tally, self.manifest, by_task=rules is not None)
+        return summary | {"arc_rules": rules, "ensemble": ensemble}
+
+    def with_scores(self) -> "Run":
+        """Itself, unless it has none to report."""
+        if not self.manifest.scored:
+            raise InputError(f"{self.path}: {NO_SCORE}")
+        return self
 
 
 def _fault(error: ValidationError, place: str) -> InputError:

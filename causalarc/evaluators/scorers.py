@@ -38,4 +38,4 @@ def form_of(asked: Asked) -> Form:
     forms = FORMS | {ProgramForm.name: ProgramForm()}
     if asked.form not in forms:
         raise InputError(unknown("form of answer", asked.form, [*forms, LogicForm.name]))
-    return forms[asked.form]
+    return forms[asked.form].in_sections() if asked.truth else forms[asked.form]

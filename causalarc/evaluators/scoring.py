@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
+from causalarc.evaluators.attribution.checks import with_checks
 from causalarc.evaluators.programs import ranked_by_fit
 from causalarc.evaluators.records import SANDBOX_FAILED, Judged, Result, Verdict
 from causalarc.evaluators.scorers import scorer_for
@@ -22,12 +23,17 @@ def judge(
     allowed: int,
     models: Mapping[str, Mapping[str, int]],
     runner: Runner,
+    truth: Mapping[str, Any] | None = None,
 ) -> Result:
     """A problem is right if any of its first `allowed` attempts is. `models` holds the tokens that each one used."""
     attempts = [_judge_one(attempt, form, expected, runner) for attempt in solution.attempts[:allowed]]
+    known = dict(zip(map(id, solution.attempts), attempts, strict=False))  # a program need not run twice
+    candidates = [known.get(id(one)) or _judge_one(one, form, expected, runner) for one in solution.candidates]
     if isinstance(form, ProgramForm):
         attempts = ranked_by_fit(attempts)
-    faults = [attempt.findings["error"] for attempt in attempts if attempt.verdict == "error"]
+    if truth:
+        attempts = [with_checks(attempt, truth, expected, runner) for attempt in attempts]
+    faults = [attempt.findings["error"] for attempt in attempts if "error" in attempt.findings]
     error = next(iter(faults), None) if solution.error is None else solution.error
     verdicts = [attempt.verdict for attempt in attempts]
     verdict: Verdict
@@ -36,22 +42,22 @@ def judge(
     elif error is not None:
         verdict = "error"
     else:
-        verdict = "wrong" if "wrong" in verdicts else next(iter(verdicts), "missing")
+        verdict = next((given for given in verdicts if given in ("wrong", "unscored")), next(iter(verdicts), "missing"))
     usage = Counter(solution.usage)
     for used in models.values():
         usage.update(used)
     by_model = {model: dict(used) for model, used in models.items()}
-    evidence = dict(solution.evidence)
-    return Result(
-        id=name, verdict=verdict, attempts=attempts, error=error, usage=usage, models=by_model, evidence=evidence
-    )
+    about: dict[str, Any] = {"evidence": dict(solution.evidence), "candidates": candidates}
+    return Result(id=name, verdict=verdict, attempts=attempts, error=error, usage=usage, models=by_model, **about)
 
 
 def _judge_one(attempt: Attempt, form: Form, expected: Any, runner: Runner) -> Judged:
     value = None if attempt.lapse else form.accept(attempt.value)
     verdict: Verdict = attempt.lapse or "unreadable"
     findings: dict[str, Any] = {}
-    if value is not None:
+    if value is not None and expected is None:
+        verdict = "unscored"
+    elif value is not None:
         try:
             right, findings = scorer_for(form, runner)(expected, value)
             verdict = "correct" if right else "wrong"

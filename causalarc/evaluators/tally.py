@@ -22,6 +22,22 @@ def number_of(name: str) -> int:
     return int.from_bytes(blake2b(name.encode(), digest_size=8).digest())
 
 
+class NameSet:
+    """A set of names that keeps only their numbers."""
+
+    def __init__(self) -> None:
+        self._numbers: set[int] = set()
+
+    def add(self, name: str) -> None:
+        self._numbers.add(number_of(name))
+
+    def __contains__(self, name: object) -> bool:
+        return number_of(str(name)) in self._numbers
+
+    def __len__(self) -> int:
+        return len(self._numbers)
+
+
 @dataclass
 class Spending:
     usage: Counter[str] = field(default_factory=Counter)

@@ -3,7 +3,7 @@
 import os
 import signal
 from collections import deque
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
@@ -23,9 +23,13 @@ _LARGEST_CHUNK = 4096
 
 def stream_lines(plan: Plan, indices: range, workers: int = 1) -> Generator[bytes, None, None]:
     """Each task's line of JSON. The bytes do not depend on the number of workers."""
+    return stream_ranges(plan, [indices], workers)
+
+
+def stream_ranges(plan: Plan, ranges: Sequence[range], workers: int = 1) -> Generator[bytes, None, None]:
     recipes = sum(map(len, plan.recipes))
-    size = max(1, min(_TASKS_PER_RECIPE * recipes, _LARGEST_CHUNK, -(-len(indices) // workers)))
-    chunks = (indices[start : start + size] for start in range(0, len(indices), size))
+    size = max(1, min(_TASKS_PER_RECIPE * recipes, _LARGEST_CHUNK, -(-sum(map(len, ranges)) // workers)))
+    chunks = (indices[start : start + size] for indices in ranges for start in range(0, len(indices), size))
     if workers == 1:
         for chunk in chunks:
             yield from task_lines(plan, chunk)

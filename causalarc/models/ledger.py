@@ -19,6 +19,7 @@ class Call:
     attempt: int
     reply: Reply
     cached: bool = False
+    shared: bool = False  # the run's other problems may use it, and it is counted for this one alone
 
 
 class Ledger:
@@ -30,6 +31,14 @@ class Ledger:
 
     def stand_in(self, model: Model, messages: Sequence[Message]) -> Reply | None:
         """A reply to use in place of sending anything, in a dry run."""
+        return None
+
+    def shared(self, key: str) -> Reply | None:
+        """A shared reply that this run has counted already."""
+        return None
+
+    def stand_in_shared(self, model: Model, messages: Sequence[Message], key: str) -> Reply | None:
+        """As `stand_in`, for a shared reply, which goes into further prompts."""
         return None
 
     def admit(self, model: Model) -> None:

@@ -9,7 +9,7 @@ from causalarc.problems.reading.found import Found, as_grid
 from causalarc.problems.reading.lines import in_lines
 from causalarc.problems.reading.markup import undress
 
-__all__ = ["as_grid", "find_grid"]
+__all__ = ["as_grid", "find_grid", "offered_grids"]
 
 _LEAD = 80  # characters before a grid that may say what it is
 _MARKED = re.compile(r"\\(?:boxed|fbox)\s*+\{|<(answer|final_answer|final|solution|output)>", re.IGNORECASE)
@@ -36,6 +36,22 @@ def find_grid(text: str) -> Grid | None:
         if chosen := _choose(_INLINE_LABEL.sub("\n\\g<0>\n", part)):
             return chosen.grid
     return None
+
+
+def offered_grids(text: str) -> list[Found]:
+    """All that a reply puts forward: those in boxes or answer tags; else from the first called final; else all."""
+    text = undress(text)
+    for parts in (list(_marked_parts(text)), [text]):
+        offered: list[Found] = []
+        for part in (_INLINE_LABEL.sub("\n\\g<0>\n", part) for part in parts):
+            grids = _everything(part) if _choose(part) else []
+            finals = (
+                k for k, found in enumerate(grids) if _FINAL.search(part, max(0, found.start - _LEAD), found.start)
+            )
+            offered += grids[next(finals, 0) :]
+        if offered:
+            return offered
+    return []
 
 
 def _marked_parts(text: str) -> Iterator[str]:

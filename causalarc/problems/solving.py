@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeAlias
 from causalarc.problems.forms import Form
 from causalarc.problems.problem import Problem
 from causalarc.problems.reading.reasoning import finished_part
+from causalarc.problems.reading.sections import answer_part
 
 Access: TypeAlias = Literal["problem", "class", "unit"]
 Lapse: TypeAlias = Literal["unreadable", "truncated", "refused"]
@@ -28,13 +29,15 @@ class Solution:
     """Attempts, best first. `error` says that the solver failed, which is not the same as being wrong.
 
     The tokens of a model's calls are counted without the solver's help; `usage` is for anything else.
-    `evidence` is JSON data about the whole solution, which the run keeps.
+    `evidence` is JSON data about the whole solution, which the run keeps. `candidates` are the answers that the
+    attempts were chosen from: they are judged too, to show how well the solver chose, but never count.
     """
 
     attempts: Sequence[Attempt] = ()
     error: str | None = None
     usage: Mapping[str, int] = field(default_factory=dict)
     evidence: Mapping[str, Any] = field(default_factory=dict)
+    candidates: Sequence[Attempt] = ()
 
 
 class Solver(ABC):
@@ -65,5 +68,5 @@ def read_reply(form: Form, reply: str | None, lapse: Lapse | None = None) -> Att
     finished = finished_part(reply or "")
     if lapse or finished is None:
         return Attempt(None, reply, lapse or "truncated")
-    value = form.read(finished)
+    value = form.read(answer_part(finished) if form.sectioned else finished)
     return Attempt(value, reply, "unreadable" if value is None else None)

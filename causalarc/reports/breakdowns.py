@@ -4,7 +4,7 @@ from causalarc.evaluators.runs import Run
 from causalarc.reports.tables import Row, Table, cell_of, split_table
 
 _FIRST = ("theme", "world", "kind", "query", "size")
-_TITLES = {"kind": "kind of intervention", "size": "grid size", "query": "kind of query"}
+_TITLES = {"kind": "kind of intervention", "size": "grid size", "query": "kind of query", "query_type": "type of query"}
 
 
 def setting_by_demos(run: Run, label: str) -> Table:

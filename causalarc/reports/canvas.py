@@ -10,12 +10,12 @@ from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 
 from causalarc.grids.checks import Grid
-from causalarc.grids.colors import HEX
+from causalarc.grids.colors import PALETTE, shade_of
 from causalarc.reports.style import GRID_LINE, INK
 
 _MARGIN = 14
 _MOST_PIXELS = 40e6
-_PALETTE = ListedColormap(HEX)
+_PALETTE = ListedColormap(PALETTE)
 _NO_METADATA = {
     ".svg": {"Date": None, "Creator": None, "Type": None, "Format": None},
     ".png": {"Software": None},
@@ -43,7 +43,8 @@ class Canvas:
 
     def grid(self, x: float, y: float, grid: Grid, cell: float) -> None:
         xs, ys = x + cell * np.arange(len(grid[0]) + 1), y + cell * np.arange(len(grid) + 1)
-        self.axes.pcolormesh(xs, ys, grid, cmap=_PALETTE, vmin=-0.5, vmax=9.5, edgecolors=GRID_LINE, linewidth=0.3)
+        shades, top = [list(map(shade_of, row)) for row in grid], len(PALETTE) - 0.5
+        self.axes.pcolormesh(xs, ys, shades, cmap=_PALETTE, vmin=-0.5, vmax=top, edgecolors=GRID_LINE, linewidth=0.3)
         self.reach(xs[-1], ys[-1])
 
     def render(self, suffix: str) -> bytes:

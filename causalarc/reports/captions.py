@@ -7,6 +7,7 @@ from typing import Any, get_args
 from causalarc.errors import printable
 from causalarc.evaluators.records import Verdict
 from causalarc.evaluators.runs import Run
+from causalarc.reports.sight import sight, sight_notes
 
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 _MARKS = {"problem": "", "class": " †", "unit": " ‡"}
@@ -29,7 +30,7 @@ def labels(runs: Sequence[Run]) -> list[str]:
         repair = run.manifest.solver.settings.get("repair")
         return run.manifest.solver.name + (f", {effort}" if effort else "") + (f", repair {repair}" if repair else "")
 
-    names = [name(run) for run in runs]
+    names = [name(run) + sight(run) for run in runs]
     folders = [f"{text} ({run.path.resolve().name})" for text, run in zip(names, runs, strict=True)]
     numbered = [f"{text} #{number}" for number, text in enumerate(folders, 1)]
     name_uses, folder_uses = Counter(names), Counter(folders)
@@ -62,6 +63,7 @@ def conditions(run: Run) -> str:
     manifest = run.manifest
     choices = {name: value for name, value in manifest.prompts.items() if value and name != "templates"}
     choices |= {
+        "settings": list(run.summary["by_setting"]),  # those that were asked, which by default the source decides
         "attempts": manifest.attempts,
         **manifest.solver.settings,
         **(manifest.sandbox.limits if manifest.sandbox else {}),
@@ -118,6 +120,7 @@ def notes(runs: Sequence[Run]) -> list[str]:
         )
     if any(summary["apart"] for summary in summaries):
         found.append("Questions whose intervention changes nothing are counted apart, since copying solves them.")
+    found += sight_notes(runs)
     found += _program_notes([summary for summary in summaries if summary["programs"]])
     if any("lr" in summary["by_setting"] for summary in summaries):
         found.append("In lr, the shortcut always names the same operators.")

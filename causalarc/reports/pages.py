@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from causalarc.grids.checks import Grid
-from causalarc.grids.colors import HEX
+from causalarc.grids.colors import hex_of
 from causalarc.reports import style
 from causalarc.reports.graph_picture import LEGEND, graph_svg
 from causalarc.version import __version__
@@ -20,7 +20,7 @@ def grid_svg(grid: Grid) -> Markup:
     for y, row in enumerate(grid):
         for x, color in enumerate(row):
             squares.setdefault(color, []).append(f"M{x} {y}h1v1h-1z")
-    paths = "".join(f'<path fill="{HEX[color]}" d="{"".join(cells)}"/>' for color, cells in squares.items())
+    paths = "".join(f'<path fill="{hex_of(color)}" d="{"".join(cells)}"/>' for color, cells in squares.items())
     size = f'viewBox="0 0 {width} {height}" style="width:{width * 12}px"'
     return Markup(f'<svg class="grid" role="img" aria-label="{height} by {width} grid" {size}>{paths}</svg>')
 

@@ -6,7 +6,7 @@ from hashlib import sha256
 from importlib.resources import files
 
 from causalarc.evaluators.runs import Run
-from causalarc.grids.colors import HEX
+from causalarc.grids.colors import PALETTE
 from causalarc.reports import captions, side_by_side
 from causalarc.reports.breakdowns import run_tables
 from causalarc.reports.browser import browser_packs
@@ -39,7 +39,7 @@ def scores_page(runs: Sequence[Run], samples: Sequence[Task] = ()) -> bytes:
         sections=sections_of(runs),
         sheets=[sheet_of(task) for task in samples],
         packs=browser_packs(runs),
-        palette=",".join(HEX),
+        palette=",".join(PALETTE),
         script=script,
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),
     )

@@ -30,12 +30,12 @@ def terminal_scores(runs: Sequence[Run]) -> RenderableType:
     tables += [program_tables.shares(runs), program_tables.outcomes(runs)]
     if len(runs) == 1 or any(run.summary["apart"] for run in runs):
         tables.append(side_by_side.asides(runs))
-    sections = sections_of(runs)
+    sections = [section for section in sections_of(runs) if section.in_terminal]
     tables += [table for section in sections for table in section.tables]
     return Group(
         *heading,
         Text(),
-        *(_Fitted(table) for table in tables if table.rows),
+        *(Fitted(table) for table in tables if table.rows),
         *(Text(line) for line in captions.outcomes(runs[0]) if len(runs) == 1),
         *(Text(line, "yellow") for line in captions.warnings(runs)),
         *(Text(line, "dim") for line in captions.notes(runs)),
@@ -55,7 +55,7 @@ def _details(run: Run) -> list[Table]:
 
 
 @dataclass(frozen=True)
-class _Fitted:
+class Fitted:
     """A cell takes one line if the terminal has room for that, and else two."""
 
     table: Table

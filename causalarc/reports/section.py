@@ -18,3 +18,4 @@ class Section:
     tables: Sequence[Table] = ()
     notes: Sequence[str] = ()
     figures: Sequence[Figure] = ()
+    in_terminal: bool = True

@@ -3,9 +3,17 @@
 from collections.abc import Callable, Sequence
 
 from causalarc.evaluators.runs import Run
+from causalarc.reports import arc_rules, attribution, configurations, ensembles, label_tables, overlaps
 from causalarc.reports.section import Section
 
-_MAKERS: tuple[Callable[[Sequence[Run]], Section | None], ...] = ()
+_MAKERS: tuple[Callable[[Sequence[Run]], Section | None], ...] = (
+    arc_rules.section,
+    label_tables.section,
+    ensembles.section,
+    overlaps.section,
+    configurations.section,
+    attribution.section,
+)
 
 
 def sections_of(runs: Sequence[Run]) -> list[Section]:

@@ -11,7 +11,7 @@ from causalarc.problems.problem import RUNGS
 @dataclass(frozen=True)
 class Cell:
     value: float
-    kind: Literal["share", "difference", "count", "money"] = "share"
+    kind: Literal["share", "difference", "count", "money", "number"] = "share"
     interval: Sequence[float] | None = None
     n: int | None = None
     correct: int | None = None
@@ -21,6 +21,8 @@ class Cell:
     def text(self) -> str:
         if self.kind == "share":
             return f"{_percent(self.value)}%"
+        if self.kind == "number":
+            return f"{self.value:z.2f}"
         if self.kind == "difference":
             return f"{100 * self.value:+z.1f}"
         return f"{self.value:,.0f}" if self.kind == "count" else f"{self.value:,.{2 if self.value >= 1 else 4}f}"

@@ -1,7 +1,7 @@
 """Finds a world: by name, by the paper's id, in a Python file, or through an entry point."""
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache
 from hashlib import blake2b
 from importlib import import_module
@@ -99,7 +99,7 @@ def load_file(path: Path) -> list[type[SCM]]:
     resolved = path.resolve()
     if resolved in _files:
         return [register(world) for world in _files[resolved]]
-    name = f"causalarc_world_{blake2b(bytes(resolved), digest_size=6).hexdigest()}"
+    name = _module_name(resolved)
     spec = spec_from_file_location(name, resolved)
     if not path.is_file() or spec is None or spec.loader is None:
         raise InputError(f"{path}: no such Python file")
@@ -117,5 +117,15 @@ def load_file(path: Path) -> list[type[SCM]]:
     return worlds
 
 
-def loaded_files() -> list[Path]:
-    return list(_files)
+def _module_name(path: Path) -> str:
+    return f"causalarc_world_{blake2b(bytes(path), digest_size=6).hexdigest()}"
+
+
+def loaded_files(defining: Iterable[SCM] | None = None) -> list[Path]:
+    """All of them, or those that define these worlds."""
+    classes = None if defining is None else set(map(type, defining))
+    return [path for path, worlds in _files.items() if classes is None or classes.intersection(worlds)]
+
+
+def loaded_modules() -> list[ModuleType]:
+    return [sys.modules[_module_name(path)] for path in _files]

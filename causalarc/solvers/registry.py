@@ -8,7 +8,9 @@ from causalarc.models.chat import Model
 from causalarc.problems.problem import Problem
 from causalarc.problems.solving import Attempt, Solution, Solver, read_reply
 from causalarc.sandbox.runner import Runner
+from causalarc.solvers import plugins
 from causalarc.solvers.ideal import Ideal, IdealBelow, IdealBlind
+from causalarc.solvers.majority import Majority
 from causalarc.solvers.model import ModelSolver
 from causalarc.solvers.oracle import Oracle
 from causalarc.solvers.repair import RepairingSolver
@@ -20,7 +22,7 @@ SolverSpec: TypeAlias = str | Solver | Model | Callable[[Problem], Any]
 MOST_REPAIRS = 100
 SHORTCUTS: tuple[Solver, ...] = (CopyInput(), CopyFactual(), CarryOver(), NearestDemo())
 BUILT_IN: dict[str, Solver] = {
-    solver.name: solver for solver in (Oracle(), Ideal(), IdealBelow(), IdealBlind(), *SHORTCUTS)
+    solver.name: solver for solver in (Oracle(), Ideal(), IdealBelow(), IdealBlind(), Majority(), *SHORTCUTS)
 }
 NAMES = (*BUILT_IN, SearchSolver.name)  # the search needs an extra, so it is made only when it is asked for
 
@@ -28,8 +30,8 @@ NAMES = (*BUILT_IN, SearchSolver.name)  # the search needs an extra, so it is ma
 class FunctionSolver(Solver):
     """A function that returns the answer, or a reply to find it in, or None."""
 
-    def __init__(self, function: Callable[[Problem], Any]) -> None:
-        self.function, self.name = function, getattr(function, "__name__", type(function).__name__)
+    def __init__(self, function: Callable[[Problem], Any], name: str | None = None) -> None:
+        self.function, self.name = function, name or str(getattr(function, "__name__", type(function).__name__))
 
     def solve(self, problem: Problem, attempts: int) -> Solution:
         values = [value for _ in range(attempts) if (value := self.function(problem)) is not None]
@@ -58,6 +60,10 @@ def as_solver(spec: SolverSpec, *, time_limit: float | None = None, workers: int
         return ModelSolver(spec)
     if not isinstance(spec, str):
         return FunctionSolver(spec)
-    if spec.lower() not in BUILT_IN:
-        raise InputError(unknown("solver", spec, NAMES))
-    return BUILT_IN[spec.lower()]
+    if spec.lower() in BUILT_IN:
+        return BUILT_IN[spec.lower()]
+    points = plugins.installed()
+    if spec.lower() not in points:
+        raise InputError(unknown("solver", spec, [*NAMES, *points]))
+    found = plugins.load(point := points[spec.lower()])
+    return found if isinstance(found, Solver) else FunctionSolver(found, point.name)

@@ -10,7 +10,7 @@ from tests.evaluators.support import write_tasks
 
 
 def test_the_flags_and_the_arguments_reach_the_search(cli, monkeypatch):
-    monkeypatch.setattr("causalarc.solvers.search.solver.find_spec", lambda name: True)
+    monkeypatch.setattr("causalarc.extras.find_spec", lambda name: True)
     seen = set()
     monkeypatch.setattr(SearchSolver, "solve", lambda self, *_: seen.add((self.time_limit, self.workers)) or Solution())
     search = "evaluate", write_tasks(2), "--solver", "search", "-o", "run", "--json"
@@ -22,8 +22,8 @@ def test_the_flags_and_the_arguments_reach_the_search(cli, monkeypatch):
 
 
 def test_without_numba_it_says_what_to_install(cli, monkeypatch):
-    monkeypatch.setattr("causalarc.solvers.search.solver.find_spec", lambda name: None)
-    cli("evaluate", write_tasks(1), "--solver", "search", "-o", "run").refused("numba", ".[search]")
+    monkeypatch.setattr("causalarc.extras.find_spec", lambda name: None)
+    cli("evaluate", write_tasks(1), "--solver", "search", "-o", "run").refused("causalarc[search]")
 
 
 def test_naming_the_solvers_does_not_import_numba():

@@ -8,10 +8,11 @@ import threading
 from collections.abc import Iterable
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from importlib.util import find_spec
+from functools import partial
 from typing import Any
 
 from causalarc.errors import InputError, brief
+from causalarc.extras import require
 from causalarc.grids.checks import Grid, grid_fault
 from causalarc.problems.problem import Problem
 from causalarc.problems.solving import Attempt, Solution, Solver
@@ -34,12 +35,15 @@ class SearchSolver(Solver):
             raise InputError(f"the time limit must be a positive number of seconds, not {brief(time_limit)}")
         if workers < 1 or (nodes is not None and nodes < 1):
             raise InputError("nodes and workers must be at least 1")
-        if find_spec("numba") is None:
-            raise InputError('the search solver needs numba: in a clone, run pip install ".[search]"')
+        require("search", "the search solver")
         self.time_limit, self.nodes, self.workers = time_limit, nodes, workers
         self.without = sorted(without)
         self._lock = threading.Lock()
         self._pool: ProcessPoolExecutor | None = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy that goes to a cluster searches in its worker's own process."""
+        return partial(SearchSolver, self.time_limit, nodes=self.nodes, without=self.without), ()
 
     def settings(self) -> dict[str, Any]:
         limit = {"time_limit": float(self.time_limit)} if self.nodes is None else {"nodes": self.nodes}

@@ -163,7 +163,7 @@ def test_settings_record_the_limit_that_is_in_force():
 
 def test_without_numba_it_says_how_to_install_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "numba", None)
-    with pytest.raises(InputError, match=r'pip install "\.\[search\]"'):
+    with pytest.raises(InputError, match=r"causalarc\[search\]"):
         SearchSolver()
 
 

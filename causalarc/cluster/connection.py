@@ -1,0 +1,134 @@
+"""Calls functions on the workers of a Dask cluster."""
+
+import logging
+import pickle
+import sys
+from collections.abc import Callable
+from concurrent.futures import CancelledError
+from functools import lru_cache
+from io import BytesIO
+from threading import Lock
+from typing import Any
+
+from causalarc.errors import InputError, brief
+from causalarc.extras import require
+from causalarc.models.chat import HaltError, Model
+from causalarc.scms.registry import loaded_modules
+from causalarc.version import __version__
+
+_CONNECT_SECONDS = 10
+_LEAST_IN_FLIGHT = 64  # so that workers who join later find something to do
+
+
+class WorkerDiedError(Exception):
+    """Every worker that was given this call died, so the call itself is the likely cause."""
+
+
+class Cluster:
+    """Dask gives the calls of a worker that dies to another. `call` may be used from many threads at once."""
+
+    def __init__(self, address: str, notice: Callable[[str], None] = lambda text: None) -> None:
+        require("cluster", "--scheduler")
+        self.address, self._notice, self._lock = address, notice, Lock()
+        self._client: Any = None
+
+    @property
+    def in_flight(self) -> int:
+        """How many calls at a time keep every worker busy."""
+        return max(_LEAST_IN_FLIGHT, 2 * sum(self.connect().nthreads().values()))
+
+    def pack(self, value: object) -> bytes:
+        """For a worker, which need not have the user's files of worlds."""
+        import cloudpickle
+
+        class Packer(cloudpickle.Pickler):  # type: ignore[misc]
+            def persistent_id(self, part: object) -> None:
+                if isinstance(part, Model):  # its key would travel, and its calls would escape the log and the budget
+                    raise InputError("--scheduler is for solvers that call no model; for a model, raise --workers")
+
+        for module in loaded_modules():
+            cloudpickle.register_pickle_by_value(module)
+        file = BytesIO()
+        try:
+            Packer(file).dump(value)
+        except (pickle.PicklingError, TypeError) as error:
+            raise InputError(f"the work cannot be sent to a cluster: {error}") from None
+        return file.getvalue()
+
+    def call(self, function: bytes, argument: object) -> Any:
+        """The result of a packed function. A worker keeps the function between calls, with whatever it has cached."""
+        from distributed import KilledWorker
+
+        client, packed = self.connect(), self.pack(argument)
+        try:
+            return client.submit(_call, __version__, function, packed, pure=False).result()
+        except KilledWorker:
+            raise WorkerDiedError("every worker that tried it died; is memory short?") from None
+        except (CancelledError, Exception) as error:
+            if isinstance(error, CancelledError) or client.status != "running":
+                raise HaltError(f"the scheduler at {self.address} is gone; the same command resumes") from None
+            raise
+
+    def close(self) -> None:
+        with self._lock:
+            if self._client is not None:
+                self._client.close()
+                self._client = None
+
+    def connect(self) -> Any:
+        with self._lock:
+            if self._client is None:
+                self._client = self._new_client()
+            return self._client
+
+    def _new_client(self) -> Any:
+        from distributed import Client
+
+        # What it would log of a lost connection is a traceback, and is said here in one line.
+        logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)
+        if not self.address.strip():  # Dask would take that as a wish for a cluster of its own
+            raise InputError("--scheduler needs an address, such as tcp://127.0.0.1:8786")
+        try:
+            client = Client(self.address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
+        except (OSError, ValueError, TypeError, RuntimeError) as error:
+            raise InputError(f"--scheduler {brief(self.address)}: no Dask scheduler answers there ({error})") from None
+        try:
+            self._check(client)
+        except BaseException:
+            client.close()  # type: ignore[no-untyped-call]
+            raise
+        return client
+
+    def _check(self, client: Any) -> None:
+        def release() -> str | None:  # nested, so that it travels whole and runs where the package is missing
+            try:
+                return str(__import__("causalarc").__version__)
+            except ImportError:
+                return None
+
+        workers = client.run(release, on_error="ignore")
+        for place, found in {self.address: client.run_on_scheduler(release), **workers}.items():
+            if found != __version__:
+                raise InputError(_other_release(place, found, __version__))
+        if not workers:
+            self._notice(f"The scheduler at {self.address} has no workers yet; waiting for one.")
+        elif max(client.nthreads().values(), default=1) > 1:
+            self._notice("Note: the threads of a worker share one core here; start workers with --nthreads 1.")
+
+
+def _other_release(place: str, found: str | None, wanted: str) -> str:
+    return f"{place} has {f'causalarc {found}' if found else 'no causalarc'}; install {wanted} on the whole cluster"
+
+
+def _call(release: str, function: bytes, argument: bytes) -> Any:
+    if release != __version__:  # it joined after the check
+        raise InputError(_other_release("a worker", __version__, release))
+    try:
+        return _unpacked(function)(pickle.loads(argument))
+    except ModuleNotFoundError as error:
+        raise InputError(f"a worker's Python ({sys.executable}) lacks the module {error.name}") from None
+
+
+@lru_cache(maxsize=4)
+def _unpacked(function: bytes) -> Any:
+    return pickle.loads(function)

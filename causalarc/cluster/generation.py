@@ -1,0 +1,44 @@
+"""Makes the shards that a folder lacks: here, or on a cluster."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from functools import partial
+from itertools import islice
+
+from causalarc.cluster.connection import Cluster, WorkerDiedError
+from causalarc.cluster.shards import Shard, ShardFolder
+from causalarc.errors import InputError
+from causalarc.evaluators.threads import map_unordered
+from causalarc.generators.fanout import stream_lines, stream_ranges
+from causalarc.generators.recipes import Plan
+
+
+def make_here(plan: Plan, folder: ShardFolder, shards: Sequence[Shard], workers: int = 1) -> Iterator[Shard]:
+    """Yields each shard once it is written."""
+    with closing(stream_ranges(plan, [shard.indices for shard in shards], workers)) as lines:
+        for shard in shards:
+            folder.write(shard, islice(lines, shard.n))
+            yield shard
+
+
+def make_on(cluster: Cluster, plan: Plan, folder: ShardFolder, shards: Sequence[Shard]) -> Iterator[Shard]:
+    job = cluster.pack(partial(_make_on_worker, plan, folder))
+
+    def make(shard: Shard) -> Shard:
+        try:
+            lines = cluster.call(job, shard)
+        except WorkerDiedError as error:
+            raise InputError(f"{shard.name}: {error} The same command resumes") from None
+        if lines is not None:
+            folder.write(shard, [lines])
+        return shard
+
+    return map_unordered(make, shards, min(len(shards), cluster.in_flight)) if shards else iter(())
+
+
+def _make_on_worker(plan: Plan, folder: ShardFolder, shard: Shard) -> bytes | None:
+    """A worker that sees the folder writes there itself. Any other sends its shard back."""
+    if not folder.is_here():
+        return b"".join(stream_lines(plan, shard.indices))
+    folder.write(shard, stream_lines(plan, shard.indices))
+    return None

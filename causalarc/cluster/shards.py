@@ -1,0 +1,120 @@
+"""A folder of shards. Its manifest lists them all before any is made, and a shard is there whole or not at all."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
+from typing import Any
+
+import orjson
+from filelock import FileLock
+
+from causalarc.errors import InputError
+from causalarc.files import atomic_write, parse_json, read_text
+from causalarc.generators.recipes import Plan
+from causalarc.scms.registry import loaded_files
+from causalarc.version import __version__
+
+SHARDS_FORMAT, MANIFEST = "causalarc-shards/1", "manifest.json"
+MOST_SHARDS = 100_000
+
+
+@dataclass(frozen=True)
+class Shard:
+    name: str
+    start: int
+    n: int
+
+    @property
+    def indices(self) -> range:
+        return range(self.start, self.start + self.n)
+
+
+class ShardFolder:
+    def __init__(self, path: Path, plan: Plan, indices: range, size: int | None = None) -> None:
+        # The size may not depend on the cluster or the array, or another could not finish the job.
+        size = size or min(2000, max(100, -(-len(indices) // 32)))
+        if len(indices) > size * MOST_SHARDS:
+            raise InputError(f"that is over {MOST_SHARDS:,} shards of {size} tasks; raise --shard-size")
+        self.path = path.absolute()
+        self._shown = path
+        self.shards = [
+            Shard(f"part-{number:05}.jsonl", start, min(size, indices.stop - start))
+            for number, start in enumerate(indices[::size])
+        ]
+        first = plan.recipes[0][0]
+        self.manifest: dict[str, Any] = {
+            "format": SHARDS_FORMAT,
+            "version": __version__,
+            "suite": first.suite,
+            "worlds": [recipes[0].world.name for recipes in plan.recipes],
+            "seed": first.seed,
+            "start": indices.start,
+            "n": len(indices),
+            "recipes": _digest(plan),
+            "shards": [vars(shard) for shard in self.shards],
+        }
+
+    def prepare(self, overwrite: bool = False) -> None:
+        """Begin the folder, or check that it holds this same job. Many jobs may do so at once."""
+        names = [file.name for file in self.path.iterdir()] if self.path.is_dir() else []
+        if self.path.is_file() or (any(not name.startswith(".") for name in names) and self._stored() is None):
+            raise InputError(f"{self._shown}: it exists and is not a folder of shards, so it will not be overwritten")
+        self.path.mkdir(parents=True, exist_ok=True)
+        with FileLock(self.path / ".lock"):
+            stored = self._stored()
+            if stored == self.manifest:
+                return
+            if stored and not overwrite:
+                key = next((key for key in self.manifest if stored.get(key) != self.manifest[key]), "manifest")
+                what = {"recipes": "options", "shards": "shard size", "n": "number of tasks"}.get(key, key)
+                raise InputError(
+                    f"{self._shown}: it already exists, and that job differs in its {what}; "
+                    "choose another name, or pass --overwrite"
+                )
+            for file in self.path.glob("part-[0-9][0-9][0-9][0-9][0-9].jsonl"):
+                file.unlink()
+            with atomic_write(self.path / MANIFEST, overwrite=True) as manifest:
+                manifest.write(orjson.dumps(self.manifest, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE))
+
+    def is_here(self) -> bool:
+        """Whether this machine sees the folder too."""
+        return self._stored() == self.manifest
+
+    def has(self, shard: Shard) -> bool:
+        """Its lines are counted, since a copy of the folder may have been cut short."""
+        if not (self.path / shard.name).is_file():
+            return False
+        with (self.path / shard.name).open("rb") as file:
+            return sum(block.count(b"\n") for block in iter(lambda: file.read(2**20), b"")) == shard.n
+
+    def write(self, shard: Shard, lines: Iterable[bytes]) -> None:
+        with atomic_write(self.path / shard.name, overwrite=True) as file:
+            file.writelines(lines)
+            if not self.is_here():
+                raise InputError(f"{self._shown}: another job has taken the folder over")
+
+    def tidy(self) -> None:
+        """Remove what killed processes left of the shards that are now whole."""
+        for leftover in self.path.glob(".part-*.jsonl.*.part"):
+            if (self.path / leftover.name[1:].rsplit(".", 2)[0]).exists():
+                leftover.unlink(missing_ok=True)
+
+    def _stored(self) -> dict[str, Any] | None:
+        file = self.path / MANIFEST
+        stored = parse_json(read_text(file), file) if file.is_file() else None
+        ours = isinstance(stored, dict) and str(stored.get("format")).startswith("causalarc-shards/")
+        return stored if ours else None
+
+
+def _digest(plan: Plan) -> str:
+    """A user's world may have been edited without a new version, so its file counts too."""
+    described = [
+        (r.world.name, r.world.version, r.world.rule, r.world.options.model_dump(mode="json"), r.options.model_dump())
+        for recipes in plan.recipes
+        for r in recipes
+    ]
+    digest = sha256(orjson.dumps(described, option=orjson.OPT_SORT_KEYS | orjson.OPT_SERIALIZE_NUMPY, default=dict))
+    for path in loaded_files(recipes[0].world for recipes in plan.recipes):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()[:16]

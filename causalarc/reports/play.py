@@ -1,0 +1,78 @@
+"""A page on which a person solves problems. It shows each prompt's own words, and holds no answer."""
+
+from base64 import b64encode
+from collections.abc import Iterator, Sequence
+from copy import copy
+from dataclasses import replace
+from hashlib import sha256
+from importlib.resources import files
+from typing import Any
+
+import orjson
+
+from causalarc.grids.colors import HEX, NAMES
+from causalarc.problems.forms import LabelForm
+from causalarc.problems.problem import Problem
+from causalarc.prompts.cases import Case
+from causalarc.prompts.wording import Phrasing, Wording
+from causalarc.reports.pages import render_page
+
+
+def play_page(cases: Sequence[Case], wording: Wording) -> bytes:
+    for_a_person = copy(wording)
+    for_a_person.sources = wording.sources | {"answer.txt": ""}  # it says how to type a grid, and here one is painted
+    images: dict[str, int] = {}
+    problems = [_entry(case.id, _drawn(case.problem, for_a_person), images) for case in cases]
+    data = {"problems": problems, "images": list(images), "colors": HEX, "names": NAMES}
+    script = files("causalarc.reports").joinpath("templates", "play.js").read_text("utf-8")
+    return render_page(
+        "play.html",
+        data=data | {"key": sha256(orjson.dumps(data)).hexdigest()[:16]},
+        script=script,
+        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
+    )
+
+
+def _drawn(problem: Problem, wording: Wording) -> Problem:
+    if isinstance(problem.phrasing, Phrasing) and problem.examples:
+        return replace(problem.phrasing, wording=wording, images=True)(problem)
+    return problem
+
+
+def _entry(name: str, problem: Problem, images: dict[str, int]) -> dict[str, Any]:
+    entry: dict[str, Any] = {"id": name, "blocks": _blocks(problem, images)}
+    if isinstance(problem.form, LabelForm):
+        entry["choices"] = {label: problem.form.write(label) for label in problem.form.labels}
+    elif problem.query:
+        entry |= {"input": problem.query.input, "factual": problem.query.factual and problem.query.factual.output}
+    return entry
+
+
+def _blocks(problem: Problem, images: dict[str, int]) -> list[dict[str, Any]]:
+    """A paragraph with its pictures. A line before a picture that ends in a colon is its caption."""
+    blocks: list[dict[str, Any]] = [{"lines": [], "figures": []}]
+    for piece in _pieces(problem, images):
+        block = blocks[-1]
+        if isinstance(piece, dict):
+            captioned = block["lines"] and block["lines"][-1].endswith(":")
+            block["figures"].append(piece | {"caption": block["lines"].pop()[:-1] if captioned else ""})
+        elif piece:
+            block["lines"].append(piece)
+        elif block["lines"] or block["figures"]:
+            blocks.append({"lines": [], "figures": []})
+    return blocks
+
+
+def _pieces(problem: Problem, images: dict[str, int]) -> Iterator[str | dict[str, Any]]:
+    """The prompt's lines and pictures. An empty line ends a paragraph."""
+    pictures = iter(problem.pictures)
+    for message in problem.messages:
+        content = message["content"]
+        for part in [{"text": content}] if isinstance(content, str) else content:
+            if "text" in part:
+                yield from (line.rstrip() for line in part["text"].removeprefix("\n").splitlines())
+            elif (picture := next(pictures)).kind == "grid":
+                yield {"grid": picture.content}
+            else:
+                yield {"image": images.setdefault(part["image_url"]["url"], len(images))}
+        yield ""
