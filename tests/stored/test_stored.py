@@ -1,0 +1,57 @@
+"""What each release wrote must open whole in every later one. Add a folder for a release, and never change one."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import causalarc
+from tests.stored.scripted import Scripted
+
+RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/tasks.jsonl"))
+
+
+@pytest.fixture(params=RELEASES, ids=lambda folder: folder.name)
+def stored(request, cli, monkeypatch):
+    shutil.copytree(request.param, ".", dirs_exist_ok=True)
+    monkeypatch.setenv("CAUSALARC_CACHE", str(Path("cache").resolve()))
+    return json.loads(Path("summary.json").read_text())
+
+
+def assert_holds(new, old, place=""):
+    """Keys may be added."""
+    if isinstance(old, dict):
+        for key in old:
+            assert_holds(new[key], old[key], f"{place}/{key}")
+    elif isinstance(old, list):
+        for pair in zip(new, old, strict=True):
+            assert_holds(*pair, place)
+    else:
+        assert new == (pytest.approx(old) if isinstance(old, float) else old), place
+
+
+def test_its_tasks_open_whole_and_their_worlds_still_make_them(cli, stored):
+    records = [json.loads(line) for line in Path("tasks.jsonl").read_text().splitlines()]
+    assert [task.record() for task in causalarc.load("tasks.jsonl")] == records
+    found = cli("validate", "tasks.jsonl", "--json").json
+    assert (found["tasks"], found["recomputed"], found["problems"]) == (2, 2, [])
+
+
+def test_its_run_gives_the_same_scores_and_a_report(cli, stored):
+    assert [scores["correct"] for scores in stored["by_rung"].values()] == [2, 1, 0]
+    assert_holds(cli("report", "run", "--json", "-o", "tables.md").json["runs"][0], stored)
+    assert_holds(cli("score", "run", "--json").json, stored)
+    assert "50.0%" in Path("tables.md").read_text("utf-8")
+
+
+def test_its_cache_answers_the_same_prompts(stored):
+    summary = causalarc.evaluate("tasks.jsonl", Scripted([])).summary
+    assert (summary["verdicts"], summary["fingerprint"]) == (stored["verdicts"], stored["fingerprint"])
+
+
+def test_its_run_resumes_within_its_own_release(stored, monkeypatch):
+    monkeypatch.setattr("causalarc.evaluators.evaluator.__version__", stored["version"])
+    shutil.rmtree("cache")
+    Path("run/results.jsonl").unlink()
+    assert_holds(causalarc.evaluate("tasks.jsonl", Scripted([]), "run").summary, stored)
