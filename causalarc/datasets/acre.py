@@ -16,6 +16,7 @@ from causalarc.tasks.labelled import QUERY_TYPES, LabelTask, parse_label_task
 TRIALS, PANELS = 6, 10
 _LABELS = {0: "off", 1: "undetermined", 2: "on"}
 _REGIMES = {"iid": "IID", "comp": "Comp", "sys": "Sys"}
+_REGIME_FOLDER = re.compile("acre[-_ ]?(iid|comp|sys)(?![a-z]).*|(iid|comp|sys)")
 _SPLITS = {"train": "train", "val": "val", "valid": "val", "validation": "val", "test": "test"}
 _ENOUGH_OBJECTS = 24  # in another regime, this many would all be among Comp's ids once in 16 million files
 _GUESSED = "An ACRE Comp file does not name its split, so its objects are named as in val and test."
@@ -66,7 +67,7 @@ class _Config:
         split = next((_SPLITS[word] for word in words if word in _SPLITS), None)
         # Only the folders of ACRE's own layout count, since one further up may be called anything.
         folders = file.folders[-2:] if file.folders[-1:] and file.folders[-1].lower() == "config" else file.folders[-1:]
-        words += [word for folder in folders for word in re.findall("[a-z]+", folder.lower())]
+        words += [found[1] or found[2] for folder in folders if (found := _REGIME_FOLDER.fullmatch(folder.lower()))]
         regime = next((_REGIMES[word] for word in words if word in _REGIMES), None)
         regime = regime or ("Comp" if _has_comp_ids(problems) else None)
         return cls(file, regime, split, table_for(file, regime, split))

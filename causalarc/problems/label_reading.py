@@ -26,7 +26,7 @@ _UNSURE = re.compile(
     r"\b(?:might|may|could|necessarily|not (?:sure|certain|clear)|(?:not|n't|cannot) (?:say|tell|know))\b"
 )
 _SUPPOSED = re.compile(r"\b(?:if|unless|otherwise)\b[^.!?\n]*$")
-_JOINS = r"(?:[ ,;/|&(.\n-]|\d[\d.%)]*|\b(?:answer ?:|the|an?|it|is|be|else|also|then)\b)*+"
+_JOINS = r"(?:[ ,;/|&(.\n-]|\d[\d.%)]*|answer ?:|\b(?:the|an?|it|is|be|else|also|then)\b)*+"
 _DOUBTS = r"\b(?:or|and|but|alternatively|otherwise|maybe|perhaps|possibly|could|might|may)\b"
 _DOUBT = re.compile(rf"(?:{_JOINS}{_DOUBTS})+{_JOINS}")
 _LIST = re.compile(r"(?:[ ,;/|&\n-]|\d[\d.%)]*|\(\d[\d.%]*\)|answer ?\d? ?:)*+")

@@ -17,6 +17,8 @@ from causalarc.prompts.logic import LogicSetting
 from causalarc.prompts.outputs import OutputSetting
 from causalarc.prompts.programs import ProgramSetting
 from causalarc.prompts.setting import Question, Setting
+from causalarc.prompts.splits import in_splits
+from causalarc.prompts.viewing import Turner
 from causalarc.prompts.wording import Phrasing, Wording
 from causalarc.tasks.labelled import AnyTask, LabelTask
 from causalarc.tasks.record import Task
@@ -46,7 +48,7 @@ class Case:
         """What reports group by."""
         world = self.task.world
         made_by = {"world": world.name, "theme": world.theme, "size": world.options.get("size")} if world else {}
-        return made_by | _tags_of(self.task) | dict(self.question.tags)
+        return made_by | self.task.tags | dict(self.question.tags)
 
     def row(self) -> dict[str, Any]:
         """The line that `prompts` writes."""
@@ -115,20 +117,14 @@ class Composer:
 
     def record(self) -> dict[str, Any]:
         """What a run keeps of these choices."""
-        names = (
-            "settings",
-            "demos",
-            "pairs",
-            "replicates",
-            "limit",
-            *(n for n in ("images", "checked", "splits") if getattr(self, n)),
-        )
+        later = [name for name in ("images", "checked", "splits") if getattr(self, name)]  # older runs lack these
+        names = ("settings", "demos", "pairs", "replicates", "limit", *later)
         return {name: getattr(self, name) for name in names} | {"templates": self.wording.sources}
 
     def cases(self, tasks: Iterable[AnyTask], source: str = "the tasks") -> Iterator[Case]:
         """Every case, task by task. A setting that was asked for by name must have a question somewhere."""
         asked: set[str] = set()
-        for task in islice(self._in_splits(tasks, source), self.limit):
+        for task in islice(in_splits(tasks, self.splits, source), self.limit):
             try:
                 cases = list(self._label_cases(task) if isinstance(task, LabelTask) else self._cases_of(task))
             except InputError as error:
@@ -139,18 +135,6 @@ class Composer:
             if name not in asked:
                 fault = f"{source}: no task has a question for the setting {name}"
                 raise InputError(": ".join(filter(None, [fault, _NEEDS[name]])))
-
-    def _in_splits(self, tasks: Iterable[AnyTask], source: str) -> Iterator[AnyTask]:
-        """The split `test` stands for `test_ff` too."""
-        seen: set[str] = set()
-        for task in tasks:
-            split = str(_tags_of(task).get("split", "")).lower()
-            names = {split, split.partition("_")[0]} - {""}
-            seen |= names
-            if not self.splits or names.intersection(self.splits):
-                yield task
-        for name in sorted(set(self.splits) - seen):
-            raise InputError(f"{source}: {unknown('split', name, sorted(seen)) if seen else 'it names no splits'}")
 
     def _label_cases(self, task: LabelTask) -> Iterator[Case]:
         if self._named and classify.NAME not in self._named:
@@ -169,6 +153,7 @@ class Composer:
                 yield Case(_name(task, problem, 0, demos, 0), task, demos, question, problem)
             return
         settings = [SETTINGS[name] for name in self.settings if name in SETTINGS and SETTINGS[name].applies(task)]
+        turner = Turner(task)
         for setting, demos, replicate in product(settings, self.demos, range(self.replicates)):
             examples = choose_examples(task, demos, self.pairs, replicate)
             for index, question in enumerate(setting.questions(task, examples)):
@@ -176,16 +161,12 @@ class Composer:
                     setting.name, setting.rung, examples, question.query, (), question.form, checks=question.checks
                 )
                 question, unworded = with_steps(task, question, unworded) if self.checked else (question, unworded)
-                problem = Phrasing(self.wording, question.wording, self.images)(unworded)
+                problem = turner.worded(Phrasing(self.wording, question.wording, self.images), unworded)
                 yield Case(_name(task, problem, index, demos, replicate), task, demos, question, problem)
 
 
 def _name(task: AnyTask, problem: Problem, index: int, demos: str, replicate: int) -> str:
     return f"{task.id}:{problem.setting}{index}:{demos}" + (f":r{replicate}" if replicate else "")
-
-
-def _tags_of(task: AnyTask) -> dict[str, Any]:
-    return dict(getattr(task, "tags", {}))
 
 
 def _known(what: str, names: Sequence[str], known: Mapping[str, object]) -> list[str]:

@@ -97,7 +97,10 @@ def _cell(units: list[list[Mark]], right: _Right, with_interval: bool) -> Cell |
 
 def _notes(runs: Sequence[Run], acre: _Named, logo: _Named) -> Iterator[str]:
     if acre:
-        yield "An ACRE problem is right if all its queries are. Its intervention queries count as L2."
+        yield (
+            "An ACRE problem is right if all its queries are. Its intervention queries count as L2, "
+            "though the same trials settle both rungs, so there is no ceiling."
+        )
     if acre and any(run.manifest.solver.name == "ideal" for run in runs):
         yield "On ACRE, ideal is handed no world: it applies the label rule to what the problem shows."
     for index in filter(None, _values(logo, lambda mark: mark.labels.get("held_out", ""))):

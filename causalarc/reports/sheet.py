@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from causalarc.errors import InputError, printable
 from causalarc.grids.checks import Grid
+from causalarc.grids.views import UPRIGHT
 from causalarc.reports.sheet_cards import Card, about, cards_of
 from causalarc.reports.sheet_published import formulas_of, graphs_of
 from causalarc.scms.model import SCM
@@ -67,6 +68,11 @@ def sheet_of(task: AnyTask) -> Sheet:
         return Sheet(printable(task.id), printable(subtitle), sections, graphs_of(task), formulas)
 
     subtitle = "; ".join([task.world.theme, *(f"{name} = {value}" for name, value in task.world.rule.items())])
+    if task.view and task.view.seen != UPRIGHT:
+        subtitle += (
+            f". A variant of {task.view.of}: its grids were {task.view.seen.words()}. "
+            "The rule and the graph are those of the original"
+        )
     equations: list[Equation] = []
     try:
         world = world_of(task)

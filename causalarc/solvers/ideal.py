@@ -5,6 +5,7 @@ from causalarc.problems.blickets import light_for
 from causalarc.problems.problem import Example, Problem
 from causalarc.problems.solving import Attempt, Solution, Solver
 from causalarc.problems.subjects import Scene
+from causalarc.problems.viewing import in_the_worlds_frame
 from causalarc.scms.certified import CertifiedSCM
 from causalarc.scms.inference.beliefs import Belief, Unit, predict, restricted
 from causalarc.scms.inference.ceilings import blind, learn, without_outputs
@@ -24,6 +25,7 @@ class Ideal(Solver):
     def answers(self, skeleton: Skeleton, belief: Belief, question: Unit) -> dict[Values, float]:
         return predict(skeleton, belief, (question, 1))
 
+    @in_the_worlds_frame
     def solve(self, problem: Problem, attempts: int) -> Solution:
         if problem.subject is not None:
             return self._label(problem)

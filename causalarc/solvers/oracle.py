@@ -8,6 +8,7 @@ from causalarc.grids.checks import Grid
 from causalarc.problems.problem import Problem, Rerun
 from causalarc.problems.programs import lookup_program
 from causalarc.problems.solving import Solution, Solver, read_reply
+from causalarc.problems.viewing import in_the_worlds_frame
 from causalarc.scms.interventions import Intervention
 from causalarc.scms.model import SCM
 
@@ -16,6 +17,7 @@ class Oracle(Solver):
     name = "oracle"
     access = "unit"
 
+    @in_the_worlds_frame
     def solve(self, problem: Problem, attempts: int) -> Solution:
         backstage, query = problem.backstage, problem.query
         assert backstage is not None
