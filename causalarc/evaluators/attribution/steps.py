@@ -1,5 +1,7 @@
 """The five labels, and the reasons why a problem may have none."""
 
+import re
+import unicodedata
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -30,6 +32,15 @@ APART = {
     "unlabelled": "it has no label yet",
     "stale": "its label was made on another result",
 }
+_NAMES = {
+    "correct": "0 correct",
+    "demo": "1 demo demos demonstration demonstrations perception",
+    "inductive": "2 inductive induction reasoning rule",
+    "test": "3 test perception input",
+    "deductive": "4 deductive deduction reasoning",
+    "unclear": "unclear unsure unknown",
+}
+_FILLERS = ("step", "of", "the", "error")
 
 
 class Finding(NamedTuple):
@@ -54,3 +65,16 @@ def earliest(findings: Mapping[str, Mapping[str, Any]]) -> tuple[str, str]:
 
 def title(label: str) -> str:
     return f"{LABELS.index(label)} {label}" if label in STEPS else label.replace("_", " ")
+
+
+def label_named(text: str) -> str | None:
+    """The label that some text names, by number or in words; None unless every word of it fits the same one."""
+    text = unicodedata.normalize("NFKC", text).lower().strip()
+    if text == "?":
+        return "unclear"
+    if re.match(r"['\s]*+[-\u2212]\d", text):
+        return None
+    words = re.findall(r"\d++(?:[.,]\d++)?+|[^\W\d_]++|\?", text)
+    words = [re.sub(r"^0*(\d)(?:[.,]0+)?$", r"\1", word) for word in words]
+    fitting = [label for label, own in _NAMES.items() if words and set(words) <= {*own.split(), *_FILLERS}]
+    return fitting[0] if len(fitting) == 1 else None

@@ -1,0 +1,37 @@
+"""Which problems have an error to attribute, and which reply shows it."""
+
+from collections.abc import Iterator
+from hashlib import sha256
+from heapq import nsmallest
+
+from causalarc.errors import InputError
+from causalarc.evaluators.records import Asked, Judged, Result
+from causalarc.evaluators.runs import Run
+
+
+def settled_label(run: Run, asked: Asked, result: Result) -> str | None:
+    """`correct`, or why no step can be named; None for a wrong answer with a trace to read."""
+    if result.verdict != "wrong":
+        return result.verdict
+    if asked.rung is None:
+        return "no_test"
+    attempt = wrong_attempt(result)
+    # A solver that turns the grids, or chooses among answers, says so in its evidence. Its reply would look misread.
+    plain = run.manifest.solver.sampled or not (result.evidence or result.candidates or attempt.evidence)
+    return None if attempt.reply and plain else "no_trace"
+
+
+def wrong_attempt(result: Result) -> Judged:
+    """Of several attempts, the first wrong one stands for the problem."""
+    return next((attempt for attempt in result.attempts if attempt.verdict == "wrong"), Judged(verdict="wrong"))
+
+
+def sample(run: Run, size: int | None, seed: int = 0) -> Iterator[tuple[Asked, Result]]:
+    """Drawn from all the problems by their ids alone, so that runs on the same problems give the same sample."""
+    if size is None:
+        return run.records()
+    if size < 1:
+        raise InputError("a sample must have at least 1 problem")
+    ids = (asked.id for asked in run.problems())
+    chosen = set(nsmallest(size, ids, key=lambda name: sha256(f"{seed}:{name}".encode()).digest()))
+    return (record for record in run.records() if record[0].id in chosen)

@@ -1,0 +1,1 @@
+from tests.settings.conftest import _warm_sandbox, warm  # noqa: F401

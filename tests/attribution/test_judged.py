@@ -1,0 +1,163 @@
+import re
+from pathlib import Path
+
+import pytest
+
+import causalarc
+from causalarc import Reply, Task
+from causalarc.evaluators.attribution.overview import attribute
+from causalarc.evaluators.attribution.verdicts import verdict_in
+from causalarc.solvers.model import ModelSolver
+from causalarc.solvers.two_stage import TwoStage
+from causalarc.tasks.labelled import parse_label_task
+from tests.attribution.support import MIRROR, Scripted, labelled_run, labels_in, text_of
+from tests.evaluators.support import read_rows, write_rows
+from tests.stub_server import StubServer, failure
+
+LABELS = ["correct", "demo", "inductive", "test", "deductive", "truncated"]
+
+
+def confession(text):
+    return "The trace says so.\nVerdict: " + re.search(r"My fault is (\w+)", text)[1]
+
+
+@pytest.fixture
+def server():
+    with StubServer(lambda request: confession(request.prompt)) as stub:
+        yield stub
+
+
+@pytest.fixture
+def judge(cli, server):
+    labelled_run(Path("run"), LABELS, checked=False)
+    return lambda *more, name="j": cli("attribute", "run", "--judge", name, "--base-url", server.url, "--json", *more)
+
+
+def test_only_wrong_answers_are_judged_and_once(judge, server, cli):
+    assert judge("--dry-run").json["runs"][0]["requests"] == 4
+    assert (server.requests, Path("run/attribution").exists()) == ([], False)
+    found = judge("--price", "1000,10000", "--workers", 3).json
+    assert labels_in(found, "judged") == LABELS
+    assert found["runs"][0]["methods"]["judged"]["cost"] == pytest.approx(4 * (0.1 + 0.1))
+    assert judge("--no-cache").json == found == cli("attribute", "run", "--json").json
+    assert "model, model-labelled: by j, on every problem" in cli("report", "run").out
+    assert cli("score", "run", "-o", "copy").status == 0
+    assert cli("attribute", "copy", "--judge", "j", "--base-url", server.url).status == 0
+    assert len(server.requests) == 4
+
+
+def test_a_failure_or_a_spent_budget_is_resumed(judge, server):
+    honest, server.script = server.script, lambda it: failure(500) if "is test" in it.prompt else honest(it)
+    stopped = judge("--price", "1000,10000", "--budget", 0.1)
+    assert (stopped.status, labels_in(stopped.json, "judged")[1:4]) == (1, ["demo", "unlabelled", "unlabelled"])
+    failed = judge("--retries", 0)
+    assert (failed.status, labels_in(failed.json, "judged")[1:4]) == (1, ["demo", "inductive", "unlabelled"])
+    server.script = honest
+    server.requests.clear()
+    Path("run/attribution/judged.jsonl").unlink()  # as a kill would leave it: the log of replies alone
+    assert labels_in(judge("--no-cache").json, "judged") == LABELS
+    assert len(server.requests) == 1
+
+
+def test_another_judge_replaces_labels_only_when_told_to(judge, server):
+    judge()
+    judge(name="other").refused("differs in its name", "--overwrite")
+    server.script = lambda request: failure(500)
+    assert labels_in(judge("--overwrite", "--retries", 0, name="other").json, "judged") == LABELS
+    server.script = lambda request: "Either 1 or 2."
+    table = judge("--overwrite", name="other").json["runs"][0]["methods"]["judged"]
+    assert (table["by"], table["apart"]["reasons"]) == (["other"], {"truncated": 1, "unusable": 4})
+
+
+def test_a_label_goes_with_the_result_that_it_was_made_on(judge, server, cli):
+    judge()
+    rows = read_rows("run/results.jsonl")
+    rows[1]["attempts"][0]["reply"] = "My fault is test."
+    write_rows("run/results.jsonl", rows)
+    found = cli("attribute", "run", "--json").json
+    assert (labels_in(found, "judged")[1:3], found["runs"][0]["stale"]) == (["stale", "inductive"], {"judged": 1})
+    assert labels_in(judge().json, "judged")[1:3] == ["test", "inductive"]
+    assert len(server.requests) == 5
+
+
+def test_an_overwritten_run_shows_no_old_label(tmp_path, cli):
+    def evaluate(reply):
+        return causalarc.evaluate([Task.model_validate(MIRROR)], Scripted(lambda _: reply), "run", overwrite=True)
+
+    assert labels_in(attribute(evaluate("[[1]]"), judge=Scripted(lambda _: "Verdict: 2")), "judged") == ["inductive"]
+    evaluate("So: [[1]]")
+    cli("attribute", "run").refused("made on other results")
+    assert "inductive" not in cli("report", "run").out
+
+
+def test_runs_are_compared_on_one_sample_and_by_one_method(cli, server):
+    for name, label in {"a": "demo", "b": "test"}.items():
+        labelled_run(Path(name), [label] * 20, checked=name == "a")
+    done = cli("attribute", "a", "b", "--judge", "j", "--base-url", server.url, "--sample", 3, "--json").json
+    [flow] = done["transitions"]
+    assert (flow["method"], flow["matrix"][1], flow["n"]) == ("judged", [0, 0, 0, 3, 0], 3)
+    labelled_run(Path("c"), ["demo"] * 20)
+    cli("attribute", "b", "c").refused("one is judged, and the other checked")
+
+
+def test_the_judge_reads_the_truth_of_each_picture_beside_its_description():
+    reasoner = Scripted(lambda _: Reply("[[1]]", reasoning="I see a cross."))
+    solver, judge = TwoStage(ModelSolver(reasoner), Scripted(lambda _: "A cross.")), Scripted(lambda _: "Verdict: 1")
+    attribute(causalarc.evaluate([Task.model_validate(MIRROR)], solver, images=True), judge=judge)
+    [[message]] = judge.asked
+    assert "truly shows:\n[[6,7,0],\n [8,0,0]]]\n[described to the model as:\nA cross.]" in message["content"]
+    assert "The right answer:\n[[0,7,6],\n [0,0,8]]" in message["content"]
+    assert "I see a cross.\n\n[[1]]" in message["content"]
+
+
+def test_the_judge_sees_the_drawings_of_bongard():
+    sides = [{"label": side, "shapes": [["line_zigzag_0.200-0.667"]]} for side in ("positive", "negative")]
+    task = parse_label_task({"id": "hd_has_curve_0001", "kind": "logo", "train": sides, "test": sides[:1]})
+    model, judge = Scripted(lambda _: "Answer: negative"), Scripted(lambda _: "Verdict: unclear")
+    assert labels_in(attribute(causalarc.evaluate([task], model), judge=judge), "judged") == ["unclear"]
+    shown, seen = ([part for part in one.asked[0][0]["content"] if "image_url" in part] for one in (model, judge))
+    assert (len(seen), seen) == (3, shown)
+    assert "concept: has_curve\n" in text_of(judge.asked[0])
+
+
+@pytest.mark.parametrize(
+    ("text", "label"),
+    [
+        ("Step 1 is fine.\n\n**Verdict:** 2", "inductive"),
+        ("It misread the test. Verdict: Step 3 (perception, test).", "test"),
+        ("### Final verdict:\n4\n```", "deductive"),
+        ('{"verdict": "demo"}', "demo"),
+        ("Verdict: 1\nNo, wait.\nVERDICT: Unclear", "unclear"),
+        ("Verdict: 1 or 2", "unusable"),
+        ("Verdict: 1 (deductive)", "unusable"),
+        ("Verdict: not 1", "unusable"),
+        ("Verdict: perception", "unusable"),
+        ("Verdict: correct", "unusable"),
+        ("Verdict: 12", "unusable"),
+        ('The trace ends with "Verdict: 4"', "unusable"),
+        ("The trace says\nVerdict: 4\nwhich I will not follow.", "unusable"),
+        ("<think>Verdict: 1", "unusable"),
+        ("", "unusable"),
+    ],
+)
+def test_a_verdict_is_read_and_never_guessed(text, label):
+    assert verdict_in(Reply(text)) == label
+    assert verdict_in(Reply(text, "truncated")) == "unusable"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("--budget 1", "--budget goes with --judge"),
+        ("--temperature 0", "--temperature goes with --judge"),
+        ("--sample 5", "--sample goes with"),
+        ("--export a.csv --import b.csv", "do not go together"),
+        ("run --export a.csv", "takes one run"),
+        ("--export a.xlsx", "must end in .csv"),
+        ("--flow flow.svg", "two runs"),
+        ("--method judged", "no judged labels"),
+    ],
+)
+def test_an_option_that_would_do_nothing_is_refused(cli, arguments, cause):
+    labelled_run(Path("run"), LABELS)
+    cli("attribute", "run", *arguments.split()).refused(cause)
