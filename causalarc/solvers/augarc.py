@@ -1,6 +1,7 @@
 """The AugARC benchmark: any solver is asked three times, on a problem as given and turned each way."""
 
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -11,7 +12,12 @@ from causalarc.problems.solving import Attempt, Solution, Solver
 from causalarc.problems.viewing import attempt_in, problem_in
 
 TURNS = {0: View(), 90: View("turn-right"), 270: View("turn-left")}  # degrees clockwise
-SETTING = "augarc"  # the key among a run's solver settings that marks it
+SETTING = "augarc"  # among a run's settings, the name of the solver that was wrapped
+
+
+def wrapped_settings(name: str, settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Around an ensemble, a run is not that ensemble's: its members' answers are to other problems."""
+    return {"turned_ensemble" if key == "ensemble" else key: value for key, value in settings.items()} | {SETTING: name}
 
 
 class AugArc(Solver):
@@ -25,7 +31,7 @@ class AugArc(Solver):
         self.solver, self.name, self.access = solver, f"augarc({solver.name})", solver.access
 
     def settings(self) -> dict[str, Any]:
-        return {**self.solver.settings(), SETTING: {"solver": self.solver.name, "degrees": list(TURNS)}}
+        return wrapped_settings(self.solver.name, self.solver.settings())
 
     def close(self) -> None:
         self.solver.close()

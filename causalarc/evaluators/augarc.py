@@ -1,0 +1,74 @@
+"""What turning the problems gained over plain attempts."""
+
+from array import array
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from causalarc.evaluators.records import Asked, Result
+from causalarc.evaluators.statistics import difference_interval, share_interval
+from causalarc.evaluators.tally import Tally
+from causalarc.grids.checks import Array
+from causalarc.solvers.augarc import TURNS
+
+
+@dataclass(frozen=True)
+class Turns:
+    """For each problem of an AugARC run, whether its attempt at each turn was right."""
+
+    tally: Tally
+    right: dict[int, Array]
+
+    @classmethod
+    def of(cls, tally: Tally, records: Iterable[tuple[Asked, Result]]) -> "Turns":
+        right = {degrees: array("b") for degrees in TURNS}
+        for _, result in records:
+            # By evidence and not by place: a turn may give no attempt, and programs are ranked by their fit.
+            solved = [attempt.evidence.get("degrees") for attempt in result.attempts if attempt.verdict == "correct"]
+            for degrees, column in right.items():
+                column.append(degrees in solved)
+        return cls(tally, {degrees: np.array(column, bool) for degrees, column in right.items()})
+
+    def summary(self, plain: Tally | None = None) -> dict[str, Any]:
+        """Against a plain run on the same problems, or else against the attempt that was not turned."""
+        tally, old = self.tally, self.right[0] if plain is None else plain.right
+        scored, columns = ~tally.each(lambda mark: mark.apart, bool), tally.each(lambda mark: mark.column, object)
+        parts = {column: scored & (columns == column) for column in tally.by_column()}
+        _, first, tasks = np.unique(tally.task[scored], return_index=True, return_inverse=True)
+        whole = [np.bincount(tasks, ~right[scored]) == 0 for right in (old, tally.right)]
+        return {
+            "against": "first attempt" if plain is None else "plain run",
+            "by_degrees": {str(d): _share(right[scored], tally.cluster[scored]) for d, right in self.right.items()},
+            "problems": _gain(old[scored], tally.right[scored], tally.cluster[scored]),
+            "split": {name: _gain(old[k], tally.right[k], tally.cluster[k]) for name, k in parts.items() if k.any()},
+            "tasks": _gain(whole[0], whole[1], tally.cluster[scored][first]),
+        }
+
+
+def _share(right: Array, clusters: Array) -> dict[str, Any]:
+    n, correct = len(right), int(right.sum())
+    return {"n": n, "correct": correct, "accuracy": correct / n, "interval": list(share_interval(right, clusters))}
+
+
+def _gain(old: Array, new: Array, clusters: Array) -> dict[str, Any]:
+    """`increase` is (new - old) / old, which has no value where nothing was right before."""
+    before, after, changes = int(old.sum()), int(new.sum()), new.astype(int) - old
+    return {
+        "old": _share(old, clusters),
+        "new": _share(new, clusters),
+        "increase": (after - before) / before if before else None,
+        "n": len(old),
+        "difference": float(changes.mean()),
+        "interval": list(difference_interval(changes, clusters)),
+    }
+
+
+def augarc_summary(
+    tally: Tally, records: Iterable[tuple[Asked, Result]], plain: Tally | None = None
+) -> dict[str, Any] | None:
+    """None where every problem is reported apart."""
+    if tally.each(lambda mark: mark.apart, bool).all():
+        return None
+    return Turns.of(tally, records).summary(plain)
