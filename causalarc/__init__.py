@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from causalarc.datasets.sources import Source
     from causalarc.datasets.tree import File
     from causalarc.evaluators.attribution.overview import attribute
+    from causalarc.evaluators.combining import combine
+    from causalarc.evaluators.marking import score_submission
     from causalarc.evaluators.runs import Run
     from causalarc.models.chat import Model, Reply
     from causalarc.models.endpoint import Endpoint
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
     from causalarc.sandbox import Limits, Sandbox
     from causalarc.scms.model import SCM
     from causalarc.scms.registry import world
+    from causalarc.solvers.augarc import AugArc
     from causalarc.solvers.ensembles import Ensemble, Member
     from causalarc.solvers.ensembles.files import load_ensemble
     from causalarc.solvers.perceivers import Perceiver
@@ -32,10 +35,10 @@ if TYPE_CHECKING:
     from causalarc.training.ttt import TTTSolver
 
 __all__ = [
-    "SCM", "Attempt", "Endpoint", "Ensemble", "Entry", "File", "InputError", "LabelTask", "Limits", "Loader",
+    "SCM", "Attempt", "AugArc", "Endpoint", "Ensemble", "Entry", "File", "InputError", "LabelTask", "Limits", "Loader",
     "LocalModel", "Member", "Model", "Perceiver", "Problem", "Reply", "Run", "Sandbox", "Solution", "Solver", "Source",
-    "TTTSolver", "Task", "Traffic", "TwoStage", "__version__", "attribute", "evaluate", "generate", "load",
-    "load_ensemble", "report", "save", "show", "train", "world",
+    "TTTSolver", "Task", "Traffic", "TwoStage", "__version__", "attribute", "combine", "evaluate", "generate", "load",
+    "load_ensemble", "report", "save", "score_submission", "show", "train", "world",
 ]  # fmt: skip
 
 # Imported on first use, so that `causalarc --help` starts at once.
@@ -45,6 +48,8 @@ _HOMES = {
     "datasets.sources": ("Source",),
     "datasets.tree": ("File",),
     "evaluators.attribution.overview": ("attribute",),
+    "evaluators.combining": ("combine",),
+    "evaluators.marking": ("score_submission",),
     "evaluators.runs": ("Run",),
     "models.chat": ("Model", "Reply"),
     "models.endpoint": ("Endpoint",),
@@ -55,6 +60,7 @@ _HOMES = {
     "sandbox": ("Limits", "Sandbox"),
     "scms.model": ("SCM",),
     "scms.registry": ("world",),
+    "solvers.augarc": ("AugArc",),
     "solvers.ensembles": ("Ensemble", "Member"),
     "solvers.ensembles.files": ("load_ensemble",),
     "solvers.perceivers": ("Perceiver",),

@@ -26,6 +26,8 @@ from causalarc.problems.solving import Solver
 from causalarc.prompts.cases import Composer
 from causalarc.sandbox.limits import Limits
 from causalarc.sandbox.runner import Runner
+from causalarc.solvers.augarc import TURNS, AugArc
+from causalarc.solvers.ensembles.files import is_ensemble_file, load_ensemble
 from causalarc.solvers.perceivers import PerceiverSpec
 from causalarc.solvers.registry import SolverSpec, as_solver, is_search, repairing
 from causalarc.solvers.two_stage import TwoStage
@@ -78,6 +80,7 @@ def evaluate(
     scheduler: str | None = None,
     perceiver: PerceiverSpec | None = None,
     descriptions_only: bool = False,
+    augarc: bool = False,
     **prompts: Any,
 ) -> Run:
     """Score a solver: a built-in one by name, a Solver, a model, or a function from a problem to its answer.
@@ -87,7 +90,8 @@ def evaluate(
     gives each model's price for a million input and output tokens. `time_limit` is the CPU seconds for a search, or
     for a run of a program. `repair`, `limits` and `no_sandbox` are for the setting `ps`. `scheduler` is the address
     of a Dask cluster to run the solver on. A `perceiver` (a model, a Perceiver or "exact") first describes each
-    picture; with `descriptions_only`, the solver then gets no pictures.
+    picture; with `descriptions_only`, the solver then gets no pictures. `augarc` makes three attempts, two of them on
+    turned grids.
     """
     if isinstance(tasks, str | Path):
         tasks = Source(tasks)
@@ -105,10 +109,16 @@ def evaluate(
             raise InputError("time_limit goes with the setting ps, or with the solver search")
         limits = replace(limits, cpu_seconds=time_limit) if limits else Limits().with_cpu(time_limit)
     runner = Runner(limits, unconfined=no_sandbox)
+    if is_ensemble_file(solver):
+        solver = load_ensemble(str(solver), runner=runner, workers=workers)
     spec = repairing(solver, repair, runner, composer.settings) if repair else solver
     chosen = as_solver(spec, time_limit=time_limit, workers=workers)
     if perceiver is not None:
         chosen = TwoStage(chosen, perceiver, descriptions_only)
+    if augarc:
+        if attempts not in (1, len(TURNS)) or composer.checked:
+            raise InputError(f"augarc makes {len(TURNS)} attempts, and does not go with checked")
+        chosen, attempts = AugArc(chosen), len(TURNS)
     if scheduler is not None:
         chosen, workers = on_cluster(chosen, scheduler, workers, Watcher().notice)
     respondent = respondent_of(chosen)

@@ -21,7 +21,7 @@ COMMANDS = {
     "audit": "Check worlds for broken laws, duplicates and shortcuts.",
     "prompts": "Write the prompts, to run a model elsewhere.",
     "evaluate": "Score a model or a built-in solver.",
-    "score": "Score replies that were made elsewhere.",
+    "score": "Score replies, or a submission, made elsewhere.",
     "report": "Compare runs, in the terminal or as a page.",
     "ensemble": "Combine finished runs, by a vote or a reflector.",
     "attribute": "Find the step at which each wrong answer went wrong.",

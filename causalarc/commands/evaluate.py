@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from causalarc.cluster.solving import on_cluster
-from causalarc.commands import model_options, options, program_options, ttt_options
+from causalarc.commands import augarc_options, model_options, options, program_options, ttt_options
 from causalarc.commands.job_array import do_share
 from causalarc.commands.model_options import ModelOptions, parse_prices
 from causalarc.commands.output import conclude, notice, print_plan
@@ -15,18 +15,20 @@ from causalarc.errors import InputError
 from causalarc.evaluators.evaluator import Evaluation
 from causalarc.evaluators.rehearsal import rehearse
 from causalarc.evaluators.respondents import respondent_of
+from causalarc.solvers.ensembles.files import is_ensemble_file, load_ensemble
 from causalarc.solvers.registry import MOST_REPAIRS, NAMES, SolverSpec, as_solver, is_search, repairing
 
 
 @click.command("evaluate")
 @options.source
 @options.prompts
-@click.option("--solver", metavar="NAME", help=f"One of {', '.join(NAMES)}.")
+@click.option("--solver", metavar="NAME", help=f"One of {', '.join(NAMES)}; or an ensemble's FILE.toml.")
 @click.option("--model", metavar="NAME", help="A model at an OpenAI-compatible endpoint, or hf:NAME for local weights.")
 @model_options.connection
 @model_options.request
 @perceiver
 @model_options.attempts
+@augarc_options.flag
 @click.option(
     "--repair", type=click.IntRange(0, MOST_REPAIRS), metavar="N", default=0,
     help="Show the model the demos that its program fails, and let it try again, up to N times.",
@@ -56,13 +58,17 @@ def command(
     model = spec
     seconds = given.pop("cpu_seconds") if is_search(spec) else None
     runner = program_options.take_runner(given, "ps" in composer.settings or composer.checked)
+    if is_ensemble_file(spec):
+        spec = load_ensemble(str(spec), runner=runner, workers=workers, needs_keys=not dry_run)
     if given["repair"]:
         spec = repairing(spec, given["repair"], runner, composer.settings)
     solver = as_solver(spec, time_limit=seconds, workers=workers)
     solver = first_stage.before(solver, model, needs_key=not dry_run)
+    prices = parse_prices(given["prices"], solver.name)
+    solver = augarc_options.take(solver, given, composer)
     if given["scheduler"] is not None:
         solver, workers = on_cluster(solver, given["scheduler"], workers, notice)
-    prices, respondent = parse_prices(given["prices"], solver.name), respondent_of(solver)
+    respondent = respondent_of(solver)
     evaluation = Evaluation(
         tasks, str(source), composer, respondent, given["attempts"], prices, given["budget"], runner
     )

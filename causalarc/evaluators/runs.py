@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from causalarc.display import Displayed
 from causalarc.errors import InputError, brief
 from causalarc.evaluators.arc_rules import arc_rules
+from causalarc.evaluators.augarc import augarc_summary
 from causalarc.evaluators.ensemble_summary import summarise_ensemble
 from causalarc.evaluators.images import ImageReader
 from causalarc.evaluators.marks import Mark, mark_of
@@ -86,6 +87,8 @@ class Run(Displayed):
         if not self.manifest.scored:
             return unscored_summary(self.records(), self.manifest)
         summary = summarise(self.tally, self.manifest)
+        if "augarc" in self.manifest.solver.settings:
+            summary["augarc"] = augarc_summary(self.tally, self.records())
         rules, results = arc_rules(summary, self.manifest), (result for _, result in self.records())
         ensemble = summarise_ensemble(results, self.tally, self.manifest, by_task=rules is not None)
         return summary | {"arc_rules": rules, "ensemble": ensemble}

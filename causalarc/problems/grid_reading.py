@@ -15,7 +15,7 @@ _LEAD = 80  # characters before a grid that may say what it is
 _MARKED = re.compile(r"\\(?:boxed|fbox)\s*+\{|<(answer|final_answer|final|solution|output)>", re.IGNORECASE)
 _BRACE = re.compile("[{}]")
 _THEN = r"""[\s:="'`$(]*+(?:(?:json|python|text|plaintext)\s++)?+(?:np\.array\()?\Z"""
-_FINAL = re.compile(rf"final[ _](?:answer|output|grid|result)(?: grid)?(?: is)?{_THEN}", re.IGNORECASE)
+_FINAL = re.compile(rf"final[ _]\n?(?:answer|output|grid|result)(?: grid)?(?: is)?{_THEN}", re.IGNORECASE)
 _ANSWER = re.compile(rf"(?:(?:answer|output|result|grid)(?: is| would be)?|```){_THEN}", re.IGNORECASE)
 # Narrow on purpose: "the output for this input is" leads to an answer.
 _ASIDE = re.compile(

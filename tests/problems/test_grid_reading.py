@@ -98,6 +98,8 @@ def test_every_way_of_writing_a_grid_reads_back(writing):
         (f"Perhaps {B}. The output is the same as the input: {A}", A),
         (f"{B}\nApplying this to the test input:\n{A}", A),
         (f"{A}\nI changed the cells at [(0, 1), (1, 1)].", A),
+        (f"Final answer: {A}\nCheck with a demo: {B}", A),
+        (f"The final output grid is: {A}, unlike {B}", A),
         (f"Final answer: {A}. Wait, I misread it: {B}", B),
         (f"The demo has <output>{A}</output>, so here we get {B}", B),
         (f"I will put it in <answer> tags. {A} is the input. <answer>{B}</answer>", B),
