@@ -5,6 +5,7 @@ import click
 
 from causalarc.commands import options
 from causalarc.commands.output import notice, print_json, progress
+from causalarc.commands.validate_pair import validate_pair
 from causalarc.datasets.sources import Source
 from causalarc.datasets.validation import validate
 from causalarc.errors import InputError, printable
@@ -12,12 +13,15 @@ from causalarc.errors import InputError, printable
 
 @click.command("validate")
 @options.source
+@click.argument("other", type=options.PATH, required=False)
 @options.as_json
-def command(source: Path, as_json: bool) -> int:
+def command(source: Path, other: Path | None, as_json: bool) -> int:
     """Check tasks against the JSON Schema and ARC's limits, and recompute the grids of generated ones.
 
-    Exits with 1 if anything is wrong.
+    Exits with 1 if anything is wrong. With OTHER, it also lists the tasks that the two share, even turned or recoloured.
     """
+    if other is not None:
+        return validate_pair(source, other, as_json)
     with progress("Checking") as advance:
         findings = validate(Source(source), advance)
     if findings.format is None and len(findings.problems) == 1:

@@ -25,7 +25,7 @@ class ReArcLoader(Loader):
     def claims(self, file: File) -> bool:
         value = file.peek()
         first = first_value(value) if isinstance(value, list) else None
-        return isinstance(first, dict) and bool(first.keys() & {"input", "output"}) and "train" not in first
+        return isinstance(first, dict) and any(isinstance(first.get(side), list) for side in ("input", "output"))
 
     def accompanies(self, file: File) -> bool:
         first = first_value(file.peek()) if file.stem.lower() == "metadata" else None

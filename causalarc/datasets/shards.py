@@ -12,7 +12,7 @@ from causalarc.datasets.tree import File
 from causalarc.errors import InputError
 from causalarc.tasks.record import FORMAT
 
-_PART = re.compile(r"part-\d+")
+_PART = re.compile(r"part-\d+", re.IGNORECASE)
 
 
 class _Shard(BaseModel):

@@ -10,6 +10,7 @@ from causalarc.prompts.trials import Drawer, Trial, under_the_rule
 from causalarc.scms.registry import lookup
 from causalarc.tasks.record import Task
 from causalarc.tasks.rerun import world_of
+from causalarc.tasks.viewing import restored
 
 _FORM = ProgramForm()
 
@@ -38,8 +39,8 @@ class ProgramSetting(Setting):
         drawn = self._last
         if drawn is None or drawn.task is not task:
             drawn = self._last = _draw(task)
-        kept = [(trial.input, trial.output, trial.rerun and trial.rerun.do) for trial in drawn.kept]
-        checks = tuple(e for e in examples if e.rung == "L1" or (e.input, e.output, e.do) in kept)
+        kept = [(trial.input, trial.output, trial.changes) for trial in drawn.kept]
+        checks = tuple(e for e in examples if e.rung == "L1" or (e.input, e.output, e.do and e.do.changes) in kept)
         tests = [Trial.of(pair) for pair in task.test]
         # The pairs that decide the verdict come first, so that a lookup table always has room for them.
         graded = {"test": tests, "fresh": drawn.fresh, "counterfactuals": drawn.counterfactuals}
@@ -57,6 +58,10 @@ def _draw(task: Task) -> _Drawn:
     if task.world is None or not (task.origin or any(pair.unit for pair in task.test)):
         return _Drawn(task)
     world = world_of(task)
+    if task.view:
+        drawn, view = _draw(restored(task, world)), task.view.seen
+        groups = (drawn.kept, drawn.fresh, drawn.counterfactuals)
+        return _Drawn(task, *([trial.seen(view) for trial in group] for group in groups))
     # Fresh units under any rule but the one that the task shows would fail every right program.
     own = [Trial.of(pair) for pair in (*task.train, *task.test)]
     units = [trial.rerun.unit for trial in own if trial.rerun]
