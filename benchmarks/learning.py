@@ -1,0 +1,102 @@
+"""Fine-tunes a small model on the easiest grids, and scores it before and after. It prints each command that it runs.
+
+python -m benchmarks.learning FOLDER [--only fine-tuning|ttt]
+
+It needs the extra `train`, and over an hour of one core. Every step resumes, so it may be stopped and run again.
+"""
+
+import argparse
+import os
+import shlex
+import subprocess
+import sys
+from collections import Counter
+from pathlib import Path
+
+import causalarc
+from causalarc.evaluators.statistics import difference_interval, share_interval
+
+MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+SHORT = Path(__file__).resolve().parents[1] / "examples" / "short_prompts"
+TAUGHT, NEW = ["first-color-wins", "overlap-drips", "row-beams"], ["latest-color-wins", "column-beams"]
+SHORTCUTS = ["copy-input", "nearest-demo"]  # the other two need a factual pair
+TTT = "examples=32 views=3 symmetries=none learning_rate=0.0005"
+
+
+def run(command: str) -> None:
+    print(f"$ causalarc {command}", flush=True)
+    arguments = [sys.executable, "-m", "causalarc", *shlex.split(command)]
+    subprocess.run(arguments, check=True, stdout=subprocess.DEVNULL, env=os.environ | {"OMP_NUM_THREADS": "1"})
+
+
+def prompts(pairs: int) -> str:
+    return f"--setting ar --demos l1 --pairs {pairs} --templates {shlex.quote(str(SHORT))}"
+
+
+def generate(worlds: list[str], n: int, seed: int, out: str) -> None:
+    if not Path(out).exists():
+        named = " ".join(f"--world {world}" for world in worlds)
+        run(f"generate {named} --set size=4 --set difficulty=0 -n {n} --seed {seed} -o {out}")
+
+
+def hold_out(worlds: list[str], each: int, seed: int, out: str) -> None:
+    """Grids this small recur by chance, so a task is dropped if any training task holds its test input."""
+    if Path(out).exists():
+        return
+    generate(worlds, 3 * each * len(worlds), seed, drawn := f"drawn-{out}")
+    seen = {str(pair.input) for task in causalarc.load("train.jsonl") for _, pair in task.pairs()}
+    kept, counts, dropped = [], Counter(), Counter()
+    for task in causalarc.load(drawn):
+        if counts[task.world.name] < each:
+            if str(task.test[0].input) in seen:
+                dropped[task.world.name] += 1
+            else:
+                counts[task.world.name] += 1
+                kept.append(task)
+    print(f"{out}: kept {dict(counts)}; dropped for a shared input {dict(dropped)}")
+    causalarc.save(kept, out)
+
+
+def compare(source: str, pairs: int, solvers: dict[str, str]) -> None:
+    """Prints exact match with its 95% interval, and the paired gain of the last of `solvers` over the first."""
+    right = {}
+    for name, solver in ({name: f"--solver {name}" for name in SHORTCUTS} | solvers).items():
+        out = f"runs/{Path(source).stem}-{name}"
+        run(f"evaluate {source} {prompts(pairs)} {solver} -o {out}")
+        verdicts = [
+            (asked, [attempt.verdict for attempt in result.attempts]) for asked, result in causalarc.Run(out).records()
+        ]
+        right[name] = {(asked.tags["world"], asked.id): "correct" in each for asked, each in verdicts}
+    for name, marks in right.items():
+        low, high = share_interval(list(marks.values()), [problem for _, problem in marks])
+        worlds = Counter()
+        for (world, _), correct in marks.items():
+            worlds[world] += correct
+        print(f"{name:>14}: {sum(marks.values()):3} of {len(marks)}, {low:.0%} to {high:.0%}; {dict(worlds)}")
+    first, *_, last = solvers
+    gains = [right[last][key] - right[first][key] for key in right[last]]
+    low, high = difference_interval(gains, [problem for _, problem in right[last]])
+    print(f"{last} less {first}: {sum(gains) / len(gains):+.0%}, {low:+.0%} to {high:+.0%}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--only", choices=["fine-tuning", "ttt"])
+    chosen = parser.parse_args()
+    chosen.folder.mkdir(parents=True, exist_ok=True)
+    os.chdir(chosen.folder)
+    generate(TAUGHT, 3200, 1, "train.jsonl")
+    run(f"train train.jsonl {prompts(2)} --model {MODEL} --set batch_size=4 --set learning_rate=0.001 -o tuned")
+    tuned = "--model hf:tuned --max-tokens 48"  # an answer takes 34
+    if chosen.only != "ttt":
+        hold_out(TAUGHT, 30, 2, "held-out.jsonl")
+        compare("held-out.jsonl", 2, {"before": f"--model hf:{MODEL} --max-tokens 48", "after": tuned})
+    if chosen.only != "fine-tuning":
+        hold_out(NEW, 10, 3, "new-rules.jsonl")
+        trained = " ".join([tuned, *(f"--ttt-set {option}" for option in TTT.split())])
+        compare("new-rules.jsonl", 3, {"tuned": tuned, "vote": f"{trained} --ttt-set examples=0", "ttt": trained})
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,182 @@
+"""Finds and loads local weights, in the same way for training and for evaluation."""
+
+import logging
+import sys
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from hashlib import sha256
+from importlib import import_module
+from pathlib import Path
+from threading import RLock
+from typing import Any
+
+from causalarc.errors import InputError
+from causalarc.extras import require
+from causalarc.models.adapters import Base, Quantization, adapter_in
+from causalarc.problems.problem import Message
+
+PREFIX = "hf:"
+_CONTEXT_IF_UNSTATED = 8192
+
+# torch has one random state for the whole process, so whoever seeds it holds this until the last draw.
+TURN = RLock()
+
+
+class Weights:
+    """A name on the Hugging Face Hub, or the folder of a model or an adapter. Making one loads nothing.
+
+    `to_train` is how to load a model that is to get an adapter. One that has an adapter keeps its own way.
+    """
+
+    def __init__(self, name: str, to_train: Quantization | None = None) -> None:
+        self.source = name.removeprefix(PREFIX)
+        self.name = PREFIX + self.source
+        try:
+            self.torch, self._transformers = import_module("torch"), import_module("transformers")
+        except ImportError:
+            raise InputError(f"{self.name} needs the extra `local`: pip install 'causalarc[local]'") from None
+        self._transformers.logging.set_verbosity_error()
+        self._transformers.logging.disable_progress_bar()
+        self.adapter = adapter_in(Path(self.source))
+        if self.adapter or to_train:
+            require("train", f"the adapter {self.source}" if self.adapter else "training")
+            _import_bitsandbytes()
+        base = self.adapter.base if self.adapter else Base(source=self.source, quantization=to_train or "none")
+        self.base = base.model_copy(update={"revision": self._find_revision(base)})
+        self.device = "cuda" if self.torch.cuda.is_available() else "cpu"
+
+    def identity(self) -> dict[str, Any]:
+        """Tells these weights from others of the same name, so that the cache never answers for a new checkpoint."""
+        known: dict[str, Any] = {"revision": self.base.revision, "device": self.device}
+        if self.adapter:
+            known |= {"adapter": self.adapter.digest, "base": self.base.source}
+        return known | ({"quantization": "nf4"} if self.base.quantization == "nf4" else {})
+
+    @cached_property
+    def tokenizer(self) -> Any:
+        tokenizer = self._loaded("AutoTokenizer")
+        if not tokenizer.chat_template:
+            raise self._unloadable("it has no chat template; choose an instruction-tuned model")
+        return tokenizer
+
+    @cached_property
+    def context(self) -> int:
+        config = self._loaded("AutoConfig").get_text_config()
+        return int(getattr(config, "max_position_embeddings", _CONTEXT_IF_UNSTATED))
+
+    def dtype_to_train_in(self, wanted: str = "auto") -> Any:
+        """Half precision wherever the hardware has it. Emulated, it is many times slower than float32."""
+        torch = self.torch
+        if wanted != "auto":
+            return getattr(torch, wanted)
+        if self.device == "cuda":
+            return torch.bfloat16 if torch.cuda.is_bf16_supported(including_emulation=False) else torch.float16
+        return torch.bfloat16 if getattr(torch.cpu, "_is_avx512_bf16_supported", bool)() else torch.float32
+
+    def dtype_to_predict_in(self) -> Any:
+        if self.device == "cpu":
+            return self.torch.float32
+        return self.dtype_to_train_in() if self.adapter else "auto"
+
+    def network(self, dtype: Any) -> Any:
+        """The base alone, on the device."""
+        if self.base.quantization == "none":
+            return self._loaded("AutoModelForCausalLM", dtype=dtype).to(self.device)
+        nf4 = self._transformers.BitsAndBytesConfig(
+            load_in_4bit=True, bnb_4bit_quant_type="nf4", bnb_4bit_use_double_quant=True, bnb_4bit_compute_dtype=dtype
+        )
+        network = self._loaded("AutoModelForCausalLM", dtype=dtype, quantization_config=nf4, device_map=self.device)
+        for module in network.modules():
+            # Else, on such a processor, the first prediction repacks the weights into a form that has no gradient.
+            if hasattr(module, "support_avx512bf16_for_cpu"):
+                module.support_avx512bf16_for_cpu = False
+        return network
+
+    def whole(self, dtype: Any) -> Any:
+        """With the adapter, if there is one, on the base as it was trained.
+
+        A processor gets both as one set of plain weights: the same numbers, but not unpacked again for every token.
+        """
+        plain = self.device == "cpu"
+        network = self.network(self.torch.float32 if plain and self.adapter else dtype)
+        if plain and self.base.quantization == "nf4":
+            network.dequantize(dtype=network.dtype)
+        if self.adapter is None:
+            return network
+        if (now := adapter_in(self.adapter.folder)) is None or now.digest != self.adapter.digest:
+            raise self._unloadable("the adapter changed after the run began; wait for its training, or use a copy")
+        with self._loading(), warnings.catch_warnings():
+            warnings.filterwarnings("error", "Found missing adapter keys")  # else it would run half trained
+            network = import_module("peft").PeftModel.from_pretrained(network, str(self.adapter.folder))
+        if plain:
+            network = network.merge_and_unload()
+            vars(network).pop("peft_config", None)
+            for parameter in network.parameters():  # not the buffers: rotary frequencies need float32
+                parameter.data = parameter.data.to(dtype)
+        return network
+
+    def _find_revision(self, base: Base) -> str:
+        folder = Path(base.source)
+        if folder.is_dir():
+            files = sorted((p.name, p.stat().st_size, p.stat().st_mtime_ns) for p in folder.iterdir() if p.is_file())
+            return sha256(repr([str(folder.resolve()), files]).encode()).hexdigest()[:16]
+        if folder.is_absolute() or base.source.startswith(".") or folder.exists():
+            raise self._unloadable(f"there is no folder {base.source}")
+        try:
+            config = self._transformers.utils.cached_file(base.source, "config.json", revision=base.revision)
+        except (OSError, ValueError) as error:
+            raise self._unloadable(error) from None
+        return Path(config).parent.name  # the Hub's cache names a snapshot's folder after its commit
+
+    def _loaded(self, auto: str, **options: Any) -> Any:
+        pinned = {} if Path(self.base.source).is_dir() else {"revision": self.base.revision}
+        with self._loading():
+            loader = getattr(self._transformers, auto)
+            return loader.from_pretrained(self.base.source, trust_remote_code=False, **pinned, **options)
+
+    @contextmanager
+    def _loading(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:  # transformers, peft, safetensors and torch each have their own
+            raise self._unloadable("out of memory" if out_of_memory(error) else error) from None
+
+    def _unloadable(self, cause: object) -> InputError:
+        return InputError(f"{self.name}: cannot load it: {str(cause).strip().partition(chr(10))[0][:300]}")
+
+
+def _import_bitsandbytes() -> None:
+    """On some processors its import asks the Hub for compiled code, through `kernels`. None of that is used here."""
+    logging.getLogger("bitsandbytes").setLevel(logging.ERROR)
+    kernels = sys.modules.get("kernels")
+    sys.modules["kernels"] = None  # type: ignore[assignment]
+    try:
+        import_module("bitsandbytes")
+    finally:
+        del sys.modules["kernels"]
+        sys.modules.update({"kernels": kernels} if kernels else {})
+
+
+def prompt_tokens(tokenizer: Any, messages: Sequence[Message]) -> list[int]:
+    """Training and prediction both come here, so a model is asked in the very tokens that it was trained on."""
+    if not all(isinstance(message["content"], str) for message in messages):
+        raise InputError("local weights take text only; put a model for images behind a server")
+    encoded = tokenizer.apply_chat_template(list(messages), add_generation_prompt=True, return_dict=True)
+    return list(encoded["input_ids"])
+
+
+def end_of_turn(tokenizer: Any) -> int:
+    """In many models it is not the tokenizer's end of sequence, so it is read from the chat template."""
+    turns = [{"role": "user", "content": "?"}, {"role": "assistant", "content": "[[0]]"}]
+    tail = tokenizer.apply_chat_template(turns, tokenize=False).rpartition("[[0]]")[2]
+    added = tokenizer.added_tokens_decoder
+    marks = [t for t in tokenizer.encode(tail, add_special_tokens=False) if t in added and added[t].content.strip()]
+    return int(marks[0] if marks else tokenizer.eos_token_id)
+
+
+def out_of_memory(error: BaseException) -> bool:
+    """A processor's allocator raises a plain RuntimeError."""
+    said = isinstance(error, RuntimeError) and any(text in str(error) for text in ("out of memory", "allocate memory"))
+    return said or isinstance(error, MemoryError) or type(error).__name__ == "OutOfMemoryError"

@@ -1,0 +1,48 @@
+"""A problem with its answer, as a conversation. Exports and training both take it from here."""
+
+from collections.abc import Iterable, Iterator
+from copy import copy
+from itertools import groupby
+from typing import Any
+
+from causalarc.errors import InputError
+from causalarc.generators.augmentation import Augmentation, Notify
+from causalarc.prompts.cases import Case, Composer
+from causalarc.tasks.labelled import AnyTask
+
+
+def cases_to_learn(
+    composer: Composer,
+    tasks: Iterable[AnyTask],
+    source: str,
+    augmentation: Augmentation | None = None,
+    notify: Notify | None = None,
+) -> Iterator[Case]:
+    """The problems of `prompts`. A limit counts the tasks before they are augmented."""
+    if "ps" in composer.settings:
+        raise InputError(
+            "the setting ps has no answers to learn from: its reference program is a lookup table of the graded pairs, "
+            "not the rule; train on programs with a reward instead"
+        )
+    cases = composer.cases(tasks, source)
+    if augmentation is None:
+        return cases
+    chosen = (next(own).task for _, own in groupby(cases, lambda case: case.task.id))
+    return of_every_task(composer).cases(augmentation.apply(chosen, source, notify), source)
+
+
+def of_every_task(composer: Composer) -> Composer:
+    """The same prompts, with no limit and of every split."""
+    wider = copy(composer)
+    wider.limit, wider.splits = None, []
+    return wider
+
+
+def chat_of(case: Case, source: str) -> dict[str, Any]:
+    """The row of `prompts`, with the answer as the last message."""
+    row = case.row()
+    if row["answer"] is None:
+        raise InputError(f"{source}: task {case.task.id}: it has no answer to learn from")
+    # Tags differ from row to row, and a dataset library wants one schema.
+    kept = {name: row[name] for name in ("id", "task_id", "setting", "rung", "demos")}
+    return kept | {"messages": [*row["messages"], {"role": "assistant", "content": row["answer"]}]}

@@ -1,0 +1,170 @@
+"""Fine-tunes a model on tasks."""
+
+import logging
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing
+from dataclasses import asdict, dataclass, field
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from causalarc.datasets.sources import Source
+from causalarc.errors import InputError, printable
+from causalarc.extras import require
+from causalarc.generators.augmentation import Augmentation
+from causalarc.models.adapters import SEEN
+from causalarc.models.weights import PREFIX, TURN, Weights, out_of_memory
+from causalarc.prompts.cases import Composer
+from causalarc.tasks.labelled import AnyTask
+from causalarc.training import folder
+from causalarc.training.chats import cases_to_learn, chat_of, of_every_task
+from causalarc.training.corpus import Corpus, Encoded, encode
+from causalarc.training.folder import Data, Training
+from causalarc.training.recipes import Recipe, recipe_of
+from causalarc.training.seen import Seen
+from causalarc.version import __version__
+
+MOST_HELD_OUT = 64  # problems; their loss is taken at every checkpoint
+LESS_MEMORY = "--set micro_batch=1 or --set gradient_checkpointing=true"
+
+
+class Observer:
+    """Hears how a training goes."""
+
+    def notice(self, text: str) -> None:
+        """Something that the user should know."""
+        logging.getLogger("causalarc").warning(printable(text))
+
+    def stage(self, text: str) -> None:
+        """What is being done."""
+
+    def step(self, row: dict[str, Any], steps: int) -> None:
+        """A line of the loss log."""
+
+
+@dataclass
+class FineTuning:
+    tasks: Iterable[AnyTask]
+    source: str
+    model: str
+    composer: Composer = field(default_factory=Composer)
+    recipe: Recipe = field(default_factory=Recipe)
+    augmentation: Augmentation | None = None
+    held_out: Iterable[AnyTask] | None = None
+    observer: Observer = field(default_factory=Observer)
+    _seen: Seen = field(default_factory=Seen, init=False)
+
+    def run(self, out: Path, overwrite: bool = False) -> Training:
+        """The same call resumes a training that was stopped."""
+        cases = cases_to_learn(self.composer, self.tasks, self.source, self.augmentation, self._note)
+        if self.composer.images:
+            raise InputError("--images does not go with training: local weights take text only")
+        require("train", "training")
+        chats = (chat_of(case, self.source)["messages"] for case in self._seen.noting(cases))
+        with folder.held(out), TURN:
+            weights = self._weights()
+            tokenizer, longest = weights.tokenizer, min(self.recipe.max_length, weights.context)
+            with closing(Corpus(tokenizer, chats, longest)) as corpus:
+                training = self._planned(weights, corpus, longest)
+                before = None if overwrite else folder.earlier(out, training)
+                if before and before.step == before.steps:
+                    self.observer.stage(f"{out}: this training is finished already.")
+                    return before
+                training.step = before.step if before else 0
+                self._train(out, training, weights, corpus, self._held_out(tokenizer, longest), fresh=not before)
+                return training
+
+    def _note(self, text: str) -> None:
+        self.observer.notice(f"Note: {text}")
+
+    def _weights(self) -> Weights:
+        name = self.model.removeprefix(PREFIX)
+        if not name.strip():
+            raise InputError("--model needs a name")
+        # An adapter names its base, and must find it from any folder.
+        weights = Weights(str(Path(name).resolve()) if Path(name).is_dir() else name, self.recipe.quantization)
+        if weights.adapter:
+            raise InputError(f"{name}: it is an adapter; train from its base, {weights.base.source}, or merge it first")
+        if self.recipe.device == "cuda" and weights.device != "cuda":
+            raise InputError("the training option device cannot be 'cuda': torch finds no GPU")
+        if self.recipe.device == "cpu":
+            weights.device = "cpu"
+        return weights
+
+    def _planned(self, weights: Weights, corpus: Corpus, longest: int) -> Training:
+        if not corpus:
+            fault = f"all {corpus.too_long:,} examples are longer than {longest:,} tokens"
+            raise InputError(f"{self.source}: {fault}; the shortest has {corpus.shortest_left_out:,}")
+        if corpus.too_long:
+            share = f"{corpus.too_long:,} of {corpus.too_long + len(corpus):,} examples"
+            self._note(f"{share} are longer than {longest:,} tokens, and are left out.")
+        data = Data(
+            source=self.source, augment=self.augmentation and asdict(self.augmentation), examples=len(corpus),
+            too_long=corpus.too_long, tokens=corpus.tokens, digest=corpus.digest,
+        )  # fmt: skip
+        return Training(
+            version=__version__, base=weights.base, recipe=self.recipe, device=weights.device,
+            dtype=str(weights.dtype_to_train_in(self.recipe.dtype)).removeprefix("torch."),
+            prompts=self.composer.record(), data=data, steps=self.recipe.steps_for(len(corpus)),
+        )  # fmt: skip
+
+    def _held_out(self, tokenizer: Any, longest: int) -> list[Encoded]:
+        if self.held_out is None:
+            return []
+        composer, name = of_every_task(self.composer), _name_of(self.held_out)
+        if warning := self._seen.warning(composer.cases(self.held_out, name)):
+            self.observer.notice(warning)
+        examples = (encode(tokenizer, chat_of(case, name)["messages"]) for case in composer.cases(self.held_out, name))
+        return list(islice((example for example in examples if len(example.tokens) <= longest), MOST_HELD_OUT))
+
+    def _train(
+        self, out: Path, training: Training, weights: Weights, corpus: Corpus, held_out: list[Encoded], fresh: bool
+    ) -> None:
+        from causalarc.training.learner import Learner
+        from causalarc.training.loop import Loop
+
+        dtype = weights.dtype_to_train_in(training.dtype)
+        method = "QLoRA in NF4" if self.recipe.quantization == "nf4" else "LoRA"
+        size = f"{len(corpus):,} examples of {corpus.tokens:,} tokens, {training.steps:,} steps"
+        self.observer.stage(f"{method} on {training.device}, in {training.dtype}: {size}.")
+        try:
+            learner = Learner(weights.network(dtype), self.recipe, training.device, dtype)
+            if fresh:
+                folder.clear(out)
+                folder.write_record(out, training, [])
+                self._seen.save(out / SEEN)
+            loop = Loop(out, training, learner, held_out)
+            if loop.losses:
+                self.observer.stage(f"Resuming after step {len(loop.losses):,}.")
+            loop.run(corpus, self.observer.step)
+        except Exception as error:
+            kept = f"the checkpoint of step {training.step:,} is kept" if training.step else "no step was saved"
+            if out_of_memory(error):
+                raise InputError(f"out of memory; {kept}. Run the command again with {LESS_MEMORY}") from None
+            if isinstance(error, FloatingPointError):
+                raise InputError(f"{error}; {kept}. Try a lower learning_rate, or --set dtype=float32") from None
+            raise
+
+
+def train(
+    tasks: Iterable[AnyTask] | Path | str,
+    model: str,
+    out: Path | str,
+    *,
+    preset: str = "qlora",
+    options: Mapping[str, Any] | None = None,
+    augmentation: Augmentation | None = None,
+    held_out: Iterable[AnyTask] | Path | str | None = None,
+    overwrite: bool = False,
+    **prompts: Any,
+) -> Training:
+    """Fine-tune a model, and write a PEFT adapter to `out`. `prompts` are the arguments of `Composer`."""
+    tasks = Source(tasks) if isinstance(tasks, str | Path) else tasks
+    if isinstance(held_out, str | Path | Iterator):
+        held_out = Source(held_out) if isinstance(held_out, str | Path) else list(held_out)
+    recipe, composer = recipe_of(preset, options), Composer(**prompts)
+    return FineTuning(tasks, _name_of(tasks), model, composer, recipe, augmentation, held_out).run(Path(out), overwrite)
+
+
+def _name_of(tasks: Iterable[AnyTask]) -> str:
+    return str(tasks.path) if isinstance(tasks, Source) else "tasks"

@@ -1,0 +1,107 @@
+"""The folder of a training: its record, its lock, and whether a training may begin or resume there."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, Literal
+
+from filelock import FileLock, Timeout
+from pydantic import BaseModel
+
+from causalarc.errors import InputError, brief
+from causalarc.files import atomic_write, json_line
+from causalarc.models.adapters import CONFIG, RECORD, SEEN, WEIGHTS, Base, read_as
+from causalarc.training.recipes import FREE, Recipe
+
+CHECKPOINT, LOSSES, CURVE, LOCK = "checkpoint.safetensors", "loss.jsonl", "loss.svg", ".lock"
+
+
+class Data(BaseModel):
+    source: str
+    augment: dict[str, Any] | None
+    examples: int
+    too_long: int
+    tokens: int
+    digest: str  # of the tokens
+
+
+class Training(BaseModel):
+    """What `training.json` holds."""
+
+    format: Literal["causalarc-training/1"] = "causalarc-training/1"
+    version: str
+    base: Base
+    recipe: Recipe
+    device: str
+    dtype: str
+    prompts: dict[str, Any]
+    data: Data
+    steps: int
+    step: int = 0  # how many are in the adapter
+    loss: float | None = None
+    held_out_loss: float | None = None
+    seconds: float = 0
+
+    def identity(self) -> dict[str, Any]:
+        model = {"model": self.base.source, "model's revision": self.base.revision}
+        return model | self.recipe.model_dump(exclude=set(FREE)) | {"examples": self.data.digest}
+
+
+def refuse_foreign(folder: Path) -> None:
+    if (folder / RECORD).is_file() and b"causalarc-training/" in (folder / RECORD).read_bytes():
+        return
+    empty = folder.is_dir() and all(p.name in (LOCK, ".DS_Store") or p.match(".*.part") for p in folder.iterdir())
+    if (folder.exists() or folder.is_symlink()) and not empty:
+        raise InputError(f"{folder}: it already exists and is not a training, so it will not be overwritten")
+
+
+@contextmanager
+def held(folder: Path) -> Iterator[None]:
+    """For one process at a time. A training that fails before it has written anything leaves no trace."""
+    refuse_foreign(folder)
+    existed = folder.exists()
+    folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / LOCK)
+    try:
+        lock.acquire(timeout=0)
+    except Timeout:
+        raise InputError(f"{folder}: another process is training there") from None
+    try:
+        for leftover in folder.glob(".*.part"):
+            leftover.unlink()
+        yield
+    finally:
+        lock.release()
+        if not existed and not (folder / RECORD).exists():
+            with suppress(OSError):
+                (folder / LOCK).unlink(missing_ok=True)
+                folder.rmdir()
+
+
+def earlier(folder: Path, new: Training) -> Training | None:
+    """The training that is there, if it has got anywhere. It must be the same one."""
+    if not any((folder / name).exists() for name in (CHECKPOINT, WEIGHTS)):
+        return None
+    old = read_as(Training, folder / RECORD)
+    before, now = old.identity(), new.identity()
+    for name in (name for name in now if before[name] != now[name]):
+        values = "" if name == "examples" else f" ({brief(before[name])}, not {brief(now[name])})"
+        fault = f"{folder}: it already exists, and that training differs in its {name}{values}"
+        raise InputError(f"{fault}; choose another name, or pass --overwrite")
+    if old.step < old.steps and not (folder / CHECKPOINT).exists():
+        raise InputError(f"{folder}: it has no {CHECKPOINT} to resume from; pass --overwrite to start again")
+    return old
+
+
+def clear(folder: Path) -> None:
+    """In this order, no crash can leave an old adapter under a new record."""
+    for name in (CONFIG, WEIGHTS, CHECKPOINT, LOSSES, CURVE, SEEN):
+        (folder / name).unlink(missing_ok=True)
+
+
+def write_record(folder: Path, training: Training, losses: list[dict[str, Any]]) -> None:
+    if losses:
+        with atomic_write(folder / LOSSES, overwrite=True) as file:
+            file.writelines(map(json_line, losses))
+    with atomic_write(folder / RECORD, overwrite=True) as file:
+        file.write(training.model_dump_json(indent=2).encode() + b"\n")

@@ -1,0 +1,144 @@
+"""A fresh adapter on frozen weights, and the updates that train it."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib import import_module
+from typing import Any
+
+import peft
+import torch
+from peft.helpers import disable_input_dtype_casting
+
+from causalarc.errors import InputError, unknown
+from causalarc.scms.keyed import key_of
+from causalarc.training.corpus import Encoded
+from causalarc.training.recipes import Tuning
+
+NAME = "learner"  # of the adapter, beside any that the weights came with
+
+
+class Learner:
+    """The adapter's weights are float32, whatever the arithmetic is. Hold `weights.TURN` while using one."""
+
+    def __init__(self, network: Any, tuning: Tuning, device: str, dtype: torch.dtype) -> None:
+        self.tuning, self.device, self.dtype = tuning, device, dtype
+        torch.manual_seed(key_of("adapter", tuning.seed))
+        self._earlier = list(network.active_adapters) if isinstance(network, peft.PeftModel) else []
+        self.network = self._adapted(network)
+        self.trained = {name: p for name, p in self.network.named_parameters() if NAME in name.split(".")}
+        self.network.requires_grad_(False)
+        for parameter in self.trained.values():
+            parameter.data = parameter.data.float()
+            parameter.requires_grad_(True)
+        if tuning.gradient_checkpointing:
+            self._checkpointing("enable")({"use_reentrant": False})
+        self.optimizer = self._optimizer()
+        self.scaler = torch.amp.GradScaler(device, enabled=dtype == torch.float16)
+        self.whole = True  # false while an update has changed only some of the weights
+
+    def update(self, examples: Sequence[Encoded], step: int, steps: int) -> float:
+        """One step of the optimiser. It gives the mean loss of a token before the step."""
+        torch.manual_seed(key_of("dropout", self.tuning.seed, step))
+        self.network.train()
+        self.optimizer.zero_grad()
+        loss = 0.0
+        for share in self._shares(examples):
+            self.scaler.scale(share).backward()
+            loss += share.item()
+        self.scaler.unscale_(self.optimizer)
+        norm = torch.nn.utils.clip_grad_norm_(self.trained.values(), self.tuning.clip).item()
+        # In float16 a gradient overflows now and then, and the scaler skips that step.
+        if not math.isfinite(loss) or not (math.isfinite(norm) or self.scaler.is_enabled()):
+            raise FloatingPointError(f"the loss is not a number at step {step + 1}")
+        for group in self.optimizer.param_groups:
+            group["lr"] = self.tuning.rate_at(step, steps)
+        self.whole = False
+        self.scaler.step(self.optimizer)
+        self.scaler.update()
+        return loss
+
+    def loss(self, examples: Sequence[Encoded]) -> float:
+        self.network.eval()
+        with torch.no_grad():
+            return sum(share.item() for share in self._shares(examples))
+
+    @contextmanager
+    def autocast(self) -> Iterator[None]:
+        """Left alone, PEFT widens each input to float32, only for autocast to narrow it again."""
+        half = self.dtype != torch.float32
+        with torch.autocast(self.device, self.dtype, half), disable_input_dtype_casting(self.network, half):
+            yield
+
+    def remove(self) -> None:
+        """Leave the network as it was found."""
+        if self.tuning.gradient_checkpointing:
+            self._checkpointing("disable")()
+        if self._earlier:
+            self.network.base_model.set_adapter(self._earlier)
+            self.network.delete_adapter(NAME)
+        else:
+            vars(self.network.unload()).pop("peft_config", None)
+
+    def _checkpointing(self, switch: str) -> Any:
+        """transformers 5.23 renamed it."""
+        renamed = getattr(self.network, f"activation_checkpointing_{switch}", None)
+        return renamed or getattr(self.network, f"gradient_checkpointing_{switch}")
+
+    def _shares(self, examples: Sequence[Encoded]) -> Iterator[Any]:
+        """Parts of the mean loss that add up to the same, however many examples are in memory at once."""
+        scored = sum(len(example.tokens) - self._first(example) for example in examples)
+        ordered = sorted(examples, key=lambda example: -len(example.tokens))  # like lengths need little padding
+        for at in range(0, len(ordered), self.tuning.micro_batch):
+            yield self._summed_loss(ordered[at : at + self.tuning.micro_batch]) / scored
+
+    def _first(self, example: Encoded) -> int:
+        return example.prompt if self.tuning.loss == "answer" else 1
+
+    def _summed_loss(self, examples: Sequence[Encoded]) -> torch.Tensor:
+        # Padding on the right needs no mask, since no token looks ahead.
+        tokens = torch.nn.utils.rnn.pad_sequence([torch.tensor(e.tokens) for e in examples], batch_first=True)
+        scored = torch.zeros_like(tokens, dtype=torch.bool)
+        for row, example in zip(scored, examples, strict=True):
+            row[self._first(example) : len(example.tokens)] = True
+        tokens, scored = tokens.to(self.device), scored[:, 1:].to(self.device)
+        # A vocabulary's logits at every position would take most of the memory, so the head sees only those scored.
+        head = self.network.get_output_embeddings()
+        with head.register_forward_pre_hook(lambda _, given: (given[0][scored][None],)), self.autocast():
+            logits = self.network(input_ids=tokens[:, :-1], use_cache=False).logits
+        return torch.nn.functional.cross_entropy(logits[0].float(), tokens[:, 1:][scored], reduction="sum")
+
+    def _adapted(self, network: Any) -> Any:
+        tuning = self.tuning
+        config = peft.LoraConfig(
+            task_type="CAUSAL_LM", r=tuning.rank, lora_alpha=tuning.alpha, lora_dropout=tuning.dropout,
+            target_modules=_targets(tuning.targets, network),
+        )  # fmt: skip
+        try:
+            if not self._earlier:
+                return peft.get_peft_model(network, config, NAME)
+            network.add_adapter(NAME, config)
+        except ValueError as error:
+            raise InputError(f"the training option targets: {str(error).partition(chr(10))[0][:300]}") from None
+        network.base_model.set_adapter([*self._earlier, NAME])
+        return network
+
+    def _optimizer(self) -> Any:
+        options = {"lr": self.tuning.learning_rate, "weight_decay": self.tuning.weight_decay}
+        if self.tuning.optimizer == "adamw":
+            return torch.optim.AdamW(self.trained.values(), fused=True, **options)
+        small = import_module("bitsandbytes.optim")
+        paged = self.tuning.optimizer.startswith("paged") and self.device == "cuda"  # only a GPU has paging
+        return (small.PagedAdamW8bit if paged else small.AdamW8bit)(self.trained.values(), **options)
+
+
+def _targets(names: Sequence[str], network: Any) -> str | list[str] | None:
+    """PEFT passes over a misspelt name in silence, if another one matches."""
+    if tuple(names) in (("all-linear",), ("default",)):
+        return None if names[0] == "default" else names[0]
+    ends = (name.rpartition(".")[2] for name, _ in network.named_modules())
+    layers = {end.lower(): end for end in ends if end and not end.isdecimal()}
+    for name in names:
+        if name.lower() not in layers:
+            raise InputError(f"the training option targets: {unknown('layer', name, layers.values())}")
+    return [layers[name.lower()] for name in names]

@@ -1,0 +1,71 @@
+"""What a training was shown, kept beside its adapter, so that a score on the same tasks is not taken for skill."""
+
+from array import array
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+
+from causalarc.errors import InputError
+from causalarc.files import atomic_write
+from causalarc.prompts.cases import Case
+from causalarc.scms.keyed import key_of
+from causalarc.tasks.content import family
+from causalarc.tasks.labelled import AnyTask
+from causalarc.tasks.record import Task
+
+
+class Seen:
+    """A 64-bit key for each task, the same in all its views, and one for each pair in a prompt or an answer."""
+
+    def __init__(self) -> None:
+        self._keys = array("Q")
+
+    def noting(self, cases: Iterable[Case]) -> Iterator[Case]:
+        for task, own in _by_task(cases):
+            pairs = [(example.input, example.output) for case in own for example in case.problem.examples]
+            self._keys.extend({_task_key(task), *map(key_of, pairs), *_asked_keys(own)})
+            yield from own
+
+    def warning(self, cases: Iterable[Case]) -> str | None:
+        known, tasks = np.unique(self._keys), 0
+        same: list[str] = []
+        answered: list[str] = []
+        for task, own in _by_task(cases):
+            keys, tasks = np.array([_task_key(task), *_asked_keys(own)], np.uint64), tasks + 1
+            found = np.searchsorted(known, keys, "right") > np.searchsorted(known, keys)
+            if found.any():
+                (same if found[0] else answered).append(task.id)
+        kinds = {"were trained on, in some view": same, "ask for a pair that training showed": answered}
+        parts = [f"{len(ids):,} of the {tasks:,} tasks {kind} (such as {ids[0]})" for kind, ids in kinds.items() if ids]
+        return f"Warning: {', and '.join(parts)}. A score on them is not held out." if parts else None
+
+    def save(self, path: Path) -> None:
+        with atomic_write(path, overwrite=True) as file:
+            np.save(file, np.unique(self._keys).astype("<u8"), allow_pickle=False)
+
+    @classmethod
+    def load(cls, path: Path) -> "Seen":
+        seen = cls()
+        try:
+            seen._keys.frombytes(np.load(path, mmap_mode="r", allow_pickle=False).astype(np.uint64).tobytes())
+        except (ValueError, EOFError, AttributeError):
+            raise InputError(f"{path}: it is damaged; without it, only the check for overlap is lost") from None
+        return seen
+
+
+def _by_task(cases: Iterable[Case]) -> Iterator[tuple[AnyTask, list[Case]]]:
+    for _, group in groupby(cases, lambda case: case.task.id):
+        own = list(group)
+        yield own[0].task, own
+
+
+def _task_key(task: AnyTask) -> int:
+    if isinstance(task, Task) and (task.train or task.test):
+        return key_of("task", family(task))
+    return key_of("task", task.model_dump_json(exclude={"id", "tags"}))
+
+
+def _asked_keys(cases: Iterable[Case]) -> list[int]:
+    return [key_of((case.problem.query.input, case.question.expected)) for case in cases if case.problem.query]

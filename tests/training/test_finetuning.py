@@ -1,0 +1,201 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import causalarc
+from causalarc.prompts.cases import Composer
+from tests.evaluators.support import read_rows
+from tests.training.tiny import heavy, tiny, tiny_weights  # noqa: F401
+
+pytestmark = heavy
+SHORT = Path(__file__).parents[2] / "examples" / "short_prompts"
+PROMPTS = ["--setting", "ar", "--demos", "l1", "--pairs", 2, "--templates", SHORT]
+
+
+@pytest.fixture
+def train(cli, tiny):  # noqa: F811
+    causalarc.save(causalarc.generate(worlds="count-corners", n=6, options={"size": 3}), "tasks.jsonl")
+
+    def run(out, *arguments, source="tasks.jsonl", **options):
+        options = {"steps": 5, "batch_size": 4, "learning_rate": 0.01, "dtype": "float32", "rank": 4} | options
+        chosen = [word for name, value in options.items() for word in ("--set", f"{name}={value}")]
+        return cli("train", source, *PROMPTS, "--model", tiny, *chosen, *arguments, "-o", out)
+
+    return run
+
+
+def losses(folder):
+    return [row["loss"] for row in read_rows(f"{folder}/loss.jsonl")]
+
+
+def adapter(folder):
+    return Path(folder, "adapter_model.safetensors").read_bytes()
+
+
+def fail_at(patch, step, error):
+    from causalarc.training.learner import Learner
+
+    update = Learner.update
+
+    def failing(learner, examples, at, steps):
+        if at == step:
+            error()
+        return update(learner, examples, at, steps)
+
+    patch.setattr(Learner, "update", failing)
+
+
+def reference_loss(network, folder, whole=False):
+    """By transformers' own loss, an example at a time, on text that is put together here."""
+    import torch
+    import transformers
+
+    tokenizer, total, count = transformers.AutoTokenizer.from_pretrained(folder), 0, 0
+    for case in Composer(["ar"], ["l1"], 2, templates=SHORT).cases(causalarc.load("tasks.jsonl")):
+        system, user = (message["content"] for message in case.problem.messages)
+        text = f"<|turn|>s{system}<|end|>\n<|turn|>u{user}<|end|>\n<|turn|>a{case.question.answer}<|end|>"
+        tokens = torch.tensor([tokenizer.encode(text)])
+        scored = tokens.shape[1] - 1 if whole else len(case.question.answer) + 1
+        labels = tokens.clone()
+        labels[0, :-scored] = -100
+        total, count = total + network(input_ids=tokens, labels=labels).loss.item() * scored, count + scored
+    return total / count
+
+
+@pytest.mark.parametrize(("loss", "micro_batch"), [("answer", 1), ("answer", 4), ("all", 4)])
+def test_the_loss_is_that_of_the_answers_tokens(train, tiny, loss, micro_batch):  # noqa: F811
+    import transformers
+
+    done = train("out", "--preset", "lora", steps=1, batch_size=6, loss=loss, micro_batch=micro_batch)
+    assert done.status == 0, done.err
+    network = transformers.AutoModelForCausalLM.from_pretrained(tiny)
+    assert losses("out") == [pytest.approx(reference_loss(network, tiny, loss == "all"), rel=1e-5)]
+
+
+def test_it_learns_and_both_peft_and_evaluate_load_what_was_trained(cli, train, tiny):  # noqa: F811
+    import peft
+    import torch
+    import transformers
+
+    from causalarc.models.weights import Weights
+
+    done = train("out", "--eval", "tasks.jsonl", "--json", steps=120, batch_size=6, rank=16, micro_batch=6)
+    assert "Warning: 6 of the 6 tasks" in done.err
+    assert done.json["held_out_loss"] < losses("out")[0] / 20
+    assert Path("out/loss.svg").read_text().count("<path") > 3
+    nf4 = transformers.BitsAndBytesConfig(load_in_4bit=True, bnb_4bit_quant_type="nf4", bnb_4bit_use_double_quant=True)
+    named = peft.PeftConfig.from_pretrained("out").base_model_name_or_path
+    base = transformers.AutoModelForCausalLM.from_pretrained(named, quantization_config=nf4, device_map="cpu")
+    theirs = peft.PeftModel.from_pretrained(base, "out").train()  # in eval mode, some processors repack NF4
+    for network in (theirs, Weights("out").whole(torch.float32)):
+        assert reference_loss(network, tiny) == pytest.approx(done.json["held_out_loss"], rel=1e-3)
+
+    scores = {}
+    for name, model in {"before": tiny, "after": "out"}.items():
+        run = cli(
+            "evaluate", "tasks.jsonl", *PROMPTS, "--model", f"hf:{model}", "--max-tokens", 14, "-o", name, "--json"
+        )
+        scores[name] = run.json["correct"], "Warning: 6 of the 6 tasks" in run.err
+    assert scores == {"before": (0, False), "after": (6, True)}
+    causalarc.save(causalarc.generate(worlds="up-left-rays", n=1), "fresh.jsonl")
+    fresh = cli("evaluate", "fresh.jsonl", *PROMPTS, "--model", "hf:out", "--max-tokens", 1, "-o", "fresh")
+    assert (fresh.status, "Warning" in fresh.err) == (0, False)
+
+
+@pytest.mark.parametrize("options", [{"dropout": 0.2}, {"optimizer": "adamw-8bit", "rank": 64}, {"dtype": "float16"}])
+def test_a_stopped_training_resumes_to_the_very_same_weights(train, monkeypatch, options):
+    def interrupt():
+        raise KeyboardInterrupt
+
+    assert train("whole", **options).status == 0
+    with monkeypatch.context() as patch:
+        fail_at(patch, 3, interrupt)
+        assert train("parts", **options).status == 130
+    assert len(losses("parts")) == 3
+    assert adapter("parts") != adapter("whole")
+    assert "Resuming after step 3" in train("parts", **options).err
+    assert (adapter("parts"), losses("parts")) == (adapter("whole"), losses("whole"))
+
+
+def test_out_of_memory_keeps_the_checkpoint_and_the_advice_works(train, monkeypatch):
+    import torch
+
+    with monkeypatch.context() as patch:
+        fail_at(patch, 2, lambda: torch.empty(2**60, dtype=torch.uint8))
+        done = train("out")
+    assert done.status == 2
+    assert "out of memory; the checkpoint of step 2 is kept" in done.err.splitlines()[-1]
+    assert "Resuming after step 2" in train("out", micro_batch=1, gradient_checkpointing="true").err
+    train("whole")
+    assert losses("out") == pytest.approx(losses("whole"), rel=1e-3)
+
+
+def test_a_folder_is_never_overwritten_unasked(train):
+    train("out")
+    first = adapter("out")
+    assert "finished already" in train("out").err
+    train("out", rank=2).refused("differs in its rank (4, not 2)", "--overwrite")
+    train("out", "--limit", 5).refused("differs in its examples")
+    assert train("out", "--overwrite", targets="q_proj,v_prj").status == 2
+    assert adapter("out") == first
+    Path("mine").mkdir()
+    Path("mine/notes.txt").touch()
+    train("mine", "--overwrite").refused("not a training")
+    assert train("out", "--overwrite", rank=2).status == 0
+    assert adapter("out") != first
+
+
+def test_a_damaged_checkpoint_is_named(train, monkeypatch):
+    with monkeypatch.context() as patch:
+        fail_at(patch, 1, lambda: bytearray(2**60))
+        train("out")
+    Path("out/checkpoint.safetensors").write_bytes(Path("out/checkpoint.safetensors").read_bytes()[:-9])
+    assert "checkpoint.safetensors: the checkpoint is damaged" in train("out").err.splitlines()[-1]
+
+
+def test_long_examples_are_left_out_whole(train):
+    cases = Composer(["ar"], ["l1"], 2, templates=SHORT).cases(causalarc.load("tasks.jsonl"))
+    # Four marks around each message of the prompt, and three around the answer.
+    lengths = [sum(len(m["content"]) + 4 for m in c.problem.messages) + len(c.question.answer) + 3 for c in cases]
+    limit = sorted(lengths)[0]
+    kept = [length for length in lengths if length <= limit]
+    done = train("out", "--json", max_length=limit, steps=1)
+    assert 0 < len(kept) < 6
+    assert f"{6 - len(kept)} of 6 examples are longer than {limit} tokens" in done.err
+    assert (done.json["data"]["examples"], done.json["data"]["tokens"]) == (len(kept), sum(kept))
+    train("none", max_length=limit - 1).refused("all 6 examples", f"the shortest has {limit}")
+    assert not Path("none").exists()
+
+
+def test_the_papers_preset_runs_on_augmented_tasks(train):
+    done = train("out", "--preset", "augarc", "--augment", "--limit", 2, "--json", steps=1)
+    assert done.json["data"]["examples"] == 2 * 5
+    assert json.loads(Path("out/adapter_config.json").read_text())["target_modules"] == ["q_proj", "v_proj"]
+
+
+def test_the_cache_knows_an_adapter_by_its_content(train):
+    train("out")
+    before = causalarc.LocalModel("out")
+    shutil.copytree("out", "copy")
+    assert causalarc.LocalModel("copy").settings() == before.settings()
+    train("out", "--overwrite", seed=1)
+    assert causalarc.LocalModel("out").settings() != before.settings()
+    with pytest.raises(causalarc.InputError, match="the adapter changed"):
+        before.chat([{"role": "user", "content": "1"}])
+
+
+def test_models_that_cannot_be_used_are_refused_in_a_line(cli, train):
+    def evaluate(name):
+        return cli("evaluate", "tasks.jsonl", "--model", f"hf:{name}", "-o", "run")
+
+    train("new", "--model", "./nowhere").refused("there is no folder ./nowhere")
+    train("new", "--model", "nobody/no-such-model").refused("hf:nobody/no-such-model: cannot load it")
+    assert not Path("new").exists()
+    train("out", steps=1)
+    train("new", "--model", "out").refused("it is an adapter")
+    Path("out/adapter_model.safetensors").write_bytes(b"broken")
+    assert "hf:out: cannot load it" in evaluate("out").err.splitlines()[-1]
+    Path("out/adapter_model.safetensors").rename("out/adapter_model.bin")
+    evaluate("out").refused("never read from a pickle")
