@@ -8,9 +8,8 @@ from rich.console import Group
 from rich.text import Text
 
 from causalarc.commands import model_options, options, perceiver_options, program_options
-from causalarc.commands.evaluate import plan_in_words
 from causalarc.commands.model_options import ModelOptions, parse_prices
-from causalarc.commands.output import notice, print_json, print_rich, unfinished
+from causalarc.commands.output import notice, plan_in_words, print_json, print_rich, unfinished
 from causalarc.commands.perceiver_options import SecondModel
 from causalarc.commands.watching import LiveWatcher
 from causalarc.datasets.sources import Source
@@ -26,6 +25,7 @@ from causalarc.reports.configurations import MEANINGS, Study, differences, secti
 from causalarc.reports.scores_terminal import Fitted
 from causalarc.solvers.exact import NO_PROGRAM
 from causalarc.solvers.two_stage import configurations
+from causalarc.tasks.record import Task
 
 
 @click.command("perception")
@@ -86,19 +86,20 @@ def _evaluations(source: Path, given: dict[str, Any], needs_key: bool) -> dict[s
     strong = second.open(weak, needs_key, *(field.name for field in fields(Sampling))) if second.name else None
     tasks, composer = Source(source), options.take_composer(given | {"images": True})
     runner = program_options.take_runner(given, "ps" in composer.settings or composer.checked)
-    if given["exact"]:
-        _require_programs(composer.cases(tasks, str(source)), source)
+    _check(composer.cases(tasks, str(source)), source, given["exact"])
     asked = given["attempts"], parse_prices(given["prices"], weak.name), given["budget"], runner
     solvers = configurations(weak, strong, exact=given["exact"], descriptions_only=given["descriptions_only"])
     return {name: Evaluation(tasks, str(source), composer, respondent_of(one), *asked) for name, one in solvers.items()}
 
 
-def _require_programs(cases: Iterable[Case], source: Path) -> None:
-    """Before the other runs are paid for."""
+def _check(cases: Iterable[Case], source: Path, exact: bool) -> None:
+    """Find what would leave no table, before any run is paid for."""
     for case in cases:
-        if any(picture.content == Drawing(None) for picture in case.problem.pictures):
+        if isinstance(case.task, Task) and not case.task.answered:
+            raise InputError(f"{source}: its tasks have no answers, so there would be no scores to compare")
+        if exact and any(picture.content == Drawing(None) for picture in case.problem.pictures):
             raise InputError(f"{source}: task {case.task.id}: {NO_PROGRAM}")
-        if not isinstance(case.problem.subject, Drawing):
+        if not (exact and isinstance(case.problem.subject, Drawing)):
             return
 
 

@@ -1,7 +1,7 @@
 """The data behind the page's browser of problems.
 
 Only an index is read when the page opens. Prompts and replies lie in small gzipped packs, each unpacked when one of
-its problems is shown, and runs on the same problems share their prompts.
+its problems is shown, and runs on the same problems share their prompts. Images lie in packs of their own.
 """
 
 import gzip
@@ -15,6 +15,7 @@ import orjson
 from causalarc.evaluators.records import Asked, Result
 from causalarc.evaluators.runs import Run
 from causalarc.evaluators.summary import MOST_LABELS, natural_order
+from causalarc.reports.browser_images import ImagePacks
 from causalarc.reports.captions import labels
 
 PACK = 64  # problems
@@ -24,11 +25,13 @@ def browser_packs(runs: Sequence[Run]) -> dict[str, str]:
     """Each pack's text, by the id of the element that holds it."""
     packs: dict[str, str] = {}
     sets: dict[str, int] = {}
+    images = ImagePacks(runs)
     index: dict[str, Any] = {"pack": PACK, "sets": [], "runs": []}
     for number, (label, run) in enumerate(zip(labels(runs), runs, strict=True)):
         new = run.manifest.digest not in sets
         shared = sets.setdefault(run.manifest.digest, len(sets))
         if new:
+            images.begin_set(run)
             index["sets"].append({"ids": [mark.id for mark in run.marks], "facets": _facets(run)})
         index["runs"].append({"label": label, "set": shared, "verdicts": [mark.verdict for mark in run.marks]})
         if run.summary["programs"]:
@@ -37,7 +40,9 @@ def browser_packs(runs: Sequence[Run]) -> dict[str, str]:
             results = [result.model_dump(exclude={"id", "models"}, exclude_defaults=True) for _, result in some]
             packs[f"results-{number}-{place}"] = _packed(results)
             if new:
-                packs[f"problems-{shared}-{place}"] = _packed([_shown(asked) for asked, _ in some])
+                problems = [_shown(asked) | {"images": images.places(run, asked)} for asked, _ in some]
+                packs[f"problems-{shared}-{place}"] = _packed(problems)
+    packs |= {f"images-{place}": _packed(pack) for place, pack in enumerate(images.packs)}
     return packs | {"index": _packed(index)}
 
 

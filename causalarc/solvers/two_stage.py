@@ -134,5 +134,6 @@ def _joined(message: Message) -> Message:
         return message
     parts: list[dict[str, Any]] = []
     for is_text, some in groupby(message["content"], lambda part: part["type"] == "text"):
-        parts += [_text("".join(part["text"] for part in some))] if is_text else some
+        alike = list(some)
+        parts += [_text("".join(part["text"] for part in alike))] if is_text else alike
     return message | {"content": parts[0]["text"] if [part["type"] for part in parts] == ["text"] else parts}

@@ -1,14 +1,8 @@
 """SmolLM2-135M-Instruct, behind a real server and in this process."""
 
 import os
-import signal
-import socket
-import subprocess
 import sys
-import time
 from importlib.util import find_spec
-from pathlib import Path
-from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
@@ -16,6 +10,7 @@ import causalarc
 from causalarc.models.chat import ChatError
 from causalarc.models.costs import estimate_prompt
 from tests.evaluators.support import write_tasks
+from tests.served import served
 
 NAME = "HuggingFaceTB/SmolLM2-135M-Instruct"
 GREETING = [{"role": "user", "content": "Say hello."}]
@@ -31,43 +26,8 @@ def extra():
 
 @pytest.fixture(scope="module")
 def url(extra, tmp_path_factory):
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    command = [
-        Path(sys.executable).with_name("transformers"),
-        "serve",
-        NAME,
-        "--host",
-        "127.0.0.1",
-        "--port",
-        str(port),
-    ]
-    log = tmp_path_factory.mktemp("serve") / "log"
-    with log.open("w") as output:
-        process = subprocess.Popen(
-            [*command, "--device", "cpu", "--dtype", "float32"],
-            env=os.environ | {"OMP_NUM_THREADS": "1"}, stdout=output, stderr=output, start_new_session=True,
-        )  # fmt: skip
-    try:
-        deadline = time.monotonic() + 400
-        while not answers(f"http://127.0.0.1:{port}/health"):
-            assert process.poll() is None, log.read_text()
-            assert time.monotonic() < deadline, log.read_text()
-            time.sleep(0.3)
-        yield f"http://127.0.0.1:{port}/v1"
-    finally:
-        if process.poll() is None:
-            os.killpg(process.pid, signal.SIGKILL)  # the server has children
-        process.wait()
-
-
-def answers(url):
-    try:
-        build_opener(ProxyHandler({})).open(url, timeout=5).close()
-    except OSError:
-        return False
-    return True
+    with served(NAME, tmp_path_factory.mktemp("serve")) as address:
+        yield address
 
 
 @pytest.mark.real_model
@@ -88,6 +48,10 @@ def test_a_served_model_and_the_same_weights_in_process_agree(url, cli):
     assert local.status == 0, local.err
     [(_, in_process)] = causalarc.Run("local").records()
     assert in_process == records[0][1].model_copy(update={"models": in_process.models})
+
+    # This server drops the images of a model that takes none, and says nothing.
+    drawn = ("--images", "--setting", "ar", "--model", NAME, "--base-url", url, "-o", "blind")
+    assert "its server is dropping them" in cli("evaluate", *options, *drawn).err
 
     chat, responses = (causalarc.Endpoint(NAME, url, api=api, max_tokens=4) for api in ("chat", "responses"))
     with pytest.raises(ChatError, match="8192"):

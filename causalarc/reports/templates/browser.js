@@ -3,6 +3,8 @@
 const ROWS = 20, LARGEST_DRAWN = 64;
 const GROUPS = ["demos", "test", "fresh", "counterfactuals"];
 const IN_PROGRAM_VIEW = [...GROUPS, "outcome", "failure", "line", "first_miss"];
+const STORED = "images.zip/";
+const STEPS = { demo: "Reading the demos", inductive: "The rule", test: "Reading the test input" };
 const byId = (id) => document.getElementById(id);
 const PALETTE = byId("browser").dataset.palette.split(",");
 const packs = new Map();
@@ -49,14 +51,37 @@ function picture(title, grid, against) {
   return html("figure", {}, html("figcaption", {}, `${title}, ${sizeOf(grid)}${remark}`), drawing);
 }
 
-function messageView(message) {
-  const parts = typeof message.content === "string" ? [{ text: message.content }] : message.content;
-  const partView = (part) => {
-    const url = part.image_url?.url ?? "";
-    return /^data:image\/(png|jpeg|gif|webp);/.test(url) ? html("img", { src: url, alt: "an image in the prompt" }) : block(part.text ?? part);
-  };
-  return html("div", {}, html("p", { class: "note" }, message.role), parts.map(partView));
+async function imagesOf(problem) {
+  const loaded = Object.entries(problem.images).map(async ([name, place]) =>
+    [STORED + name, `data:image/png;base64,${(await unpack(`images-${place}`))[name]}`]);
+  return new Map(await Promise.all(loaded));
 }
+
+// Descriptions come in the order of the prompt's images, so each is taken once.
+function promptView(problem, result, images) {
+  const given = result.evidence?.descriptions, left = Array.isArray(given) ? [...given] : [];
+  const partView = (part) => {
+    const url = part.image_url?.url ?? "", src = images.get(url) ?? url;
+    const image = /^data:image\/(png|jpeg|gif|webp);/.test(src) ? html("img", { src, alt: "an image in the prompt" })
+      : url.startsWith(STORED) && html("p", { class: "note" }, `Not in this page: ${url} in the run's folder.`);
+    if (!image) return block(part.text?.replace(/^\n+|\n+$/g, "") ?? part);
+    const at = left.findIndex((description) => STORED + description?.image === url);
+    return html("div", { class: "seen" }, image, at >= 0 && block(left.splice(at, 1)[0].text));
+  };
+  const view = html("div", {}, problem.messages.map(({ role, content }) =>
+    html("div", {}, html("p", { class: "note" }, role), typeof content === "string" ? block(content) : content.map(partView))));
+  if (left.length) view.append(folded("descriptions of other pictures", block(left.map((one) => one?.text).join("\n\n"))));
+  return folded(given ? "prompt, with the perceiver's descriptions" : "prompt", view, view.querySelector(".seen"));
+}
+
+function stepsView(steps) {
+  const word = (right) => (right === true ? "correct" : right === false ? "wrong" : "unchecked");
+  return Object.entries(steps).map(([name, step]) =>
+    html("p", {}, `${STEPS[name] ?? name}: `, badge(word(step?.right)), step?.note && ` (${asText(step.note)})`));
+}
+
+const entries = (kind, holder, shown = []) => Object.entries(holder[kind] ?? {}).filter(([name]) => !shown.includes(name))
+  .map(([name, item]) => folded(`${kind}: ${name}`, block(item), asText(item).length < 200));
 
 function programView(source, findings) {
   const { first_miss: miss, failure } = findings;
@@ -74,14 +99,13 @@ function programView(source, findings) {
 function attemptView(problem, attempt, number, all) {
   const value = attempt.value ?? null, isGrid = problem.form === "grid", isProgram = problem.form === "program";
   const grids = isGrid && value && [picture("expected", problem.expected), picture("predicted", value, problem.expected)];
-  const entries = (kind, shown = []) => Object.entries(attempt[kind] ?? {}).filter(([name]) => !shown.includes(name))
-    .map(([name, item]) => folded(`${kind}: ${name}`, block(item), asText(item).length < 200));
   return html("div", {},
     html("h4", {}, all.length > 1 ? `Attempt ${number + 1}: ` : "Attempt: ", badge(attempt.verdict)),
     isProgram ? programView(value, attempt.findings ?? {}) : grids ? html("div", { class: "grids" }, grids)
       : value !== null && folded(problem.form === "logic" ? "truth tables" : "value", block(value), true),
+    stepsView(attempt.findings?.steps ?? {}),
     typeof attempt.reply === "string" && folded("reply", block(attempt.reply), !(isProgram && value)),
-    entries("evidence"), entries("findings", isProgram ? IN_PROGRAM_VIEW : []));
+    entries("evidence", attempt), entries("findings", attempt, ["steps", ...(isProgram ? IN_PROGRAM_VIEW : [])]));
 }
 
 async function show(at) {
@@ -91,6 +115,7 @@ async function show(at) {
   const [problem, result] = await Promise.all([
     fetchRow(`problems-${index.runs[shown.run].set}`, at), fetchRow(`results-${shown.run}`, at),
   ]);
+  const images = await imagesOf(problem);
   if (state.shown !== shown) return;
   const attempts = result.attempts ?? [], isGrid = problem.form === "grid";
   const facts = Object.entries({ ...problem.tags, ...result.usage }).filter(([, value]) => value !== null);
@@ -106,7 +131,8 @@ async function show(at) {
     html("div", { class: "grids" }, given),
     !isGrid && problem.form !== "program" && folded("expected", block(problem.answer ?? problem.expected), true),
     attempts.map((attempt, number) => attemptView(problem, attempt, number, attempts)),
-    folded("prompt", html("div", {}, problem.messages.map(messageView)))));
+    entries("evidence", result, ["descriptions"]),
+    promptView(problem, result, images)));
 }
 
 function drawList() {
