@@ -1,0 +1,112 @@
+"""Rewards for reinforcement learning, in TRL's signature. They are stricter than the evaluator."""
+
+import re
+import warnings
+from collections.abc import Collection, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from causalarc.errors import InputError, brief
+from causalarc.evaluators.answer_keys import AnswerKey, shared_runner
+from causalarc.sandbox import Limits
+from causalarc.training.rewards_credit import share_earned
+from causalarc.training.rewards_hedges import hedges
+
+Completion: TypeAlias = str | Sequence[Mapping[str, Any]] | None
+
+_HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reward:
+    """1 for a right answer, and else 0, or less than `partial_credit` for one that is nearly right.
+
+    `eos_ids` are the tokens that end a reply. With them, one that ran into the length limit earns nothing, whatever
+    it holds. `limits`, `no_sandbox` and `workers` are for programs.
+    """
+
+    partial_credit: float = 0.0
+    eos_ids: int | Collection[int] | None = None
+    limits: Limits | None = None
+    no_sandbox: bool = False
+    workers: int = 1
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.partial_credit <= 1:
+            raise InputError(f"partial_credit must be from 0 to 1, not {brief(self.partial_credit)}")
+        if self.workers < 1:
+            raise InputError("workers must be at least 1")
+        if self.eos_ids is not None:
+            ids = (self.eos_ids,) if isinstance(self.eos_ids, int) else tuple(self.eos_ids)
+            if not ids or not all(isinstance(token, int) for token in ids):
+                raise InputError(f"eos_ids must be the numbers of some tokens, not {brief(self.eos_ids)}")
+            object.__setattr__(self, "eos_ids", ids)
+
+    @property
+    def __name__(self) -> str:
+        """What TRL's logs call it."""
+        return "causalarc_partial" if self.partial_credit else "causalarc"
+
+    def __call__(
+        self,
+        completions: Sequence[Completion],
+        answer_key: Sequence[str | None],
+        completion_ids: Sequence[Sequence[int]] | None = None,
+        **_others: Any,
+    ) -> list[float | None]:
+        """One reward for each completion. A row with no key comes from another dataset, and gets None."""
+        cut_off = self._cut_off(completion_ids) if completion_ids is not None else [False] * len(completions)
+        if not len(completions) == len(answer_key) == len(cut_off):
+            raise InputError("give one answer_key, and one list of completion_ids or none, for each completion")
+        keys = {text: AnswerKey.read(text) for text in set(answer_key) if text is not None}
+
+        def paid(completion: Completion, key: str | None, truncated: bool) -> float | None:
+            return None if key is None else self._earned(completion, keys[key], truncated)
+
+        if self.workers == 1 or all(key.asked.form != "program" for key in keys.values()):
+            return list(map(paid, completions, answer_key, cut_off))
+        shared_runner(self.limits, unconfined=self.no_sandbox).start(self.workers)
+        with ThreadPoolExecutor(self.workers) as pool:
+            return list(pool.map(paid, completions, answer_key, cut_off))
+
+    def score(self, reply: Completion, row: Mapping[str, Any], *, truncated: bool = False) -> float:
+        """The reward of one reply to one row, for a trainer other than TRL's."""
+        return self._earned(reply, AnswerKey.read(row["answer_key"]), truncated)
+
+    def _cut_off(self, completion_ids: Sequence[Sequence[int]]) -> list[bool]:
+        if not isinstance(self.eos_ids, tuple):
+            warnings.warn(
+                "a reply that is cut off just after a whole answer will be paid; "
+                "use Reward(eos_ids=tokenizer.eos_token_id) to tell it from a finished one",
+                stacklevel=3,
+            )
+            return [False] * len(completion_ids)
+        return [not len(ids) or int(ids[-1]) not in self.eos_ids for ids in completion_ids]
+
+    def _earned(self, completion: Completion, key: AnswerKey, truncated: bool) -> float:
+        reply = _HALF_A_CHARACTER.sub("\ufffd", _text_of(completion))
+        if truncated or hedges(reply, key):
+            return 0.0
+        judged = key.judge(reply, None, shared_runner(self.limits, unconfined=self.no_sandbox))
+        if judged.value is None or key.shows(judged.value):
+            return 0.0
+        if judged.verdict == "correct":
+            return 1.0
+        return self.partial_credit and self.partial_credit * share_earned(key, judged)
+
+
+def reward(completions: Sequence[Completion], answer_key: Sequence[str | None], **others: Any) -> list[float | None]:
+    """1 for each right answer, and else 0. `Reward` has the options."""
+    return Reward()(completions, answer_key, **others)
+
+
+def _text_of(completion: Completion) -> str:
+    """What the last message says. Reasoning that was parsed into a field or a part of its own is left there."""
+    if not completion or isinstance(completion, str):
+        return completion if isinstance(completion, str) else ""
+    last = completion[-1]
+    content = last.get("content") if last.get("role", "assistant") == "assistant" else None
+    if isinstance(content, list):
+        return "\n".join(part["text"] for part in content if part.get("type") == "text")
+    return content or ""
