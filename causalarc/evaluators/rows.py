@@ -24,7 +24,7 @@ def _row(asked: Asked, result: Result, solver: str) -> dict[str, Any]:
         "setting": asked.setting,
         "rung": asked.rung,
         "demos": asked.demos,
-        "correct": mark.right,
+        "correct": None if asked.expected is None else mark.right,
         "verdict": result.verdict,
         "apart": mark.apart,
         "ceiling": mark.ceiling,

@@ -1,0 +1,50 @@
+"""Adds up Inspect's scores as a run's summary does."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from statistics import fmean
+from typing import Any
+
+from inspect_ai.scorer import SampleScore, stderr, value_to_float
+
+from causalarc.evaluators.statistics import share_interval
+
+
+def metrics_of(scores: Sequence[SampleScore]) -> dict[str, float]:
+    """Questions that are set apart have a figure of their own, and are in no other."""
+    groups: dict[str, list[SampleScore]] = defaultdict(list)
+    for score in scores:
+        groups["apart" if _about(score)["apart"] else _about(score)["rung"]].append(score)
+    apart = groups.pop("apart", [])
+    counted = [score for group in groups.values() for score in group]
+    found = {"accuracy": fmean(_values(counted)), "stderr": _stderr(counted)} if counted else {}
+    for rung in sorted(groups):
+        found[rung] = fmean(_values(groups[rung]))
+        found |= {f"{rung}_{name}": value for name, value in _bounds(groups[rung]).items()}
+    return found | ({"apart": fmean(_values(apart))} if apart else {})
+
+
+def _bounds(scores: list[SampleScore]) -> dict[str, float]:
+    about = [_about(score) for score in scores]
+    low, high = share_interval(_values(scores), [each["cluster"] for each in about])
+    found = {"stderr": _stderr(scores), "low": low, "high": high}
+    if ceilings := [each["ceiling"] for each in about if each["ceiling"] is not None]:
+        found["ceiling"] = fmean(ceilings)
+    if any(each["shortcuts"] for each in about):
+        hits = Counter(name for each in about for name, right in each["shortcuts"].items() if right)
+        found["shortcut"] = max(hits.values(), default=0) / len(scores)
+    return found
+
+
+def _about(score: SampleScore) -> dict[str, Any]:
+    return score.sample_metadata or {}
+
+
+def _values(scores: Sequence[SampleScore]) -> list[float]:
+    to_float = value_to_float()
+    return [to_float(score.score.value) for score in scores]
+
+
+def _stderr(scores: list[SampleScore]) -> float:
+    clustered: Any = stderr(cluster="cluster")
+    return float(clustered(scores))

@@ -1,0 +1,97 @@
+"""Importing this module registers the dataset `causalarc` with reasoning-gym."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from importlib.util import find_spec
+from typing import Any
+
+from causalarc.errors import InputError
+from causalarc.training.rewards import Reward
+from causalarc.training.streams import Row, Stream
+
+if not find_spec("reasoning_gym"):
+    raise ModuleNotFoundError("this module needs reasoning-gym: pip install reasoning-gym", name="reasoning_gym")
+
+from reasoning_gym.coaching import BaseCurriculum, ScalarAttributeDefinition
+from reasoning_gym.dataset import ProceduralDataset
+from reasoning_gym.factory import DATASETS, register_dataset
+
+NAME = "causalarc"
+_READ_AHEAD = 64  # rows are made far faster in batches
+
+
+@dataclass
+class CausalArcConfig:
+    """The arguments of `Stream` and `Reward`. With neither a suite nor worlds, the suite is `ladder`."""
+
+    suite: str | None = None
+    worlds: list[str] = field(default_factory=list)
+    split: str = "train"
+    difficulty: float | None = None
+    options: dict[str, Any] = field(default_factory=dict)
+    settings: list[str] = field(default_factory=list)
+    demos: list[str] = field(default_factory=list)
+    pairs: int | None = None
+    partial_credit: float = 0.0
+    seed: int | None = None
+    size: int = 500
+
+    def validate(self) -> None:
+        if self.size < 1:
+            raise InputError("size must be at least 1")
+        Reward(partial_credit=self.partial_credit)
+        self.stream(self.seed or 0)
+
+    def stream(self, seed: int) -> Stream:
+        shared = ("worlds", "split", "difficulty", "options", "settings", "demos", "pairs")
+        suite = self.suite or (None if self.worlds else "ladder")
+        return Stream(suite, seed=seed, chat=False, **{name: getattr(self, name) for name in shared})
+
+
+class CausalArcDataset(ProceduralDataset):  # type: ignore[misc]
+    def __init__(self, config: CausalArcConfig) -> None:
+        super().__init__(config=config, seed=config.seed, size=config.size)
+        self._ready: dict[int, Row] = {}
+
+    @cached_property
+    def _stream(self) -> Stream:
+        stream: Stream = self.config.stream(self.seed)
+        return stream
+
+    def __getitem__(self, idx: int) -> dict[str, Any]:
+        ready = self._ready
+        if idx not in ready:
+            # Reading ahead pays only for a reader that goes in order.
+            wanted = range(idx, max(idx + 1, min(idx + _READ_AHEAD, self.size)) if idx - 1 in ready else idx + 1)
+            ready = self._ready = dict(zip(wanted, self._stream.rows(wanted), strict=True))
+        row = ready[idx]
+        metadata = {name: row[name] for name in ("id", "world", "setting", "rung", "demos", "answer_key")}
+        metadata |= {
+            "source_dataset": NAME,
+            "source_index": idx,
+            "difficulty": {"difficulty": row["difficulty"]},
+            "partial_credit": self.config.partial_credit,
+        }
+        return {"question": row["prompt"], "answer": row["answer"], "metadata": metadata}
+
+    def score_answer(self, answer: str | None, entry: dict[str, Any]) -> float:
+        """From the entry alone, since the scorer may belong to a dataset with the default configuration."""
+        metadata = entry["metadata"]
+        return Reward(partial_credit=metadata["partial_credit"]).score(answer, metadata)
+
+
+class CausalArcCurriculum(BaseCurriculum):  # type: ignore[misc]
+    def __init__(self) -> None:
+        super().__init__(type(self).__name__, CausalArcConfig)
+        self._define_attributes(
+            ScalarAttributeDefinition(
+                name="difficulty",
+                field_name="difficulty",
+                levels=[0.0, 0.25, 0.5, 0.75, 1.0],
+                description="Each world's own dial",
+            )
+        )
+
+
+if NAME not in DATASETS:  # a notebook may reload this module
+    register_dataset(NAME, CausalArcDataset, CausalArcConfig, CausalArcCurriculum)
