@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from causalarc.models.endpoint import Endpoint
     from causalarc.models.local import LocalModel
     from causalarc.models.metered import Traffic
+    from causalarc.problems.pictures import Picture
     from causalarc.problems.problem import Problem
     from causalarc.problems.solving import Attempt, Solution, Solver
     from causalarc.sandbox import Limits, Sandbox
@@ -27,7 +28,7 @@ if TYPE_CHECKING:
     from causalarc.solvers.augarc import AugArc
     from causalarc.solvers.ensembles import Ensemble, Member
     from causalarc.solvers.ensembles.files import load_ensemble
-    from causalarc.solvers.perceivers import Perceiver
+    from causalarc.solvers.perceivers import ModelPerceiver, Perceiver
     from causalarc.solvers.two_stage import TwoStage
     from causalarc.tasks.labelled import LabelTask
     from causalarc.tasks.record import Task
@@ -36,9 +37,9 @@ if TYPE_CHECKING:
 
 __all__ = [
     "SCM", "Attempt", "AugArc", "Endpoint", "Ensemble", "Entry", "File", "InputError", "LabelTask", "Limits", "Loader",
-    "LocalModel", "Member", "Model", "Perceiver", "Problem", "Reply", "Run", "Sandbox", "Solution", "Solver", "Source",
-    "TTTSolver", "Task", "Traffic", "TwoStage", "__version__", "attribute", "combine", "evaluate", "generate", "load",
-    "load_ensemble", "report", "save", "score_submission", "show", "train", "world",
+    "LocalModel", "Member", "Model", "ModelPerceiver", "Perceiver", "Picture", "Problem", "Reply", "Run", "Sandbox",
+    "Solution", "Solver", "Source", "TTTSolver", "Task", "Traffic", "TwoStage", "__version__", "attribute", "combine",
+    "evaluate", "generate", "load", "load_ensemble", "report", "save", "score_submission", "show", "train", "world",
 ]  # fmt: skip
 
 # Imported on first use, so that `causalarc --help` starts at once.
@@ -55,6 +56,7 @@ _HOMES = {
     "models.endpoint": ("Endpoint",),
     "models.local": ("LocalModel",),
     "models.metered": ("Traffic",),
+    "problems.pictures": ("Picture",),
     "problems.problem": ("Problem",),
     "problems.solving": ("Attempt", "Solution", "Solver"),
     "sandbox": ("Limits", "Sandbox"),
@@ -63,7 +65,7 @@ _HOMES = {
     "solvers.augarc": ("AugArc",),
     "solvers.ensembles": ("Ensemble", "Member"),
     "solvers.ensembles.files": ("load_ensemble",),
-    "solvers.perceivers": ("Perceiver",),
+    "solvers.perceivers": ("ModelPerceiver", "Perceiver"),
     "solvers.two_stage": ("TwoStage",),
     "tasks.labelled": ("LabelTask",),
     "tasks.record": ("Task",),
