@@ -9,12 +9,11 @@ from causalarc.commands.model_options import ModelOptions, parse_prices
 from causalarc.commands.output import conclude, print_plan
 from causalarc.commands.watching import LiveWatcher
 from causalarc.errors import InputError, brief
-from causalarc.evaluators.combining import combination_of, seats_of
+from causalarc.evaluators.combining import combination_of
 from causalarc.evaluators.rehearsal import rehearse
 from causalarc.evaluators.rescoring import limits_of
 from causalarc.evaluators.runs import Run
 from causalarc.models.chat import Model
-from causalarc.solvers.ensembles.arbiter import Arbiter
 
 
 def _parse_weights(_context: click.Context, _option: click.Parameter, text: str | None) -> list[float]:
@@ -55,12 +54,11 @@ def command(
     """
     if out is None and not dry_run:
         raise InputError("name a folder for the run with -o")
-    runs = [Run(folder) for folder in folders]
-    seats, reflector = seats_of(runs, given["weights"]), _reflector(given, dry_run)
+    runs, reflector = [Run(folder) for folder in folders], _reflector(given, dry_run)
     runner = program_options.take_runner(given, runs[0].manifest.sandbox is not None, limits_of(runs[0]))
-    arbiter = Arbiter(seats, reflector, given["evidence"], given["order_seed"], runner)
-    money = {"prices": parse_prices(given["prices"], reflector.name if reflector else ""), "budget": given["budget"]}
-    combination = combination_of(runs, arbiter, out, given["attempts"], given["name"], **money)
+    prices = parse_prices(given["prices"], reflector.name if reflector else "")
+    choices = {name: given[name] for name in ("weights", "evidence", "attempts", "order_seed", "name", "budget")}
+    combination = combination_of(runs, out, reflector=reflector, prices=prices, runner=runner, **choices)
     if dry_run or out is None:
         print_plan(rehearse(combination, None if overwrite else out), as_json)
         return 0

@@ -1,120 +1,56 @@
-"""An ensemble of finished runs. Their logs stand in for the members, so nothing but a reflector is asked."""
+"""Combines finished runs, if they can be combined."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
 from hashlib import file_digest
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
-from causalarc.errors import InputError, brief
-from causalarc.evaluators.images import ImageWriter
-from causalarc.evaluators.programs import start_sandbox
-from causalarc.evaluators.records import RESULTS, SANDBOX_FAILED, Asked, Judged, Manifest, Result, SolverRecord
+from causalarc.errors import InputError
+from causalarc.evaluators.combination import Combination
+from causalarc.evaluators.records import RESULTS
+from causalarc.evaluators.rescoring import limits_of
 from causalarc.evaluators.runs import Run
-from causalarc.evaluators.scorers import form_of
-from causalarc.evaluators.sitting import Sitting
-from causalarc.files import json_line
+from causalarc.models.chat import Model
 from causalarc.models.costs import Price
-from causalarc.problems.forms import Form
-from causalarc.problems.problem import Example, Problem, Query
-from causalarc.problems.solving import Attempt, Solution
 from causalarc.sandbox.runner import Runner
 from causalarc.solvers.ensembles.arbiter import Arbiter, Seat
-from causalarc.version import __version__
 
 _DECIDE_THE_PROBLEMS = ("demos", "pairs", "replicates")
 
 
-@dataclass(frozen=True)
-class Answered:
-    asked: Asked
-    solutions: list[Solution]
-
-    @property
-    def id(self) -> str:
-        return self.asked.id
+def combine(
+    runs: Sequence[Run | Path | str], out: Path | str, *, workers: int = 1, overwrite: bool = False, **choices: Any
+) -> Run:
+    """An ensemble of finished runs, with no new calls to their solvers. `choices` are those of `combination_of`."""
+    opened = [run if isinstance(run, Run) else Run(run) for run in runs]
+    return combination_of(opened, Path(out), **choices).run(Path(out), workers, overwrite)
 
 
-@dataclass(frozen=True)
-class Combination(Sitting[Answered]):
-    """The problems, and so the prompts that a reflector sees, are those of the first run."""
-
-    runs: Sequence[Run]
-    arbiter: Arbiter
-    name: str
-    attempts: int
-    prices: Mapping[str, Price] = field(default_factory=dict)
-    budget: float | None = None
-    runner: Runner = field(default_factory=Runner)
-
-    @property
-    def asks_for_programs(self) -> bool:
-        return self.runs[0].manifest.sandbox is not None
-
-    def cases(self) -> Iterator[Answered]:
-        first = self.runs[0]
-        for records in zip(*(run.records() for run in self.runs), strict=True):
-            asked = records[0][0]
-            for run, (other, _) in zip(self.runs, records, strict=True):
-                if (other.id, other.form, other.expected) != (asked.id, asked.form, asked.expected):
-                    raise InputError(f"{run.path}: its problem {brief(other.id, 100)} is not that of {first.path}")
-            if self.arbiter.reflector and not asked.messages:
-                raise InputError(
-                    f"{first.path}: it was scored against solutions alone, and a reflector must see the tasks; "
-                    "score the submissions against the tasks"
-                )
-            yield Answered(asked, [_as_given(result) for _, result in records])
-
-    def manifest(self, cases: Iterable[Answered], problems: IO[bytes], images: ImageWriter | None = None) -> Manifest:
-        for case in cases:
-            if images:
-                images.stored(self.runs[0].messages(case.asked))
-            problems.write(json_line(case.asked.model_dump(exclude_unset=True)))
-        changes = {
-            "version": __version__,
-            "rescored_by": None,
-            "solver": SolverRecord(name=self.name, access=self.arbiter.access, settings=self.arbiter.settings()),
-            "attempts": self.attempts,
-            "prices": dict(self.prices),
-            "sandbox": start_sandbox(self.runner) if self.asks_for_programs else None,
-        }
-        return self.runs[0].manifest.model_copy(update=changes)
-
-    def respond(self, case: Answered) -> Solution:
-        """This is the wall: of a logged problem, the arbiter is handed only what its prompt shows."""
-        asked = case.asked
-        demos = asked.expected["demos"] if asked.form == "program" else ()
-        problem = Problem(
-            asked.setting,
-            asked.rung,
-            (),
-            Query(asked.input) if asked.input else None,
-            tuple(self.runs[0].messages(asked)) if self.arbiter.reflector else (),
-            form_of(asked),
-            checks=tuple(Example("L1", given, output) for given, output in demos),
-        )
-        return self.arbiter.combine(problem, case.solutions, self.attempts)
-
-    def key(self, case: Answered) -> tuple[Form, Any]:
-        return form_of(case.asked), case.asked.expected
-
-    def close(self) -> None:
-        self.arbiter.close()
+def combination_of(
+    runs: Sequence[Run],
+    out: Path | None,
+    *,
+    reflector: Model | None = None,
+    weights: Sequence[float] = (),
+    evidence: bool = False,
+    attempts: int | None = None,
+    order_seed: int = 0,
+    name: str | None = None,
+    prices: Mapping[str, tuple[float, float]] | None = None,
+    budget: float | None = None,
+    runner: Runner | None = None,
+) -> Combination:
+    """By default it votes, and has as many attempts as the run with the fewest."""
+    seats = _seats(runs, weights)
+    if out and out.exists() and any(out.samefile(run.path) for run in runs):
+        raise InputError(f"{out}: it is one of the runs that are being read; write to another folder")
+    arbiter = Arbiter(seats, reflector, evidence, order_seed, runner or Runner(limits_of(runs[0])))
+    allowed = min(run.manifest.attempts for run in runs) if attempts is None else attempts
+    priced = {model: Price(*price) for model, price in (prices or {}).items()}
+    return Combination(runs, arbiter, name or arbiter.name, allowed, priced, budget, arbiter.runner)
 
 
-def _as_given(result: Result) -> Solution:
-    """What the solver gave. No verdict on an answer, and none of the scorer's findings, is carried over."""
-    error = None if (result.error or "").startswith(SANDBOX_FAILED) else result.error
-    return Solution([_attempt(attempt) for attempt in result.attempts], error)
-
-
-def _attempt(old: Judged) -> Attempt:
-    lapse = old.verdict if old.verdict == "truncated" or old.verdict == "refused" else None
-    return Attempt(old.value, old.reply, lapse, old.evidence)
-
-
-def seats_of(runs: Sequence[Run], weights: Sequence[float] = ()) -> list[Seat]:
-    """Refuses runs that cannot be combined."""
+def _seats(runs: Sequence[Run], weights: Sequence[float]) -> list[Seat]:
     if len(runs) < 2:
         raise InputError("an ensemble needs two or more runs")
     if weights and len(weights) != len(runs):
@@ -154,13 +90,3 @@ def _digest(path: Path) -> str:
         return ""
     with path.open("rb") as file:
         return file_digest(file, "sha256").hexdigest()[:16]
-
-
-def combination_of(
-    runs: Sequence[Run], arbiter: Arbiter, out: Path | None, attempts: int | None, name: str | None, **money: Any
-) -> Combination:
-    """By default it has as many attempts as the member with the fewest."""
-    if out and out.exists() and any(out.samefile(run.path) for run in runs):
-        raise InputError(f"{out}: it is one of the runs that are being read; write to another folder")
-    allowed = min(run.manifest.attempts for run in runs) if attempts is None else attempts
-    return Combination(runs, arbiter, name or arbiter.name, allowed, runner=arbiter.runner, **money)

@@ -34,9 +34,9 @@ _FORM = GridForm()
 
 
 def score_submission(
-    source: Path,
-    files: Sequence[Path],
-    out: Path,
+    source: Path | str,
+    files: Sequence[Path | str] | Path | str,
+    out: Path | str,
     *,
     attempts: int | None = None,
     name: str | None = None,
@@ -45,7 +45,8 @@ def score_submission(
     watcher: Watcher | None = None,
 ) -> Run:
     """The run's summary also accounts for the entries that are missing, unknown or invalid."""
-    solutions, submission = read_solutions(source), read_submission(files)
+    source, listed = Path(source), [files] if isinstance(files, Path | str) else files
+    solutions, submission = read_solutions(source), read_submission([Path(file) for file in listed])
     sitting: Sitting[Any]
     if solutions is None:
         tasks = Source(source)
@@ -60,7 +61,7 @@ def score_submission(
         submitted = Submitted(submission, {task: len(grids) for task, grids in solutions.items()}, attempts)
         chosen = dict(islice(solutions.items(), limit))
         sitting = _AgainstSolutions(chosen, source, submitted, submitted.record(name), submitted.attempts)
-    run = sitting.run(out, overwrite=overwrite, watcher=watcher)
+    run = sitting.run(Path(out), overwrite=overwrite, watcher=watcher)
     audit = submitted.audit((a.task_id, index_of_test(a.id, a.task_id), a.expected) for a in run.problems())
     run.summary.update({kind: len(audit[kind]) for kind in ("missing", "unknown", "invalid")}, submission=audit)
     return run

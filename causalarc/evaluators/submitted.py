@@ -19,7 +19,8 @@ class Submitted:
     """`tests` gives each task of the source with its number of test inputs. The denominator comes from there alone."""
 
     def __init__(self, submission: Submission, tests: Mapping[str, int], attempts: int | None = None) -> None:
-        self.submission, self.tests, self.attempts = submission, tests, attempts or submission.attempts
+        self.submission, self.tests = submission, tests
+        self.attempts = submission.attempts if attempts is None else attempts
         self.loose = match_loosely(submission.tasks, tests)
         self._tasks = {self.loose.get(name, name): entries for name, entries in submission.tasks.items()}
 

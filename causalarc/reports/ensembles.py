@@ -28,7 +28,7 @@ def section(runs: Sequence[Run]) -> Section | None:
             own += overlaps.tables(ensemble["overlap"], label)
             figures += overlaps.figures(ensemble["overlap"], f", among the members of {label}")
         tables += own
-        notes += [f"{label}: {note}" if several else note for note in _notes(summary)]
+        notes += [printable(f"{label}: {note}" if several else note) for note in _notes(summary)]
     return Section("Ensembles", tables, [*notes, *[overlaps.NOTE] * bool(drawn)], figures)
 
 
@@ -45,12 +45,12 @@ def _beside_its_members(label: str, summary: Mapping[str, Any]) -> Table:
             rows.append((f"{name}, first {attempts}", member["at_equal_attempts"], attempts))
     rows.append(("union of the members", ensemble["union"], sum(m["attempts"] for m in ensemble["members"])))
     totals = [(name, scores["total"] or {**scores, "split": {}}) for name, scores, _ in rows]
-    table = split_table(f"Beside its members: {label}", "ensemble and members", totals)
+    table = split_table("Beside its members", "ensemble and members", totals, label)
     for row, (_, scores, allowed) in zip(table.rows, rows, strict=True):
         n, correct = scores["tasks"]["n"], scores["tasks"]["correct"]
         row.cells.extend([Cell(correct / n, n=n, correct=correct), Cell(allowed, "count")])
     table.rows[-1] = replace(table.rows[-1], reference=True)
-    return replace(table, title="Beside its members", columns=[*table.columns, "whole tasks", "attempts"], run=label)
+    return replace(table, columns=[*table.columns, "whole tasks", "attempts"])
 
 
 def _choices(label: str, reflection: Mapping[str, Any] | None) -> list[Table]:
@@ -67,7 +67,7 @@ def _notes(summary: Mapping[str, Any]) -> Iterator[str]:
     own, equal = (s["tasks"]["correct"] if by_task else s["correct"] for s in (summary, best["at_equal_attempts"]))
     if own < equal:
         unit = "tasks" if by_task else "problems"
-        yield f"The ensemble solves fewer {unit} than {printable(best['name'])} does alone: {own} against {equal}."
+        yield f"The ensemble solves fewer {unit} than {best['name']} does alone: {own} against {equal}."
     if tasks["within_reach"] > tasks["correct"]:
         yield (
             f"Some one member solves {tasks['correct']} whole tasks; with each problem taken from whichever member "
@@ -75,9 +75,9 @@ def _notes(summary: Mapping[str, Any]) -> Iterator[str]:
         )
     for member in ensemble["members"]:
         if errors := member["lapses"].get("error"):
-            yield f"{printable(member['name'])} failed on {errors} of {summary['n']} problems; the others' answers stand."
+            yield f"{member['name']} failed on {errors} of {summary['n']} problems; the others' answers stand."
         if cut_off := member["lapses"].get("truncated"):
-            yield f"{cut_off} replies of {printable(member['name'])} were cut off."
+            yield f"{cut_off} replies of {member['name']} were cut off."
     if reflection := ensemble["reflection"]:
         yield from _reflection_notes(reflection)
     if ensemble["inner_fallbacks"]:

@@ -1,0 +1,112 @@
+"""An ensemble of finished runs. Their logs stand in for the members, so nothing but a reflector is asked."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import IO, Any
+
+from causalarc.errors import InputError, brief
+from causalarc.evaluators.images import ImageWriter
+from causalarc.evaluators.programs import start_sandbox
+from causalarc.evaluators.records import SANDBOX_FAILED, Asked, Judged, Manifest, Result, SolverRecord
+from causalarc.evaluators.runs import Run
+from causalarc.evaluators.scorers import form_of
+from causalarc.evaluators.sitting import Sitting
+from causalarc.files import json_line
+from causalarc.models.costs import Price
+from causalarc.problems.forms import Form
+from causalarc.problems.problem import Example, Problem, Query
+from causalarc.problems.solving import Attempt, Solution
+from causalarc.sandbox.runner import Runner
+from causalarc.solvers.ensembles.arbiter import Arbiter
+from causalarc.version import __version__
+
+
+@dataclass(frozen=True)
+class Answered:
+    asked: Asked
+    solutions: list[Solution]
+
+    @property
+    def id(self) -> str:
+        return self.asked.id
+
+
+@dataclass(frozen=True)
+class Combination(Sitting[Answered]):
+    """The problems, and so the prompts that a reflector sees, are those of the first run."""
+
+    runs: Sequence[Run]
+    arbiter: Arbiter
+    name: str
+    attempts: int
+    prices: Mapping[str, Price] = field(default_factory=dict)
+    budget: float | None = None
+    runner: Runner = field(default_factory=Runner)
+
+    @property
+    def asks_for_programs(self) -> bool:
+        return self.runs[0].manifest.sandbox is not None
+
+    def cases(self) -> Iterator[Answered]:
+        first = self.runs[0]
+        for records in zip(*(run.records() for run in self.runs), strict=True):
+            asked = records[0][0]
+            for run, (other, _) in zip(self.runs, records, strict=True):
+                if (other.id, other.form, other.expected) != (asked.id, asked.form, asked.expected):
+                    raise InputError(f"{run.path}: its problem {brief(other.id, 100)} is not that of {first.path}")
+            if self.arbiter.reflector and not asked.messages:
+                raise InputError(
+                    f"{first.path}: it was scored against solutions alone, and a reflector must see the tasks; "
+                    "score the submissions against the tasks"
+                )
+            yield Answered(asked, [_as_given(result) for _, result in records])
+
+    def manifest(self, cases: Iterable[Answered], problems: IO[bytes], images: ImageWriter | None = None) -> Manifest:
+        for case in cases:
+            if images:
+                images.stored(self.runs[0].messages(case.asked))
+            problems.write(json_line(case.asked.model_dump(exclude_unset=True)))
+        changes = {
+            "version": __version__,
+            "rescored_by": None,
+            "solver": SolverRecord(name=self.name, access=self.arbiter.access, settings=self.arbiter.settings()),
+            "attempts": self.attempts,
+            "prices": dict(self.prices),
+            "sandbox": start_sandbox(self.runner) if self.asks_for_programs else None,
+        }
+        return self.runs[0].manifest.model_copy(update=changes)
+
+    def respond(self, case: Answered) -> Solution:
+        """This is the wall: of a logged problem, the arbiter is handed only what its prompt shows."""
+        asked = case.asked
+        demos = asked.expected.get("demos", ()) if asked.form == "program" else ()
+        problem = Problem(
+            asked.setting,
+            asked.rung,
+            (),
+            Query(asked.input) if asked.input else None,
+            tuple(self.runs[0].messages(asked)) if self.arbiter.reflector else (),
+            form_of(asked),
+            checks=tuple(Example("L1", given, output) for given, output in demos),
+        )
+        return self.arbiter.combine(problem, case.solutions, self.attempts)
+
+    def key(self, case: Answered) -> tuple[Form, Any]:
+        return form_of(case.asked), case.asked.expected
+
+    def truth(self, case: Answered) -> Mapping[str, Any] | None:
+        return case.asked.truth
+
+    def close(self) -> None:
+        self.arbiter.close()
+
+
+def _as_given(result: Result) -> Solution:
+    """What the solver gave. No verdict on an answer, and none of the scorer's findings, is carried over."""
+    error = None if (result.error or "").startswith(SANDBOX_FAILED) else result.error
+    return Solution([_attempt(attempt) for attempt in result.attempts], error)
+
+
+def _attempt(old: Judged) -> Attempt:
+    lapse = old.verdict if old.verdict == "truncated" or old.verdict == "refused" else None
+    return Attempt(old.value, old.reply, lapse, old.evidence)
