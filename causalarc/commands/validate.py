@@ -18,7 +18,8 @@ from causalarc.errors import InputError, printable
 def command(source: Path, other: Path | None, as_json: bool) -> int:
     """Check tasks against the JSON Schema and ARC's limits, and recompute the grids of generated ones.
 
-    Exits with 1 if anything is wrong. With OTHER, it also lists the tasks that the two share, even turned or recoloured.
+    Exits with 1 if anything is wrong. With OTHER, it also lists the tasks that the two share, even turned or
+    recoloured.
     """
     if other is not None:
         return validate_pair(source, other, as_json)

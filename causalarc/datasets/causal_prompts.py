@@ -99,7 +99,7 @@ class CausalPromptLoader(Loader):
 def _object(value: Any, place: str) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise InputError(f"{place}: it must be a JSON object")
-    return value
+    return dict(sorted(value.items()))
 
 
 def _factual(demo: dict[str, Any]) -> dict[str, Any]:

@@ -45,7 +45,7 @@ class CausalTaskLoader(Loader):
             except InputError as error:
                 yield Entry(file.place, fault=str(error))
                 continue
-            for name, task in tasks.items():
+            for name, task in sorted(tasks.items()):
                 place = f"{file.place}, task {name}"
                 try:
                     yield self._entry(place, name, task)

@@ -15,7 +15,7 @@ class Document(NamedTuple):
     place: str
     value: Any = None
     fault: str | None = None
-    count: int | None = None  # how many lines with a value came before; None for a whole file
+    ordinal: int | None = None  # how many lines with a value came before; None for a whole file
 
 
 def documents(file: File) -> Iterator[Document]:
@@ -29,9 +29,9 @@ def documents(file: File) -> Iterator[Document]:
             try:
                 value = parse_json(line, file.place, number)
             except InputError as error:
-                yield Document(place, fault=str(error), count=count)
+                yield Document(place, fault=str(error), ordinal=count)
             else:
-                yield Document(place, value, count=count)
+                yield Document(place, value, ordinal=count)
     except InputError as error:
         yield Document(file.place, fault=_better(file) or str(error))
 

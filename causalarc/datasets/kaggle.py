@@ -88,7 +88,7 @@ def _joined(file: File, tags: dict[str, str]) -> Iterator[Entry]:
     solutions = other.json() if other else {}
     if other and not isinstance(solutions, dict):
         raise InputError(f"{other.place}: not a solutions file, which maps each id to a list of grids")
-    for name, task in challenges.items():
+    for name, task in sorted(challenges.items()):  # the order of keys must not change a fingerprint
         place = f"{file.place}, task {name}"
         if not is_a_task(task):
             yield Entry(place, "kaggle", fault=f"{place}: {NOT_A_TASK}")

@@ -30,7 +30,7 @@ def fixed_questions(
         return []
     setting, examples = settings[prompt.setting], choose_examples(task, "all")
     messages = ({"role": "user", "content": prompt.text},)
-    posed = []
+    posed: list[tuple[str, Question, Problem]] = []
     for question in setting.questions(task, examples):
         problem = Problem(setting.name, setting.rung, examples, question.query, messages, question.form)
         posed.append((prompt.demos, question, replace(problem, checks=question.checks)))

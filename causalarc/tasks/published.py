@@ -40,7 +40,7 @@ class Published(BaseModel):
         """Empty where no graph was published."""
         import networkx as nx
 
-        return nx.DiGraph(self.graph or {})
+        return nx.DiGraph([(parent, child) for parent, own in (self.graph or {}).items() for child in own])
 
 
 @contextmanager
