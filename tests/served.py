@@ -18,9 +18,10 @@ def served(name, folder):
         probe.bind(("127.0.0.1", 0))
         port = probe.getsockname()[1]
     program, log = Path(sys.executable).with_name("transformers"), folder / "log"
+    command = [program, "serve", name, "--host", "127.0.0.1", "--port", str(port)]
     with log.open("w") as output:
         process = subprocess.Popen(
-            [program, "serve", name, "--host", "127.0.0.1", "--port", str(port), "--device", "cpu", "--dtype", "float32"],
+            [*command, "--device", "cpu", "--dtype", "float32"],
             env=os.environ | {"OMP_NUM_THREADS": "1"}, cwd=folder, stdout=output, stderr=output, start_new_session=True,
         )  # fmt: skip
     try:

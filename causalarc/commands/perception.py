@@ -1,5 +1,5 @@
-from collections.abc import Iterable
-from dataclasses import fields
+from collections.abc import Iterable, Sequence
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,12 +17,15 @@ from causalarc.errors import InputError
 from causalarc.evaluators.evaluator import Evaluation
 from causalarc.evaluators.rehearsal import rehearse
 from causalarc.evaluators.respondents import respondent_of
+from causalarc.evaluators.runs import Run
 from causalarc.models.sampling import Sampling
 from causalarc.problems.subjects import Drawing
 from causalarc.prompts.cases import Case
 from causalarc.reports import captions
 from causalarc.reports.configurations import MEANINGS, Study, differences, section_of, title
 from causalarc.reports.scores_terminal import Fitted
+from causalarc.reports.side_by_side import overview
+from causalarc.reports.tables import Table
 from causalarc.solvers.exact import NO_PROGRAM
 from causalarc.solvers.two_stage import configurations
 from causalarc.tasks.record import Task
@@ -103,6 +106,12 @@ def _check(cases: Iterable[Case], source: Path, exact: bool) -> None:
             return
 
 
+def _references(runs: Sequence[Run]) -> Table:
+    """The ceiling and the best shortcut, which all the runs share."""
+    table = overview(runs[:1])
+    return replace(table, corner="", rows=[row for row in table.rows if row.reference])
+
+
 def _conclude(study: Study, as_json: bool) -> int:
     runs = list(study.values())
     if as_json:
@@ -113,7 +122,7 @@ def _conclude(study: Study, as_json: bool) -> int:
         print_rich(
             Group(
                 *map(Text, [*captions.sources(runs), ""]),
-                *map(Fitted, section.tables),
+                *(Fitted(table) for table in (*section.tables, _references(runs)) if table.rows),
                 *(Text(line, "yellow") for line in captions.warnings(runs)),
                 *(Text(line, "dim") for line in (*section.notes, *captions.notes(runs))),
             )

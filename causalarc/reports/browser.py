@@ -49,7 +49,7 @@ def browser_packs(runs: Sequence[Run]) -> dict[str, str]:
 def _shown(asked: Asked) -> dict[str, Any]:
     """What a program is graded on is large, and its result holds the one pair that matters."""
     answers = set() if asked.form == "program" else {"expected", "answer"}
-    return asked.model_dump(include={"messages", "form", "input", "factual_output", "tags", *answers})
+    return asked.model_dump(include={"messages", "setting", "form", "input", "factual_output", "tags", *answers})
 
 
 def _in_packs(run: Run) -> Iterator[list[tuple[Asked, Result]]]:

@@ -10,6 +10,7 @@ from causalarc.evaluators.runs import Run
 from causalarc.reports.section import Section
 from causalarc.reports.sight import EXACT_MARK, describes_itself, identity, is_exact, perceiver_of
 from causalarc.reports.tables import Cell, Row, Table, cell_of
+from causalarc.solvers.augarc import SETTING as AUGARC
 
 Study: TypeAlias = Mapping[str, Run]  # runs on the same problems, by their configuration
 _Column: TypeAlias = tuple[str, ...]  # a configuration, or two to subtract
@@ -76,8 +77,10 @@ def _studies(runs: Sequence[Run]) -> Iterator[Study]:
             yield {name: some[0] for name, some in (found | more).items() if len(some) == 1}
 
 
-def _posed(run: Run) -> tuple[str, int]:
-    return run.manifest.digest, run.manifest.attempts
+def _posed(run: Run) -> tuple[object, ...]:
+    """The problems, and how many tries a model has at them."""
+    settings = run.manifest.solver.settings
+    return run.manifest.digest, run.manifest.attempts, AUGARC in settings, settings.get("repair")
 
 
 def _reasoning(run: Run) -> str:
@@ -113,7 +116,9 @@ def _table(heading: str, columns: list[_Column], named: Sequence[tuple[str, Stud
         rows.append(Row(printable(label), list(map(_cell, scores, remarks))))
         for part in parts if len(parts) > 1 else ():
             split = [total.get("split", {}).get(part) for total in scores]
-            rows.append(Row(printable(f"  {part}"), list(map(_cell, split, remarks))))
+            rows.append(
+                Row(printable(f"{label}, {part}" if len(named) > 1 else part), list(map(_cell, split, remarks)))
+            )
     return Table(heading, "tasks", [" - ".join(map(title, column)) for column in columns], rows)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from causalarc.evaluators.runs import Run
+from causalarc.solvers.augarc import SETTING as AUGARC
 from causalarc.solvers.perceivers import ExactPerceiver
 
 EXACT_MARK = "¶"
@@ -40,7 +41,7 @@ def identity(run: Run, prefix: str = "") -> tuple[object, ...]:
     """What tells the reasoner from another model; or the perceiver, with the prefix of its settings."""
     solver = run.manifest.solver
     named = (solver.settings.get(prefix + name) for name in ("base_url", "reasoning_effort"))
-    return perceiver_of(run) if prefix else solver.name, *named
+    return perceiver_of(run) if prefix else solver.settings.get(AUGARC, solver.name), *named
 
 
 def sight_notes(runs: Sequence[Run]) -> Iterator[str]:

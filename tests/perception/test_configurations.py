@@ -65,6 +65,7 @@ def test_the_four_configurations_and_their_differences(perception, server, cli):
     assert "tasks.jsonl 20.0% 1/5 40.0% 2/5 +20.0 n=5 60.0% 3/5 80.0% 4/5 100.0% 5/5" in shown
     assert "[-33.0, +61.6]" in shown
     assert "W is w, and G is g." in shown
+    assert "best shortcut 0.0%" in shown
 
     runs = [Run(f"runs/{name}") for name in ("d", "exact", "c", "a", "b")]
     [row] = section(runs).tables[0].rows

@@ -232,6 +232,17 @@ def test_a_problem_that_is_worded_again_is_described_again(server, tmp_path, out
     assert result.evidence["descriptions"][-1]["text"] == "I see [[1], [0]]"
 
 
+def test_augarc_describes_each_turn_and_turns_the_answers_back(evaluate, server, cli):
+    done = evaluate("--perceiver", "w", "--augarc", "--limit", 1)
+    assert ([len(some) for some in stages(server)], done.json["usage"]["calls"]) == ([15, 3], 18)
+    for request in stages(server)[1]:
+        assert described(request.prompt) == [json.dumps(read_grid(png)) for png in pngs_in(request.prompt)]
+    [(_, result)] = Run("run").records()
+    assert [attempt.value for attempt in result.attempts] == [[[0, 1]], [[1, 0]], [[1, 0]]]
+    assert result.evidence["turns"]["90"]["descriptions"][-1]["text"] == "I see [[1], [0]]"
+    assert "augarc(w), described by itself" in cli("report", "run").out
+
+
 def test_checked_prompts_keep_their_instructions(evaluate, server):
     assert evaluate("--perceiver", "g", "--checked", "--limit", 1).status == 0
     [(asked, _)] = Run("run").records()

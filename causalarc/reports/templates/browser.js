@@ -59,7 +59,8 @@ async function imagesOf(problem) {
 
 // Descriptions come in the order of the prompt's images, so each is taken once.
 function promptView(problem, result, images) {
-  const given = result.evidence?.descriptions, left = Array.isArray(given) ? [...given] : [];
+  const left = [result.evidence, ...Object.values(result.evidence?.turns ?? {})].flatMap((said) => said?.descriptions ?? []);
+  const given = left.length > 0;
   const partView = (part) => {
     const url = part.image_url?.url ?? "", src = images.get(url) ?? url;
     const image = /^data:image\/(png|jpeg|gif|webp);/.test(src) ? html("img", { src, alt: "an image in the prompt" })
@@ -102,7 +103,7 @@ function attemptView(problem, attempt, number, all) {
   return html("div", {},
     html("h4", {}, all.length > 1 ? `Attempt ${number + 1}: ` : "Attempt: ", badge(attempt.verdict)),
     isProgram ? programView(value, attempt.findings ?? {}) : grids ? html("div", { class: "grids" }, grids)
-      : value !== null && folded(problem.form === "logic" ? "truth tables" : "value", block(value), true),
+      : value !== null && folded(problem.form === "logic" ? "truth tables" : problem.setting === "classify" ? "label" : "value", block(value), true),
     stepsView(attempt.findings?.steps ?? {}),
     typeof attempt.reply === "string" && folded("reply", block(attempt.reply), !(isProgram && value)),
     entries("evidence", attempt), entries("findings", attempt, ["steps", ...(isProgram ? IN_PROGRAM_VIEW : [])]));
