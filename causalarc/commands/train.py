@@ -3,7 +3,7 @@ from pathlib import Path
 from typing import Any
 
 import click
-from rich.progress import Progress, TaskID
+from rich.progress import Progress
 
 from causalarc.commands import augment_options, options
 from causalarc.commands.output import notice, print_json, progress_bar
@@ -49,7 +49,7 @@ def command(
 class _Shown(Observer):
     def __init__(self, bar: Progress) -> None:
         self._bar, self._said = bar, 0.0
-        self._job: TaskID | None = None
+        self._job = bar.add_task("Preparing", total=None)
         self._losses: list[float] = []
 
     def notice(self, text: str) -> None:
@@ -58,9 +58,7 @@ class _Shown(Observer):
     stage = notice
 
     def step(self, row: dict[str, Any], steps: int) -> None:
-        if self._job is None:
-            self._job = self._bar.add_task("", total=steps, completed=row["step"])
-        self._bar.update(self._job, completed=row["step"], description=f"Training, loss {row['loss']:.4f}")
+        self._bar.update(self._job, total=steps, completed=row["step"], description=f"Training, loss {row['loss']:.4f}")
         self._losses.append(row["loss"])
         if "held_out_loss" in row or (self._bar.disable and time.monotonic() - self._said >= _QUIET_SECONDS):
             tested = f", held out {row['held_out_loss']:.4f}" if "held_out_loss" in row else ""

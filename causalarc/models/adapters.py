@@ -33,12 +33,14 @@ class _Config(BaseModel):
 class _Record(BaseModel):
     format: Literal["causalarc-training/1"]
     base: Base
+    dtype: Literal["float32", "bfloat16", "float16"]
 
 
 @dataclass(frozen=True)
 class Adapter:
     folder: Path
     base: Base
+    dtype: str | None  # in which the base was loaded to train it
     digest: str  # of its content, so that a copy shares cached replies and a later checkpoint does not
 
 
@@ -52,13 +54,16 @@ def adapter_in(folder: Path) -> Adapter | None:
         raise InputError(f"{folder}: it has no {WEIGHTS}; an adapter is never read from a pickle")
     config = read_as(_Config, folder / CONFIG)
     base = Base(source=config.base_model_name_or_path, revision=config.revision)
+    dtype = None
     if (folder / RECORD).is_file():
-        recorded = read_as(_Record, folder / RECORD).base
-        base = base.model_copy(update={"quantization": recorded.quantization})
+        record = read_as(_Record, folder / RECORD)
+        base, dtype = base.model_copy(update={"quantization": record.base.quantization}), record.dtype
     with (folder / WEIGHTS).open("rb") as file:
         weights = file_digest(file, "sha256").hexdigest()
     stated = parse_json(read_text(folder / CONFIG), folder / CONFIG)
-    return Adapter(folder, base, sha256(repr([weights, sorted(stated.items())]).encode()).hexdigest()[:16])
+    return Adapter(
+        folder, base, dtype, sha256(repr([weights, dtype, sorted(stated.items())]).encode()).hexdigest()[:16]
+    )
 
 
 def read_as(model: type[M], path: Path) -> M:

@@ -7,7 +7,8 @@ from causalarc.errors import InputError
 from causalarc.models.chat import ChatError, Reply
 from causalarc.models.metered import MeteredModel, Traffic
 from causalarc.models.sampling import Sampling
-from causalarc.models.weights import PREFIX, TURN, Weights, end_of_turn, out_of_memory, prompt_tokens
+from causalarc.models.tokens import end_of_turn, prompt_tokens
+from causalarc.models.weights import PREFIX, TURN, Weights, out_of_memory
 from causalarc.problems.problem import Message
 
 __all__ = ["PREFIX", "LocalModel"]

@@ -3,7 +3,7 @@
 import logging
 import sys
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from hashlib import sha256
@@ -15,7 +15,6 @@ from typing import Any
 from causalarc.errors import InputError
 from causalarc.extras import require
 from causalarc.models.adapters import Base, Quantization, adapter_in
-from causalarc.problems.problem import Message
 
 PREFIX = "hf:"
 _CONTEXT_IF_UNSTATED = 8192
@@ -45,6 +44,9 @@ class Weights:
             _import_bitsandbytes()
         base = self.adapter.base if self.adapter else Base(source=self.source, quantization=to_train or "none")
         self.base = base.model_copy(update={"revision": self._find_revision(base)})
+        folder = Path(base.source)
+        if (self.adapter or to_train) and folder.is_dir() and not any(folder.glob("*.safetensors")):
+            raise self._unloadable(f"{folder} has no weights in safetensors")
         self.device = "cuda" if self.torch.cuda.is_available() else "cpu"
 
     def identity(self) -> dict[str, Any]:
@@ -78,7 +80,7 @@ class Weights:
     def dtype_to_predict_in(self) -> Any:
         if self.device == "cpu":
             return self.torch.float32
-        return self.dtype_to_train_in() if self.adapter else "auto"
+        return self.dtype_to_train_in(self.adapter.dtype or "auto") if self.adapter else "auto"
 
     def network(self, dtype: Any) -> Any:
         """The base alone, on the device."""
@@ -99,10 +101,11 @@ class Weights:
 
         A processor gets both as one set of plain weights: the same numbers, but not unpacked again for every token.
         """
-        plain = self.device == "cpu"
-        network = self.network(self.torch.float32 if plain and self.adapter else dtype)
+        plain, wide = self.device == "cpu", self.torch.float32
+        stored = self.dtype_to_train_in(self.adapter.dtype or "float32") if plain and self.adapter else dtype
+        network = self.network(stored)
         if plain and self.base.quantization == "nf4":
-            network.dequantize(dtype=network.dtype)
+            network.dequantize(dtype=stored)
         if self.adapter is None:
             return network
         if (now := adapter_in(self.adapter.folder)) is None or now.digest != self.adapter.digest:
@@ -110,11 +113,9 @@ class Weights:
         with self._loading(), warnings.catch_warnings():
             warnings.filterwarnings("error", "Found missing adapter keys")  # else it would run half trained
             network = import_module("peft").PeftModel.from_pretrained(network, str(self.adapter.folder))
-        if plain:
-            network = network.merge_and_unload()
-            vars(network).pop("peft_config", None)
-            for parameter in network.parameters():  # not the buffers: rotary frequencies need float32
-                parameter.data = parameter.data.to(dtype)
+            if plain:
+                network = _cast(_cast(network, wide).merge_and_unload(), dtype)
+                vars(network).pop("peft_config", None)
         return network
 
     def _find_revision(self, base: Base) -> str:
@@ -147,6 +148,13 @@ class Weights:
         return InputError(f"{self.name}: cannot load it: {str(cause).strip().partition(chr(10))[0][:300]}")
 
 
+def _cast(network: Any, dtype: Any) -> Any:
+    """Not its buffers: rotary frequencies need float32."""
+    for parameter in network.parameters():
+        parameter.data = parameter.data.to(dtype)
+    return network
+
+
 def _import_bitsandbytes() -> None:
     """On some processors its import asks the Hub for compiled code, through `kernels`. None of that is used here."""
     logging.getLogger("bitsandbytes").setLevel(logging.ERROR)
@@ -157,23 +165,6 @@ def _import_bitsandbytes() -> None:
     finally:
         del sys.modules["kernels"]
         sys.modules.update({"kernels": kernels} if kernels else {})
-
-
-def prompt_tokens(tokenizer: Any, messages: Sequence[Message]) -> list[int]:
-    """Training and prediction both come here, so a model is asked in the very tokens that it was trained on."""
-    if not all(isinstance(message["content"], str) for message in messages):
-        raise InputError("local weights take text only; put a model for images behind a server")
-    encoded = tokenizer.apply_chat_template(list(messages), add_generation_prompt=True, return_dict=True)
-    return list(encoded["input_ids"])
-
-
-def end_of_turn(tokenizer: Any) -> int:
-    """In many models it is not the tokenizer's end of sequence, so it is read from the chat template."""
-    turns = [{"role": "user", "content": "?"}, {"role": "assistant", "content": "[[0]]"}]
-    tail = tokenizer.apply_chat_template(turns, tokenize=False).rpartition("[[0]]")[2]
-    added = tokenizer.added_tokens_decoder
-    marks = [t for t in tokenizer.encode(tail, add_special_tokens=False) if t in added and added[t].content.strip()]
-    return int(marks[0] if marks else tokenizer.eos_token_id)
 
 
 def out_of_memory(error: BaseException) -> bool:

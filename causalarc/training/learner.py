@@ -124,7 +124,7 @@ class Learner:
         return network
 
     def _optimizer(self) -> Any:
-        options = {"lr": self.tuning.learning_rate, "weight_decay": self.tuning.weight_decay}
+        options: dict[str, Any] = {"lr": self.tuning.learning_rate, "weight_decay": self.tuning.weight_decay}
         if self.tuning.optimizer == "adamw":
             return torch.optim.AdamW(self.trained.values(), fused=True, **options)
         small = import_module("bitsandbytes.optim")

@@ -14,7 +14,7 @@ class Tuning(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     """What fine-tuning and test-time training share."""
 
     rank: int = Field(16, ge=1, le=4096)
-    alpha: float = Field(32, gt=0)
+    alpha: int = Field(32, ge=1)
     dropout: float = Field(0, ge=0, lt=1)
     targets: tuple[str, ...] = Field(("all-linear",), min_length=1)  # or "default", for PEFT's choice; or names
     learning_rate: float = Field(2e-4, gt=0, le=1)

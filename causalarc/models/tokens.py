@@ -1,0 +1,24 @@
+"""Messages as a local model's tokens."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from causalarc.errors import InputError
+from causalarc.problems.problem import Message
+
+
+def prompt_tokens(tokenizer: Any, messages: Sequence[Message]) -> list[int]:
+    """Training and prediction both come here, so a model is asked in the very tokens that it was trained on."""
+    if not all(isinstance(message["content"], str) for message in messages):
+        raise InputError("local weights take text only; put a model for images behind a server")
+    encoded = tokenizer.apply_chat_template(list(messages), add_generation_prompt=True, return_dict=True)
+    return list(encoded["input_ids"])
+
+
+def end_of_turn(tokenizer: Any) -> int:
+    """In many models it is not the tokenizer's end of sequence, so it is read from the chat template."""
+    turns = [{"role": "user", "content": "?"}, {"role": "assistant", "content": "[[0]]"}]
+    tail = tokenizer.apply_chat_template(turns, tokenize=False).rpartition("[[0]]")[2]
+    added = tokenizer.added_tokens_decoder
+    marks = [t for t in tokenizer.encode(tail, add_special_tokens=False) if t in added and added[t].content.strip()]
+    return int(marks[0] if marks else tokenizer.eos_token_id)
