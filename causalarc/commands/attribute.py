@@ -25,6 +25,7 @@ from causalarc.reports.scores_terminal import Fitted
 
 _SAMPLE = 50  # as in the paper
 _PICTURES = (".svg", ".png", ".pdf")
+_TYPED = ParameterSource.COMMANDLINE
 
 
 @click.command("attribute")
@@ -115,9 +116,6 @@ def _refuse_misuse(
         refuse_existing(flow)
 
 
-_TYPED = ParameterSource.COMMANDLINE
-
-
 def _export(run: Run, sheet: Path, size: int, seed: int, overwrite: bool, as_json: bool) -> None:
     from causalarc.reports.labelling_page import labelling_page
 
@@ -141,4 +139,4 @@ def _judge(judging: Judging, workers: int) -> int:
 
 def _in_words(plan: dict[str, Any]) -> str:
     cost = "" if plan["input_cost"] is None else f", which cost about {plan['input_cost']:,.2f} before the replies"
-    return f"{plan['path']}: at most {plan['requests']:,} requests, with about {plan['input_tokens']:,} input tokens{cost}."
+    return f"{plan['path']}: at most {plan['requests']:,} requests, about {plan['input_tokens']:,} input tokens{cost}."

@@ -17,10 +17,13 @@ from causalarc.scms.registry import lookup
 from causalarc.tasks.labelled import AnyTask
 from causalarc.tasks.record import Task
 from causalarc.tasks.rerun import world_of
+from causalarc.tasks.viewing import view_of
 
 
 def with_steps(task: AnyTask, question: Question, problem: Problem) -> tuple[Question, Problem]:
     """The template is given the names of what is to be written down, and nothing of its truth."""
+    if question.expected is None:
+        raise InputError("--checked needs the answers, and this task has none")
     if isinstance(task, Task) and problem.query:
         truth = _grid_truth(task, problem.examples, problem.query)
     elif isinstance(problem.subject, Scene):
@@ -69,6 +72,8 @@ def _settled(task: Task, examples: Sequence[Example]) -> list[bool]:
         world = None
     if not isinstance(world, CertifiedSCM):
         return [False] * len(examples)
+    back = view_of(task).inverse  # a world reads only the grids that it drew
+    examples = [replace(e, input=back.grid(e.input), output=back.grid(e.output)) for e in examples]
     skeleton, readings = world.skeleton(), [Reading(world, example.input) for example in examples]
     units: list[Unit] = []
     for example, reading in zip(examples, readings, strict=True):

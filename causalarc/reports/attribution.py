@@ -16,7 +16,7 @@ from causalarc.reports.tables import Cell, Row, Table
 WAYS = {"checked": "checked by code", "imported": "imported", "judged": "model-labelled"}
 _LEGEND = (
     "A wrong answer has one label, the earliest step that went wrong: 1 reading the demonstrations, 2 inducing the "
-    "rule, 3 reading the test input, 4 applying the rule. Shares are of the errors, with those counted apart."
+    "rule, 3 reading the test input, 4 applying the rule. Shares are of all the errors, those apart too."
 )
 
 
@@ -52,7 +52,12 @@ def _errors(heading: str, corner: str, rows: Sequence[tuple[str, Mapping[str, An
     def cells(table: Mapping[str, Any]) -> list[Cell | None]:
         parts = [*table["steps"].values(), *[table["apart"]] * apart]
         shares = [Cell(p["share"], "share", p["interval"], table["errors"], p["n"]) for p in parts if table["errors"]]
-        return [Cell(table["n"], "count"), Cell(table["errors"], "count"), *(shares or [None] * len(parts))]
+        return [
+            Cell(table["n"], "count"),
+            Cell(table["errors"], "count"),
+            *shares,
+            *[None] * (len(parts) - len(shares)),
+        ]
 
     apart = any(table["apart"]["n"] for _, table in rows)
     columns = ["problems", "errors", *map(title, STEPS), *["apart"] * apart]
@@ -124,4 +129,4 @@ def _notes(name: str, run: Mapping[str, Any]) -> Iterator[str]:
         if said:
             yield f"{name}, {WAYS[method]}: {'; '.join(said)}."
     for method, count in run["stale"].items():
-        yield f"{name}: {count} {WAYS[method]} labels were made on other results than its present ones, and are not used."
+        yield f"{name}: {count} {WAYS[method]} labels were made on earlier results, and are not used."

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import accumulate, product
-from textwrap import fill, shorten
+from textwrap import fill
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,7 +47,7 @@ def _tops(heights: Any) -> Any:
 
 
 def flow_chart(flows: Sequence[Flow], suffix: str = ".svg") -> bytes:
-    figure = Figure((7.2, 4.2 * len(flows)), facecolor="white")
+    figure = Figure((7.8, 4.2 * len(flows)), facecolor="white")
     for place, flow in enumerate(flows, 1):
         _panel(figure.add_axes((0, 1 - place / len(flows), 1, 1 / len(flows))), flow)
     return render_figure(figure, suffix, 200)
@@ -59,7 +59,7 @@ def _panel(axes: Axes, flow: Flow) -> None:
     for band in sorted(bands_of(flow.matrix), key=lambda band: -band.width):
         top = band.left + (band.right - band.left) * ease
         axes.fill_between(x, top, top + band.width, color=_COLORS[band.row], alpha=0.42, linewidth=0)
-    style: dict[str, Any] = {"parse_math": False, "fontsize": 9.5, "color": INK}
+    style: dict[str, Any] = {"parse_math": False, "fontsize": 9.5, "va": "center"}
     for side, (name, counts) in enumerate(
         [(flow.first, np.sum(flow.matrix, 1)), (flow.second, np.sum(flow.matrix, 0))]
     ):
@@ -67,12 +67,10 @@ def _panel(axes: Axes, flow: Flow) -> None:
         edge, align = side + outward * _NODE, "left" if side else "right"
         for label, color, count, top, height in zip(_NAMES, _COLORS, counts, _tops(heights), heights, strict=True):
             axes.fill_between([side, edge], top, top + height, color=color, linewidth=0)
-            faint = {} if count else {"color": FAINT}
-            axes.text(
-                edge + outward * 0.02, top + height / 2, f"{label}: {count}", ha=align, va="center", **style | faint
-            )
-        heading = fill(name if len(name) < 80 else shorten(fill(name, 30), 80, placeholder="…"), 40)
-        axes.text(side + outward * 0.15, -0.07, heading, ha="center", va="bottom", weight="bold", **style)
-    axes.text(0.5, 1.1 + 4 * _GAP, flow.basis, ha="center", va="center", **style | {"color": FAINT, "fontsize": 8.5})
-    axes.set(xlim=(-0.72, 1.72), ylim=(1.17 + 4 * _GAP, -0.27))
+            ink = INK if count else FAINT
+            axes.text(edge + outward * 0.02, top + height / 2, f"{label}: {count}", ha=align, color=ink, **style)
+        heading = fill(name if len(name) <= 75 else f"{name[:40]}…{name[-34:]}", 40)
+        axes.text(side + outward * 0.15, -0.14, heading, ha="center", color=INK, weight="bold", **style)
+    axes.text(0.5, 1.1 + 4 * _GAP, flow.basis, ha="center", color=FAINT, **style)
+    axes.set(xlim=(-0.85, 1.85), ylim=(1.17 + 4 * _GAP, -0.27))
     axes.set_axis_off()

@@ -162,6 +162,7 @@ def test_a_program_may_call_itself_and_leave_out_arguments():
         assert label(model, tasks=[task], settings=["cr"]) == expected
 
 
+@pytest.mark.slow
 def test_a_rule_is_not_held_to_a_demo_that_hidden_noise_decides():
     """Against the worlds themselves: no other unit may have such a demo's input and another output."""
     held = excused = 0
@@ -174,7 +175,8 @@ def test_a_rule_is_not_held_to_a_demo_that_hidden_noise_decides():
             noisy = bool(outputs.get(str(demo.input), set()) - {str(demo.output)})
             assert not (noisy and f"Example {number}" in truth["fits"])
             held, excused = held + (f"Example {number}" in truth["fits"]), excused + noisy
-    assert held >= 8 and excused >= 1
+    assert held >= 8
+    assert excused >= 1
 
 
 def test_the_solver_is_handed_no_truth():
@@ -192,9 +194,20 @@ def test_replies_made_elsewhere_and_a_run_scored_again(cli):
     first, second, third = read_rows("prompts.jsonl")
     replies = [first["answer"], mirroring("test").script(second["messages"])]
     replies.append(mirroring("demo", answer=None).script(third["messages"]))
-    write_rows("replies.jsonl", [{"id": row["id"], "reply": it} for row, it in zip((first, second, third), replies)])
+    write_rows(
+        "replies.jsonl",
+        [{"id": row["id"], "reply": it} for row, it in zip((first, second, third), replies, strict=True)],
+    )
     assert cli("score", "tasks.jsonl", "--checked", "--replies", "replies.jsonl", "-o", "run").status == 0
     assert cli("score", "run", "-o", "again").status == 0
     for folder in ("run", "again"):
         assert labels_in(cli("attribute", folder, "--json").json, "checked") == ["correct", "test", "unreadable"]
     cli("prompts", "tasks.jsonl", "--checked", "--setting", "ps", "-o", "x.jsonl").refused("--checked", "ps")
+
+
+def test_a_problem_whose_answer_is_not_known_is_no_error(cli):
+    hidden = MIRROR | {"id": "hidden", "test": [], "unanswered": [[[1]]]}
+    run = causalarc.evaluate([Task.model_validate(hidden)], Scripted(lambda _: "[[1]]"))
+    cli("attribute", run.path, "--export", "sample.csv").refused("no errors to attribute")
+    with pytest.raises(causalarc.InputError, match="--checked needs the answers"):
+        causalarc.evaluate([Task.model_validate(hidden)], mirroring(), checked=True)

@@ -136,7 +136,8 @@ def test_the_page_shows_the_images_and_the_whole_trace_as_text(cli):
     causalarc.evaluate([Task.model_validate(MIRROR)], Scripted(lambda _: reply), "run", images=True)
     cli("attribute", "run", "--export", "sample.csv")
     row, page = dict(zip(*rows_of("sample.csv"), strict=True)), Path("sample.html").read_text()
-    assert row["trace"].startswith("'=HYPERLINK") and row["trace"].endswith("[[1]]")
+    assert row["trace"].startswith("'=HYPERLINK")
+    assert row["trace"].endswith("[[1]]")
     assert 30_000 < len(row["trace"].encode("utf-16-le")) // 2 <= 32_767
     assert (page.count('src="data:image/png'), page.count("😀"), "<script" in page) == (5, 20_000, False)
 

@@ -1,5 +1,6 @@
 import json
 from collections import Counter
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -93,7 +94,7 @@ def test_bands_are_as_wide_as_their_counts_and_never_overlap_at_a_node(matrix):
     assert [round(band.width * total) for band in bands] == [count for row in matrix for count in row if count]
     for end in ("left", "right"):
         spans = sorted((getattr(band, end), band.width) for band in bands)
-        assert all(top + width <= below + 1e-9 for (top, width), (below, _) in zip(spans, spans[1:], strict=False))
+        assert all(top + width <= below + 1e-9 for (top, width), (below, _) in pairwise(spans))
 
 
 @pytest.mark.parametrize(

@@ -54,7 +54,8 @@ def _prompt(run: Run, asked: Asked, result: Result) -> Iterator[str | Shown]:
 
 def _rule(asked: Asked) -> str:
     if world := lookup(str(asked.tags.get("world", ""))):
-        return f"The task's rule is one of this family: {' '.join((getdoc(world) or world.name).split())}"
+        turned = ", though perhaps turned or recoloured" * str(asked.tags.get("rule")).startswith("variants of")
+        return f"The task's rule is one of this family{turned}: {' '.join((getdoc(world) or world.name).split())}"
     # Bongard-LOGO's ids name the concept, except in its free-form problems.
     if asked.form == "side" and asked.task_id.rpartition("/")[2].startswith(("bd_", "hd_")):
         return f"The dataset calls the concept: {asked.task_id.rpartition('/')[2][3:].rpartition('_')[0]}"

@@ -40,11 +40,12 @@ class Judging:
     def label(
         self,
         workers: int = 1,
-        notice: Callable[[str], None] = Ledger().notice,
+        notice: Callable[[str], None] | None = None,
         progress: Callable[[int, int], None] = lambda done, total: None,
     ) -> int:
         """Label what has no label yet, and return how many still have none."""
-        model, failures = metered(self.model), []
+        model, notice = metered(self.model), notice or Ledger().notice
+        failures: list[str] = []
 
         def ask(record: tuple[Asked, Result]) -> store.Entry | None:
             entry, ledger = entries[record[0].id], ProblemLedger(accounts, record[0].id)

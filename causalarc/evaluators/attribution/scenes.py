@@ -13,7 +13,7 @@ _Thing: TypeAlias = frozenset[tuple[str, str]]  # an object's attributes, or as 
 _WORDS = {
     "shape": "cube block box, sphere ball, cylinder, cone, pyramid",
     "material": "metal metallic shiny, rubber matt matte",
-    "color": "gray grey, red, blue, green, brown, purple violet, cyan teal turquoise, yellow, orange, pink, black, white",
+    "color": "gray grey, red, blue, green, brown, purple violet, cyan teal, yellow, orange, pink, black, white",
 }
 _ATTRIBUTES = {
     word: (kind, words.split()[0])
@@ -25,6 +25,8 @@ _NAME = re.compile(r"^[ \t#>-]*+(?:(?:trial|example|panel)[ #]*+(\d{1,4})|questi
 _LIST = re.compile(r"(?:^|(?<=[.;]))[ \t#>-]*+([a-z][a-z -]{0,30}+):", re.I | re.M)
 _BETWEEN = re.compile(r"[,;\n+&]|\band\b")
 _NONE = re.compile(r"\W*+(?:none|nothing|no objects?|empty|\[\]|\{\})\W*+")
+_FILL = set(re.findall(r"\w+", "a an one the small large objects, light machine state is lit unlit on off"))
+_MOST_MATCHED = 7  # objects whose orders are all tried
 
 
 def check_scenes(section: str | None, truth: Mapping[str, Any]) -> Finding:
@@ -65,11 +67,10 @@ def check_causes(section: str | None, truth: Mapping[str, Any], expected: str) -
 
 
 def _parts(heading: re.Pattern[str], text: str) -> list[tuple[re.Match[str], str]]:
-    """What follows each heading: the rest of its line, or if that is empty, the lines up to a blank one."""
+    """What follows each heading: up to a blank line, since a list may wrap."""
     marks = list(heading.finditer(text))
     ends = [*(mark.start() for mark in marks[1:]), len(text)]
     parts = [text[mark.end() : end].lower().replace("\r", "") for mark, end in zip(marks, ends, strict=False)]
-    # A list that wraps onto the next line must not lose its end.
     return [(mark, re.split(r"\n[ \t]*+\n", part.strip())[0]) for mark, part in zip(marks, parts, strict=True)]
 
 
@@ -89,25 +90,6 @@ def _listed(text: str) -> list[_Thing] | None:
     return things if things or _NONE.fullmatch(text.partition(";")[0]) else None
 
 
-_FILL = {
-    "a",
-    "an",
-    "objects",
-    "one",
-    "the",
-    "light",
-    "lit",
-    "unlit",
-    "machine",
-    "is",
-    "state",
-    "on",
-    "off",
-    "small",
-    "large",
-}
-
-
 def _same(text: str, scene: Mapping[str, Any]) -> bool | None:
     listed, true = _listed(text), _things(scene)
     if listed is None:
@@ -121,9 +103,6 @@ def _same(text: str, scene: Mapping[str, Any]) -> bool | None:
         all(map(frozenset.issubset, listed, order)) for order in permutations(true)
     )
     return None if vague and any(len(thing) < len(_WORDS) for thing in listed) else False
-
-
-_MOST_MATCHED = 7  # objects whose orders are all tried
 
 
 def _identified(text: str | None, known: set[_Thing]) -> set[_Thing] | None:

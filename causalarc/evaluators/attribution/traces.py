@@ -8,6 +8,8 @@ from causalarc.errors import InputError
 from causalarc.evaluators.records import Asked, Judged, Result
 from causalarc.evaluators.runs import Run
 
+_UPRIGHT = ("degrees", 0)
+
 
 def settled_label(run: Run, asked: Asked, result: Result) -> str | None:
     """`correct`, or why no step can be named; None for a wrong answer with a trace to read."""
@@ -16,8 +18,9 @@ def settled_label(run: Run, asked: Asked, result: Result) -> str | None:
     if asked.rung is None:
         return "no_test"
     attempt = wrong_attempt(result)
+    about = {name for name, value in attempt.evidence.items() if name != "reasoning" and (name, value) != _UPRIGHT}
     # A solver that turns the grids, or chooses among answers, says so in its evidence. Its reply would look misread.
-    plain = run.manifest.solver.sampled or not (result.evidence or result.candidates or attempt.evidence)
+    plain = run.manifest.solver.sampled or not (result.evidence or result.candidates or about)
     return None if attempt.reply and plain else "no_trace"
 
 
@@ -28,6 +31,8 @@ def wrong_attempt(result: Result) -> Judged:
 
 def sample(run: Run, size: int | None, seed: int = 0) -> Iterator[tuple[Asked, Result]]:
     """Drawn from all the problems by their ids alone, so that runs on the same problems give the same sample."""
+    if next(run.problems()).expected is None:
+        raise InputError(f"{run.path}: its tasks have no answers, so it has no errors to attribute")
     if size is None:
         return run.records()
     if size < 1:

@@ -45,7 +45,8 @@ def question_for(dossier: Dossier) -> list[Message]:
         pieces.append(f"\n{name} {mark}\n{text}\nEND {mark}\n")
     parts: list[Any] = []
     for is_text, group in groupby([*pieces, f"\n{_QUESTION}"], lambda piece: isinstance(piece, str)):
-        parts += [{"type": "text", "text": "".join(map(str, group))}] if is_text else group
+        some = list(group)
+        parts += [{"type": "text", "text": "".join(map(str, some))}] if is_text else some
     return [{"role": "user", "content": parts if len(parts) > 1 else parts[0]["text"]}]
 
 

@@ -1,4 +1,4 @@
-"""Parts a checked reply into its sections, so that no transcribed grid, and nothing in a program, passes for the answer."""
+"""Parts a checked reply into its sections, so that no transcript and no program passes for the answer."""
 
 import re
 
