@@ -14,6 +14,7 @@ from causalarc.datasets.tree import File, Tree
 from causalarc.errors import InputError
 
 _MOST_NAMED = 3
+_RUN_FILES = ("run", "problems", "results", "calls")
 
 
 @dataclass
@@ -33,6 +34,10 @@ def survey(tree: Tree, loaders: Sequence[Loader]) -> Survey:
         raise InputError(f"{tree.path}: it holds datasets in {len(places)} formats; name one: {_some(places)}")
 
     unclaimed = [file for file in unclaimed if tree.single or file.suffix in RecordLoader.suffixes]
+    runs = {posixpath.dirname(file.name) for file in unclaimed if _is_a_run(file)}
+    if runs and not found.work:
+        raise InputError(f"{tree.path}: it holds a run, not tasks; a run goes to report, or export --format submission")
+    unclaimed = [file for file in unclaimed if not (posixpath.dirname(file.name) in runs and file.stem in _RUN_FILES)]
     records = next((loader for loader in found.work if isinstance(loader, RecordLoader)), RecordLoader())
     beside_tasks = {posixpath.dirname(file.name) for file in found.work.get(records, ())}
     strays = [
@@ -76,6 +81,11 @@ def _sorted_out(
     for file in [file for file, loader in companions.items() if loader not in present]:
         place(file, present)
     return {loader: sorted(own, key=lambda file: file.name.split("/")) for loader, own in claimed.items()}, unclaimed
+
+
+def _is_a_run(file: File) -> bool:
+    value = file.peek() if file.stem == "run" else None
+    return isinstance(value, dict) and str(value.get("format")).startswith("causalarc-run/")
 
 
 def _is_stray(file: File, beside_tasks: bool) -> bool:

@@ -9,7 +9,7 @@ from causalarc.evaluators.summary import SUMMARY_FORMAT
 from causalarc.models.costs import cost_of
 
 NO_SCORE = (
-    "its tasks have no solutions, so it has no score; export its attempts with `causalarc export --format kaggle`"
+    "its tasks have no solutions, so it has no score; export its attempts with `causalarc export --format submission`"
 )
 
 

@@ -1,8 +1,10 @@
 """ARC-1, ARC-2, ConceptARC, Mini-ARC, RE-ARC and Kaggle's files, against the values counted on the real ones."""
 
 import json
+import re
 from collections import Counter
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -157,6 +159,9 @@ def test_tasks_without_solutions_are_run_but_never_scored(cli):
     found = cli(*command, "--json").json
     assert (found["n"], found["correct"], found["accuracy"], found["verdicts"]) == (2, None, None, {"unscored": 2})
     cli("report", "run").refused("no score")
+    hint = re.search("`causalarc (.*)`", done.err)[1]
+    assert cli(*hint.split(), "run", "-o", "out/submission.json").status == 0
+    assert json.loads(Path("out/submission.json").read_text())["t2"][0]["attempt_1"] == [[1]]
     with pytest.raises(InputError, match="with and without answers"):
         causalarc.evaluate([*Source("known.json"), *Source("test_challenges.json")], "copy-input")
 
@@ -195,6 +200,13 @@ def test_a_folder_of_several_datasets_says_what_to_name(cli):
     write("d/two", LAYOUTS["kaggle"])
     cli("validate", "d").refused("2 formats", "training", "x_challenges.json")
     cli("validate", "d/two/x_solutions.json").refused("only solutions")
+
+
+def test_a_run_is_not_a_source_and_does_not_spoil_one(cli):
+    write("d", {"a.json": arc(1)})
+    assert cli("evaluate", "d", "--solver", "copy-input", "-o", "d/run").status == 0
+    assert cli("validate", "d", "--json").json["problems"] == []
+    cli("show", "d/run").refused("a run, not tasks")
 
 
 def test_other_json_is_passed_over_unless_it_may_be_a_task(cli):
