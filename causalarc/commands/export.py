@@ -12,6 +12,7 @@ from causalarc.commands import augment_options, options
 from causalarc.commands.output import notice, progress
 from causalarc.datasets.sources import Source
 from causalarc.errors import InputError, unknown
+from causalarc.evaluators.records import MANIFEST
 from causalarc.tasks.labelled import AnyTask
 
 _TASKS = ("limit", *augment_options.names(augment_options.optional))
@@ -65,6 +66,8 @@ class Export:
 @options.overwrite
 def command(source: Path, name: str, out: Path, overwrite: bool, **given: Any) -> None:
     """Write the tasks in SOURCE for another tool. For the format submission, SOURCE is a run."""
+    if name.lower() == "kaggle" and (source / MANIFEST).is_file():  # what Kaggle takes of a run
+        name = "submission"
     chosen = FORMATS.get(name.lower())
     if chosen is None:
         raise InputError(unknown("format", name, FORMATS))

@@ -83,8 +83,8 @@ def write_arc(tasks: Iterable[AnyTask], folder: Path, overwrite: bool = False) -
             if name != task.id:
                 record["id"] = task.id
                 done.renamed += 1
-            if task.view:
-                record["view"] = task.view.model_dump(exclude_unset=True)
+            if task.view and task.answered:
+                record |= {"format": task.format, "id": task.id, "view": task.view.model_dump(exclude_unset=True)}
                 record["tags"] = {key: value for key, value in task.tags.items() if key == "rule"}
             (partial / f"{name}.json").write_bytes(json_line(record))
     return done

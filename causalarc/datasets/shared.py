@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, dataclass
+from functools import cached_property
 from hashlib import blake2b
 from typing import Literal
 
@@ -13,6 +14,7 @@ from causalarc.grids.geometry import SYMMETRY_WORDS, Symmetry
 from causalarc.scms.regions import listed
 from causalarc.tasks.content import Content
 from causalarc.tasks.labelled import AnyTask, LabelTask
+from causalarc.tasks.record import Task
 
 _FEWEST_PAIRS = 2
 _SHOWN = {"label", "things", "shapes", "image"}
@@ -44,24 +46,24 @@ class Shared:
         return what + (f", {listed(changes)}" if changes else "") + like
 
 
-@dataclass(frozen=True)
 class _Keys:
-    id: str
-    digest: str
-    origin: str | None = None  # the digest that a variant records
-    content: Content | None = None
+    def __init__(self, task: AnyTask) -> None:
+        self.id, self._task = task.id, task
+        self.content = None if isinstance(task, LabelTask) else Content.of(task)
+        self.digest = self.content.digest if self.content else _digest_of_items(task)
+        self.pairs = self.content.pair_keys if self.content else []
+        self.origin = (task.view.of, task.view.digest) if isinstance(task, Task) and task.view else None
 
-    @classmethod
-    def of(cls, task: AnyTask) -> "_Keys":
-        if isinstance(task, LabelTask):
-            items = sorted(orjson.dumps(item.model_dump(include=_SHOWN)) for _, item in task.items())
-            return cls(task.id, blake2b(b"".join(items), digest_size=16).hexdigest())
-        content = Content.of(task)
-        return cls(task.id, content.digest, task.view and task.view.digest, content)
+    @cached_property
+    def causal(self) -> Content | None:
+        """Every pair at every rung, if there are more than the demos and tests."""
+        pairs = [(p.input, p.output) for _, p in self._task.pairs()] if isinstance(self._task, Task) else []
+        return Content(pairs) if self.content and len(pairs) > len(self.content) else None
 
-    @property
-    def pairs(self) -> set[bytes]:
-        return set(self.content.pair_keys if self.content else ())
+
+def _digest_of_items(task: AnyTask) -> str:
+    items = sorted(orjson.dumps(item.model_dump(include=_SHOWN)) for item in (*task.train, *task.test))
+    return blake2b(b"".join(items), digest_size=16).hexdigest()
 
 
 class _Index:
@@ -71,15 +73,13 @@ class _Index:
         self.tasks: Counter[str] = Counter()
         self._sizes: dict[str, int] = {}
         self._holders: dict[bytes, list[str]] = defaultdict(list)
-        self._ids: dict[str, str] = {}
-        self._descendants: dict[str, str] = {}
+        self._families: dict[tuple[str, str], tuple[str, bool]] = {}
 
     def add(self, keys: _Keys) -> None:
         self.tasks[keys.digest] += 1
-        if keys.origin:
-            self._descendants.setdefault(keys.origin, keys.id)
-        if keys.digest not in self._ids:
-            self._ids[keys.digest], self._sizes[keys.digest] = keys.id, len(keys.pairs)
+        self._families.setdefault(keys.origin or (keys.id, keys.digest), (keys.id, bool(keys.origin)))
+        if keys.digest not in self._sizes:
+            self._sizes[keys.digest] = len(keys.pairs)
             for key in keys.pairs:
                 if len(self._holders[key]) <= _COMMON:
                     self._holders[key].append(keys.digest)
@@ -88,11 +88,12 @@ class _Index:
         holders = (self._holders.get(key, ()) for key in keys.pairs)
         counts = Counter(digest for digests in holders if len(digests) <= _COMMON for digest in digests)
         alike = [digest for digest, count in counts.items() if _enough(count, self._sizes[digest], len(keys.pairs))]
-        return [keys.digest] if keys.digest in self.tasks else alike
+        return list(dict.fromkeys([keys.digest] * (keys.digest in self.tasks) + alike))
 
     def relative(self, keys: _Keys) -> str | None:
         """A task's original, its variant, or another variant of its original, even if either was edited since."""
-        return self._ids.get(keys.origin or "") or self._descendants.get(keys.origin or keys.digest)
+        name, is_variant = self._families.get(keys.origin or (keys.id, keys.digest), (None, False))
+        return name if is_variant or keys.origin else None
 
 
 def shared_tasks(
@@ -105,22 +106,22 @@ def shared_tasks(
     """
     first, index = list(first) if isinstance(first, Iterator) else first, _Index()
     for task in first:
-        index.add(_Keys.of(task))
+        index.add(_Keys(task))
         advance()
     found: dict[int, Shared] = {}
     waiting: dict[str, dict[int, _Keys]] = defaultdict(dict)
-    for place, keys in enumerate(map(_Keys.of, second)):
+    for place, keys in enumerate(map(_Keys, second)):
         if relative := index.relative(keys):
             found[place] = Shared(relative, keys.id, "origin")
         for digest in index.candidates(keys):
             waiting[digest][place] = keys
         advance()
-    for keys in map(_Keys.of, first if waiting else ()):
-        # Where only the hashes agree, a later task with this digest may yet match.
+    for keys in map(_Keys, first if waiting else ()):
         for place, other in list(waiting.get(keys.digest, {}).items()):
             shared = _checked(keys, other, index.tasks[keys.digest] - 1)
-            if shared and (place not in found or shared.pairs > found[place].pairs):
+            if shared and (place not in found or _strength(shared) > _strength(found[place])):
                 found[place] = shared
+            # Where only the hashes agree, a later task with this digest may yet be the same.
             if other.digest != keys.digest or (shared and shared.how == "whole"):
                 del waiting[keys.digest][place]
         advance()
@@ -130,12 +131,18 @@ def shared_tasks(
 def _checked(first: _Keys, second: _Keys, others: int) -> Shared | None:
     if first.content is None or second.content is None:
         return Shared(first.id, second.id, "whole", others=others)
-    if first.digest == second.digest and (match := whole_match(first.content, second.content)):
+    # In a small world, a few L1 pairs are alike by chance; so two causal tasks are compared at every rung.
+    ours, theirs = (first.causal, second.causal) if first.causal and second.causal else (first.content, second.content)
+    if ours.digest == theirs.digest and (match := whole_match(ours, theirs)):
         return Shared(first.id, second.id, "whole", **asdict(match), others=others)
-    match = partial_match(first.content, second.content)
-    if match and _enough(match.pairs, len(first.pairs), len(second.pairs)):
+    match = partial_match(ours, theirs)
+    if match and _enough(match.pairs, len(ours.pair_keys), len(theirs.pair_keys)):
         return Shared(first.id, second.id, "part", **asdict(match), others=others)
     return None
+
+
+def _strength(shared: Shared) -> tuple[int, int]:
+    return ("origin", "part", "whole").index(shared.how), shared.pairs
 
 
 def _enough(common: int, *sizes: int) -> bool:

@@ -1,5 +1,6 @@
 """What a task's pairs are, whatever their order, the way they are turned, and their colours."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -46,8 +47,11 @@ class Content:
 
     @cached_property
     def pair_keys(self) -> list[bytes]:
-        """One for each pair, the same in every view."""
-        return [min(pattern.key for pattern in looks) for looks in zip(*self.patterns.values(), strict=True)]
+        """One for each different pair, the same in every view. Pairs that are alike in some view are numbered."""
+        seen: Counter[bytes] = Counter()
+        for looks in dict.fromkeys(zip(*self.patterns.values(), strict=True)):
+            seen[min(pattern.key for pattern in looks)] += 1
+        return [key + b"%d" % k if k else key for key, count in seen.items() for k in range(count)]
 
 
 def family(task: Task) -> str:
