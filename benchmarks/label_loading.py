@@ -24,7 +24,7 @@ WAYS = {
     "baseline: every file read into memory": "[path.read_bytes() for path in Path(root).rglob('*.*')]",
     "the first task": "next(iter(causalarc.load(root)))",
     "every task": "assert sum(1 for _ in causalarc.load(root)) == 12_000",
-    "100 tasks posed and scored": "causalarc.evaluate(root, 'majority', limit=100)",
+    "20 tasks posed and scored": "causalarc.evaluate(root, 'majority', limit=20)",
 }
 MEASURE = """
 import sys, time

@@ -77,7 +77,7 @@ class _Config:
             raise InputError(f"a problem must be a list of {PANELS} panels")
         items = [_item(index, panel) for index, panel in enumerate(panels)]
         scenes, images = self._beside("scenes", number, "json"), self._beside("images", number, "png")
-        for item, things in zip(items, self._things([panel["objects"] for panel in panels], scenes), strict=True):
+        for item, things in zip(items, self._things([_ids(panel) for panel in panels], scenes), strict=True):
             item["things"] = things
         if len(images) == PANELS:
             for index, file in images.items():
@@ -121,6 +121,7 @@ class _Config:
 def _item(index: int, panel: Any) -> dict[str, Any]:
     def field(name: str, allowed: Sequence[Any]) -> Any:
         value = panel.get(name)
+        value = value.strip().lower() if isinstance(value, str) else value
         if isinstance(value, bool) or value not in allowed:
             found = brief(value) if name in panel else "missing"
             raise InputError(f"panel {index}: {name} must be {' or '.join(map(repr, allowed))}, and is {found}")
@@ -138,8 +139,10 @@ def _item(index: int, panel: Any) -> dict[str, Any]:
 
 
 def _ids(panel: Any) -> list[int]:
+    """None of them, unless all are ids. A file that was saved from floats has 3.0 for 3."""
     objects = panel.get("objects") if isinstance(panel, dict) else None
-    return objects if isinstance(objects, list) and all(type(k) is int and k >= 0 for k in objects) else []
+    whole = isinstance(objects, list) and all(type(k) in (int, float) and k >= 0 and k % 1 == 0 for k in objects)
+    return [int(k) for k in objects or ()] if whole else []
 
 
 def _has_comp_ids(problems: list[Any]) -> bool:

@@ -16,6 +16,7 @@ from causalarc.tasks.labelled import LabelTask, parse_label_task
 PER_SIDE, HELD_OUT = 7, 6  # no image is marked as the query, so the last of each side is
 _SIDES = {"1": "positive", "0": "negative"}  # by folder, in the order of an action program
 _NAMES = [f"{side}/{index}" for side in _SIDES for index in range(PER_SIDE)]
+_IMAGE = re.compile(r"(?:^|/)([01]/[0-6])\.png(?:\.gz)?$", re.IGNORECASE)
 _Images: TypeAlias = dict[str, File]
 
 
@@ -24,15 +25,15 @@ class BongardLoader(Loader):
     suffixes = (".json", ".png")
 
     def claims(self, file: File) -> bool:
-        if file.suffix != ".png":
-            return is_programs(file) or is_splits(file)
-        *_, above, problem, side = "", "", "", *_folders(file)
-        return f"{side}/{file.stem}" in _NAMES and (above.lower() == "images" or bool(PROBLEM_ID.match(problem)))
+        if not _IMAGE.search(file.name):
+            return file.suffix != ".png" and (is_programs(file) or is_splits(file))
+        *_, above, problem, _side = "", "", *_folders(file)
+        return above.lower() == "images" or bool(PROBLEM_ID.match(problem))
 
     def entries(self, files: Sequence[File]) -> Iterator[Entry]:
         """The problems that have images here, then those that only the action programs list."""
         lists, seen = Lists(), set()
-        documents = [file for file in files if file.suffix != ".png"]
+        documents = [file for file in files if not _IMAGE.search(file.name)]
         for (*_, name), images in _by_problem(files).items():
             seen.add(name)
             first = next(iter(images.values()))
@@ -73,9 +74,8 @@ def _folders(file: File) -> Sequence[str]:
 def _by_problem(files: Sequence[File]) -> dict[tuple[str, ...], _Images]:
     problems: dict[tuple[str, ...], _Images] = {}
     for file in files:
-        if file.suffix == ".png":
-            *problem, side = _folders(file)
-            problems.setdefault(tuple(problem), {})[f"{side}/{file.stem}"] = file
+        if image := _IMAGE.search(file.name):
+            problems.setdefault(tuple(_folders(file)[:-1]), {})[image[1]] = file
     return problems
 
 

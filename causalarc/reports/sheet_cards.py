@@ -10,8 +10,6 @@ from causalarc.problems.subjects import Scene, Thing
 from causalarc.tasks.labelled import LabelQuestion, LabelTask
 from causalarc.tasks.pictured import pictures_of
 
-QUESTIONS = "Questions, with their answers"
-
 
 @dataclass(frozen=True)
 class Card:
@@ -32,12 +30,11 @@ class Card:
 def cards_of(task: LabelTask) -> dict[str, list[Card]]:
     sections: dict[str, list[Card]] = {}
     for number, ((_, item), picture) in enumerate(zip(task.items(), pictures_of(task), strict=True), 1):
+        heading, rung, title = f"The {item.label} set", "L1", f"drawing {number}"
         if isinstance(item, LabelQuestion):
-            heading, rung, title = QUESTIONS, item.rung, item.type or "question"
+            heading, rung, title = "Questions, with their answers", item.rung, item.type or "question"
         elif task.kind == "acre":
-            heading, rung, title = "Trials", "L1", f"trial {number}"
-        else:
-            heading, rung, title = f"The {item.label} set", "L1", f"drawing {number}"
+            heading, title = "Trials", f"trial {number}"
         things = picture.content.things if isinstance(picture.content, Scene) else ()
         sections.setdefault(heading, []).append(Card(rung, title, item.label, picture.png, things))
     return sections

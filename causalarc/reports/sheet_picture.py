@@ -63,6 +63,7 @@ def _draw_card(canvas: Canvas, card: Card, x: float, y: float) -> None:
     image = ImageOps.expand(card.image(), 2, FAINT)
     scale = _CARD / max(image.size)
     right, bottom = x + scale * image.width, y + 14 + scale * image.height
+    canvas.figure.suppressComposite = True  # or an SVG would hold one image of the whole page
     canvas.axes.imshow(image, extent=(x, right, bottom, y + 14), aspect="auto")
     canvas.text(x, bottom + 3, "\n".join(map(str, card.things)), _CAPTION, color=FAINT)
     canvas.reach(right, bottom)

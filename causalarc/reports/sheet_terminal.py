@@ -48,16 +48,23 @@ def terminal_sheet(sheet: Sheet, width: int) -> RenderableType:
     return Group(*parts)
 
 
+def _written(cell: int) -> str:
+    return "?" if cell == UNKNOWN else str(cell)
+
+
+def _cell_width(grid: Grid) -> int:
+    """A published grid may hold values above 9."""
+    return 1 + max(len(_written(cell)) for row in grid for cell in row)
+
+
 def _grid(grid: Grid) -> Text:
-    rows = (
-        Text.assemble(*(("? " if cell == UNKNOWN else f"{cell:<2}", _CELL_STYLES[shade_of(cell)]) for cell in row))
-        for row in grid
-    )
+    width = _cell_width(grid)
+    rows = (Text.assemble(*((_written(c).ljust(width), _CELL_STYLES[shade_of(c)]) for c in row)) for row in grid)
     return Text("\n", no_wrap=True).join(rows)
 
 
 def _panel(panel: Panel, room: int) -> Table:
-    widths = 2 * len(panel.input[0]), 2 * len(panel.output[0])
+    widths = [_cell_width(grid) * len(grid[0]) for grid in (panel.input, panel.output)]
     side_by_side = sum(widths) + len(_ARROW)
     grids = Table.grid()
     if side_by_side <= room:

@@ -95,7 +95,9 @@ def test_a_download_reads_alike_as_a_folder_a_zip_and_as_people_save_it(tmp_path
     tasks = list(causalarc.load(tmp_path / "ACRE"))
     assert len({task.id for task in tasks}) == 4
     assert list(causalarc.load(shutil.make_archive(tmp_path / "zipped", "zip", tmp_path / "ACRE"))) == tasks
-    text = json.dumps([acre_problem()], indent=2).replace("\n", "\r\n").encode("utf-16")
+    typed = acre_problem(a=3.0)
+    typed[0]["light_state"], typed[7]["type"] = "ON", " Direct "
+    text = json.dumps([typed], indent=2).replace("\n", "\r\n").encode("utf-16")
     assert only(write(tmp_path / "acre_comp" / "CONFIG" / "TEST.JSON.GZ", gzip.compress(text))) == tasks[0]
 
 
@@ -105,6 +107,7 @@ def test_a_download_reads_alike_as_a_folder_a_zip_and_as_people_save_it(tmp_path
         (0, {"objects": [48]}, "there is no object 48"),
         (0, {"objects": [-1]}, "different ids from 0 up"),
         (1, {"objects": [True]}, "different ids from 0 up"),
+        (1, {"objects": [2.5]}, "different ids from 0 up"),
         (1, {"objects": []}, "it must have objects"),
         (2, {"light_state": "no"}, "light_state must be 'off' or 'on', and is 'no'"),
         (6, {"light_state": "on"}, "light_state must be 'no'"),
@@ -178,6 +181,7 @@ def test_always_off_on_the_real_iid_test_file(data):
     summary = causalarc.evaluate(data / "acre" / "ACRE_IID", lambda problem: "off", splits=["test"]).summary
     assert (summary["correct"], summary["n"], summary["tasks"]["correct"]) == (387, 1000, 11)
     assert {rung: scores["n"] for rung, scores in summary["by_rung"].items()} == {"L1": 500, "L2": 500}
+    assert causalarc.evaluate(data / "acre" / "ACRE_IID", "majority", splits=["test"]).summary["correct"] == 362
 
 
 @pytest.mark.slow
