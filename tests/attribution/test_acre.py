@@ -81,6 +81,7 @@ def test_a_scene_is_read_in_other_words_and_never_guessed(line, right):
     assert check_scenes(f"Trial 1: {A}; on\nTrial 2: {B}; off\nTrial 3: {line}", truth()["demos"]).right is right
 
 
+@pytest.mark.slow
 def test_what_the_evidence_shows_is_a_right_rule_for_every_published_question(data):
     """Causes and undecided objects by brute force, over every set of objects that fits the trials."""
     cases = list(Composer(checked=True, limit=40).cases(causalarc.load(data / "acre/ACRE_IID/config/test.json")))

@@ -142,7 +142,7 @@ def _causal(task, faults):
 
 
 @pytest.mark.parametrize(
-    "faults", [*FAULTS[1:5], *(pytest.param(faults, marks=pytest.mark.slow) for faults in (FAULTS[0], *FAULTS[5:]))]
+    "faults", [*FAULTS[2:4], *(pytest.param(faults, marks=pytest.mark.slow) for faults in (*FAULTS[:2], *FAULTS[4:]))]
 )
 def test_at_every_rung(faults):
     [task] = causalarc.generate("ladder", n=1)
@@ -188,6 +188,7 @@ def test_the_solver_is_handed_no_truth():
     assert "[[" not in text_of(case.problem.messages)
 
 
+@pytest.mark.slow
 def test_replies_made_elsewhere_and_a_run_scored_again(cli):
     write_rows("tasks.jsonl", [MIRROR | {"id": name} for name in "abc"])
     assert cli("prompts", "tasks.jsonl", "--checked", "-o", "prompts.jsonl").status == 0
