@@ -43,7 +43,7 @@ def command(
     if given["as_json"]:
         print_json(training.model_dump(mode="json"))
     else:
-        click.echo(f"{training.step:,} steps; the loss ended at {training.loss:.4f}. The adapter is in {out}")
+        click.echo(f"The loss ended at {training.loss:.4f}, after step {training.step:,}. The adapter is in {out}")
 
 
 class _Shown(Observer):

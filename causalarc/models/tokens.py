@@ -10,7 +10,7 @@ from causalarc.problems.problem import Message
 def prompt_tokens(tokenizer: Any, messages: Sequence[Message]) -> list[int]:
     """Training and prediction both come here, so a model is asked in the very tokens that it was trained on."""
     if not all(isinstance(message["content"], str) for message in messages):
-        raise InputError("local weights take text only; put a model for images behind a server")
+        raise InputError("these prompts hold pictures, and local weights take text only")
     encoded = tokenizer.apply_chat_template(list(messages), add_generation_prompt=True, return_dict=True)
     return list(encoded["input_ids"])
 

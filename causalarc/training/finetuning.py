@@ -115,7 +115,10 @@ class FineTuning:
         if warning := self._seen.warning(composer.cases(self.held_out, name)):
             self.observer.notice(warning)
         examples = (encode(tokenizer, chat_of(case, name)["messages"]) for case in composer.cases(self.held_out, name))
-        return list(islice((example for example in examples if len(example.tokens) <= longest), MOST_HELD_OUT))
+        kept = list(islice((example for example in examples if len(example.tokens) <= longest), MOST_HELD_OUT))
+        if not kept:
+            self._note(f"every example of {name} is longer than {longest:,} tokens, so there is no held-out loss.")
+        return kept
 
     def _train(
         self, out: Path, training: Training, weights: Weights, corpus: Corpus, held_out: list[Encoded], fresh: bool
@@ -125,7 +128,7 @@ class FineTuning:
 
         dtype = weights.dtype_to_train_in(training.dtype)
         method = "QLoRA in NF4" if self.recipe.quantization == "nf4" else "LoRA"
-        size = f"{len(corpus):,} examples of {corpus.tokens:,} tokens, {training.steps:,} steps"
+        size = f"{len(corpus):,} examples of {corpus.tokens:,} tokens in all, to step {training.steps:,}"
         self.observer.stage(f"{method} on {training.device}, in {training.dtype}: {size}.")
         try:
             learner = Learner(weights.network(dtype), self.recipe, training.device, dtype)
@@ -142,7 +145,7 @@ class FineTuning:
             if out_of_memory(error):
                 raise InputError(f"out of memory; {kept}. Run the command again with {LESS_MEMORY}") from None
             if isinstance(error, FloatingPointError):
-                raise InputError(f"{error}; {kept}. Try a lower learning_rate, or --set dtype=float32") from None
+                raise InputError(f"{error}; {kept}. Start again with a lower learning_rate, or in float32") from None
             raise
 
 

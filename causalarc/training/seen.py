@@ -24,7 +24,9 @@ class Seen:
 
     def noting(self, cases: Iterable[Case]) -> Iterator[Case]:
         for task, own in _by_task(cases):
-            pairs = [(example.input, example.output) for case in own for example in case.problem.examples]
+            shown = [example for case in own for example in case.problem.examples]
+            shown += [case.problem.query.factual for case in own if case.problem.query and case.problem.query.factual]
+            pairs = [(example.input, example.output) for example in shown]
             self._keys.extend({_task_key(task), *map(key_of, pairs), *_asked_keys(own)})
             yield from own
 

@@ -132,6 +132,15 @@ def test_out_of_memory_keeps_the_checkpoint_and_the_advice_works(train, monkeypa
     assert losses("out") == pytest.approx(losses("whole"), rel=1e-3)
 
 
+def test_a_loss_that_is_no_number_stops_it_and_is_not_saved(train, monkeypatch):
+    from causalarc.training.learner import Learner
+
+    summed = Learner._summed_loss
+    fail_at(monkeypatch, 2, lambda: monkeypatch.setattr(Learner, "_summed_loss", lambda *a: summed(*a) * float("nan")))
+    assert "not a number at step 3; the checkpoint of step 2 is kept" in train("out", checkpoint_minutes=0).err
+    assert len(losses("out")) == 2
+
+
 def test_a_folder_is_never_overwritten_unasked(train):
     train("out")
     first = adapter("out")
