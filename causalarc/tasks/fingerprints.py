@@ -4,7 +4,7 @@ from hashlib import sha256
 
 import orjson
 
-from causalarc.tasks.record import Part
+from causalarc.tasks.record import Part, Task
 
 
 class Fingerprint:
@@ -12,7 +12,9 @@ class Fingerprint:
         self._hash = sha256()
 
     def add(self, task: Part) -> None:
-        self._hash.update(orjson.dumps(task.model_dump(exclude_defaults=True), option=orjson.OPT_SORT_KEYS))
+        # A grid task's tags come from the names of folders, which are no part of its content.
+        content = task.model_dump(exclude_defaults=True, exclude={"tags"} if isinstance(task, Task) else None)
+        self._hash.update(orjson.dumps(content, option=orjson.OPT_SORT_KEYS))
 
     def __str__(self) -> str:
         return self._hash.hexdigest()[:16]

@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
+from statistics import mode
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -47,13 +49,15 @@ def _free_guesses(key: AnswerKey, shape: tuple[int, ...]) -> Iterator[Array]:
 
 
 def _program_share(key: AnswerKey, judged: Judged) -> float:
-    """The share of the graded inputs that it gets right, beyond all that copying and one constant could."""
+    """The share of the graded inputs that it gets right, beyond all that lazy answers and one constant could."""
     graded = [*key.asked.expected["test"], *key.asked.expected["fresh"]]
-    others = Counter(
-        str(output)
-        for given, output in graded
-        if output != given and not key.shows(output) and len({cell for row in output for cell in row}) > 1
-    )
+    others = Counter(str(output) for given, output in graded if not (key.shows(output) or _is_lazy(given, output)))
     earnable = others.total() - max(others.values(), default=0)
     wrong = len(graded) - sum(judged.findings.get(group, {}).get("correct", 0) for group in ("test", "fresh"))
     return max(0.0, 1 - wrong / earnable) if earnable else 0.0
+
+
+def _is_lazy(given: Grid, output: Grid) -> bool:
+    """Whether the output is the input, or blank, or all of the input's commonest colour."""
+    colors = set(chain.from_iterable(output))
+    return output == given or colors in ({0}, {mode(chain.from_iterable(given))})

@@ -4,6 +4,7 @@ import re
 import shlex
 import shutil
 import zipfile
+from itertools import islice
 from pathlib import Path
 
 import pytest
@@ -58,6 +59,18 @@ def test_tasks_come_back_whole_and_give_the_same_run(export, tasks, name, monkey
     assert f"| fingerprint | `{run.fingerprint}` |" in card
     assert f"| questions | {run.n} |" in card
     assert "generate" not in card.partition("```sh")[2].partition("```")[0]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "name",
+    ["causalarc/static", "acre/ACRE_IID", "bongard_logo/ShapeBongard_V2", "kaggle_2024/arc-agi_test_challenges.json"],
+)
+def test_public_datasets_come_back_whole(export, data, name):
+    out = export(data / name, "set", "--limit", "3")
+    given = islice(causalarc.load(data / name), 3)
+    assert [task.record() for task in causalarc.load(out)] == [task.record() for task in given]
+    assert "whose licence and credit still apply" in (out / "README.md").read_text()
 
 
 values = st.recursive(
@@ -173,7 +186,7 @@ def test_a_bad_file_gets_one_line(cli, export, task_file, monkeypatch):
         ("details", [1, 2], "must be a JSON object"),
         ("train", ["text", "text"], "train: 'text' is not"),
         ("id", ["twin", "twin"], "already used"),
-        ("id", [b"bytes", b"bytes"], "row 0"),
+        ("id", [1, 2], "row 0"),
     ]:
         write_table(table.drop_columns(column).append_column(column, pa.array(cells)), "bad.parquet")
         refused(words)

@@ -213,7 +213,8 @@ def test_programs_are_run(program_row):
         f"{table}\n\n{right}",
         f"<think>{right}</think>",
     ]
-    nearly = RULE.format(count="min(3, sum(map(bool, corners)))")
+    [[missed, _]] = AnswerKey.read(program_row["answer_key"]).asked.expected["test"]
+    nearly = RULE.format(count=f"(9 if grid == {missed} else sum(map(bool, corners)))")
     replies = [right, f"{right}\nAgain:\n{right}", nearly, *worthless]
     earned = Reward(partial_credit=0.5, workers=2)(replies, [program_row["answer_key"]] * len(replies))
     assert earned[:2] == [1, 1]

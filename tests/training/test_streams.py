@@ -54,6 +54,7 @@ def test_no_answer_is_in_its_prompt():
     assert not any(row["answer"] in re.sub(r"\s", "", row["prompt"]) for row in stream.rows(15))
 
 
+@pytest.mark.slow
 def test_the_splits_share_no_question_even_where_different_seeds_do():
     def questions(split, seed):
         return {str(task.test[0].input) for task in Stream(**TINY, split=split, seed=seed).tasks(150)}
@@ -62,6 +63,13 @@ def test_the_splits_share_no_question_even_where_different_seeds_do():
     assert train & questions("train", 1)
     assert not train & test
     assert not train & questions("test", 1)
+
+
+def test_a_task_s_split_follows_from_its_question_alone():
+    for split in ("train", "test"):
+        for task in Stream(**TINY, split=split).tasks(5):
+            renamed = causalarc.Task(id="other", train=task.train[:1], test=task.test)
+            assert streams_splits.split_of(renamed) == split
 
 
 def test_training_never_draws_what_generate_does():
