@@ -50,7 +50,7 @@ def command(source: Path, out: Path | None, workers: int, overwrite: bool, as_js
     """
     _take_further_files(given)
     with TemporaryDirectory(prefix="causalarc-") as scratch:
-        out = out or Path(scratch)
+        kept, out = out is not None, out or Path(scratch)
         if (source / MANIFEST).is_file():
             run = Run(source)
             runner = program_options.take_runner(given, run.manifest.sandbox is not None, limits_of(run))
@@ -59,7 +59,7 @@ def command(source: Path, out: Path | None, workers: int, overwrite: bool, as_js
             return conclude(rescore(run, out, overwrite, runner, workers), as_json, remedy="")
         if given["submissions"]:
             return _score_submission(source, out, overwrite, as_json, given)
-        return _score_replies(source, out, workers, overwrite, as_json, given)
+        return _conclude_replies(*_score_replies(source, out, workers, overwrite, given), kept, as_json)
 
 
 def _take_further_files(given: dict[str, Any]) -> None:
@@ -93,7 +93,9 @@ def _score_submission(source: Path, out: Path, overwrite: bool, as_json: bool, g
     return status
 
 
-def _score_replies(source: Path, out: Path, workers: int, overwrite: bool, as_json: bool, given: dict[str, Any]) -> int:
+def _score_replies(
+    source: Path, out: Path, workers: int, overwrite: bool, given: dict[str, Any]
+) -> tuple[Run, Replies]:
     tasks, files = Source(source), given.pop("replies")
     if not files:
         raise InputError("name the predictions to score with --replies or --submission")
@@ -103,12 +105,17 @@ def _score_replies(source: Path, out: Path, workers: int, overwrite: bool, as_js
     runner = program_options.take_runner(given, "ps" in composer.settings or composer.checked)
     evaluation = Evaluation(tasks, str(source), composer, replies.respondent(), attempts, prices, runner=runner)
     with LiveWatcher() as watcher:
-        run = evaluation.run(out, workers, overwrite, watcher)
+        return evaluation.run(out, workers, overwrite, watcher), replies
+
+
+def _conclude_replies(run: Run, replies: Replies, kept: bool, as_json: bool) -> int:
+    if not run.manifest.scored and not kept:
+        raise InputError(f"{run.manifest.source}: it has no solutions to score; keep a run with -o, and export that")
     unknown, missing = replies.unknown_ids(run), run.summary["verdicts"].get("missing", 0)
     run.summary.update(missing=missing, unknown=len(unknown))
     status = conclude(run, as_json, "Ask for those again, and give the new file as a further --replies.")
     if missing:
-        notice(f"Note: {missing} problems have no reply, and count as wrong.")
+        notice(f"Note: {missing} problems have no reply{', and count as wrong' * run.manifest.scored}.")
     if unknown:
         notice(
             f"Note: {len(unknown)} replies match no problem, such as {brief(unknown[0], 100)}. "

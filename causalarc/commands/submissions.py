@@ -14,9 +14,9 @@ _MOST_NAMED = 3
 
 
 def export(job: "Export") -> Iterator[str]:
-    run = Run(job.source)
-    written = write_submission(run, job.out, job.overwrite)
-    yield f"Wrote {job.out}: {_some(written.grids, 'test input')}, with {written.attempts} attempts each."
+    run, out = Run(job.source), job.out if job.out.suffix and not job.out.is_dir() else job.out / "submission.json"
+    written = write_submission(run, out, job.overwrite)
+    yield f"Wrote {out}: {_some(written.grids, 'test input')}, with {written.attempts} attempts each."
     if written.unanswered:
         yield f"Note: test inputs with no answer in the run, which got a filler grid: {written.unanswered}."
     if run.manifest.attempts > written.attempts:

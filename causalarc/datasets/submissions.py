@@ -144,7 +144,7 @@ def _read_csv(file: File, text: str, submission: Submission) -> bool:
     for delimiter in ",;\t":
         rows = _rows(file, lines, delimiter)
         for _, header in islice(rows, _HEADER_WITHIN):
-            names = [cell.lower() for cell in header]
+            names = [cell.lower().replace(" ", "_") for cell in header]
             if all(column in names for column in CSV_COLUMNS):
                 columns = [names.index(column) for column in CSV_COLUMNS]
                 for place, row in rows:

@@ -66,7 +66,7 @@ def _seats(runs: Sequence[Run], weights: Sequence[float]) -> list[Seat]:
             float(weight),
             run.manifest.attempts,
             run.manifest.solver.access,
-            {"solver": name, "results": _digest(run.path / RESULTS)},
+            {**run.manifest.solver.settings, "prompts": run.manifest.digest, "results": _digest(run.path / RESULTS)},
         )
         for name, run, weight in zip(names, runs, weights or [1] * len(runs), strict=True)
     ]

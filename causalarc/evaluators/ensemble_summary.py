@@ -23,7 +23,7 @@ def summarise_ensemble(
 ) -> dict[str, Any] | None:
     """`results` are in the tally's order. With `by_task`, members are compared on whole tasks, as is usual for ARC."""
     settings = manifest.solver.settings
-    if "ensemble" not in settings:
+    if not {"ensemble", "members", "member_settings"} <= settings.keys():
         return None
     log = _Log(len(tally), len(settings["members"]), manifest.attempts)
     for row, result in enumerate(results):
@@ -41,10 +41,10 @@ def summarise_ensemble(
             "at_equal_attempts": _scores(log.early[:, place], tally),
             "lapses": dict(log.lapses[place]),
         }
-        for place, name in enumerate(_distinct(settings["members"]))
+        for place, name in enumerate(_names(settings))
     ]
     tasks = [whole_tasks(right, tally.task) for right in log.any.T]
-    union = _scores(log.any.any(axis=1), tally)
+    union = _scores(log.any.sum(axis=1) > 0, tally)
     union["tasks"] |= {"correct": int(np.any(tasks, axis=0).sum()), "within_reach": union["tasks"]["correct"]}
     names = [member["name"] + ACCESS_MARKS.get(member["access"], "") for member in members]
     return {
@@ -53,6 +53,7 @@ def summarise_ensemble(
         "union": union,
         "vote": _scores(log.choices[:, _VOTE] > 0, tally),
         "members": members,
+        "same_prompts": len({own.get("prompts") for own in settings["member_settings"]}) == 1,
         "reflection": _reflection(log, tally) if "reflector" in settings else None,
         "inner_fallbacks": log.inner_fallbacks,
         "overlap": overlap_and_gain(names, *((tasks, "tasks") if by_task else (list(log.any.T), "problems"))),
@@ -136,5 +137,10 @@ def _share(right: Array, clusters: Array) -> dict[str, Any] | None:
     return {"n": n, "correct": correct, "accuracy": correct / n, "interval": list(share_interval(right, clusters))}
 
 
-def _distinct(names: Sequence[str]) -> list[str]:
+def _names(settings: Mapping[str, Any]) -> list[str]:
+    """A member that had its pictures described has its reasoner's name, which would hide that help."""
+    names = [
+        f"{name}, described by {own['perceiver']}" if "perceiver" in own else name
+        for name, own in zip(settings["members"], settings["member_settings"], strict=True)
+    ]
     return [name if names.count(name) == 1 else f"{name} #{place}" for place, name in enumerate(names, 1)]

@@ -63,11 +63,16 @@ def _choices(label: str, reflection: Mapping[str, Any] | None) -> list[Table]:
 
 def _notes(summary: Mapping[str, Any]) -> Iterator[str]:
     ensemble, by_task = summary["ensemble"], bool(summary["arc_rules"])
-    best, tasks = ensemble["best_member"], ensemble["union"]["tasks"]
-    own, equal = (s["tasks"]["correct"] if by_task else s["correct"] for s in (summary, best["at_equal_attempts"]))
-    if own < equal:
-        unit = "tasks" if by_task else "problems"
-        yield f"The ensemble solves fewer {unit} than {best['name']} does alone: {own} against {equal}."
+    tasks, unit = ensemble["union"]["tasks"], "tasks" if by_task else "problems"
+
+    def solved(scores: Mapping[str, Any]) -> int:
+        return int(scores["tasks"]["correct"] if by_task else scores["correct"])
+
+    rival = max(ensemble["members"], key=lambda member: solved(member["at_equal_attempts"]))
+    if (own := solved(summary)) < (alone := solved(rival["at_equal_attempts"])):
+        yield f"With no more attempts, {rival['name']} alone solves more {unit} than the ensemble: {alone} to {own}."
+    if not ensemble["same_prompts"]:
+        yield "The members were not all shown the same prompts, so this is no score for the first run's prompts alone."
     if tasks["within_reach"] > tasks["correct"]:
         yield (
             f"Some one member solves {tasks['correct']} whole tasks; with each problem taken from whichever member "

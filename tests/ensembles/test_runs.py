@@ -11,6 +11,7 @@ from causalarc import Run
 from causalarc.evaluators.overlap import overlap_and_gain
 from causalarc.problems.solving import Attempt
 from causalarc.solvers.ensembles import Ensemble
+from causalarc.solvers.two_stage import TwoStage
 from tests.ensembles.support import Fixed, candidates_in, choosing, entry, saved, text_of, write_json
 from tests.evaluators.support import read_rows, write_rows, write_tasks
 from tests.stub_server import StubServer, failure
@@ -50,7 +51,7 @@ def test_the_best_member_and_the_union_stand_beside_the_vote(cli, three):
     assert ensemble["overlap"]["gain"] == [[0, 1, 0], [2, 0, 0], [2, 1, 0]]
     assert ensemble["overlap"]["overlap"][0] == [1, 0.5, 1]
     shown = " ".join(cli("report", "out").out.split())
-    for words in ("best member: b 60.0% 3/5", "union of the members 80.0% 4/5", "than b does alone: 1 against 2"):
+    for words in ("best member: b 60.0% 3/5", "union of the members 80.0% 4/5", "than the ensemble: 2 to 1"):
         assert words in shown
     assert cli("score", "out", "--json").json["ensemble"] == ensemble
 
@@ -166,6 +167,15 @@ def test_a_privileged_member_is_marked_and_pictures_are_carried_over(cli, tasks)
     assert len(candidates_in(text_of(request.prompt))) == 2
 
 
+def test_help_that_a_member_had_is_not_hidden(cli):
+    causalarc.evaluate(write_tasks(1), TwoStage(Fixed(0), "exact"), "pictures", images=True)
+    causalarc.evaluate("tasks.jsonl", "copy-input", "text")
+    shown = " ".join(cli("ensemble", "pictures", "text", "--vote", "-o", "out").out.split())
+    assert "fixed, described by exact" in shown
+    assert "not all shown the same prompts" in shown
+
+
+@pytest.mark.slow
 def test_programs_are_tried_on_the_demos_and_not_judged_by_their_tests(cli):
     write_tasks(2)
     programs = {"lucky": "[[1]]", "sound": "[grid[0][:1]]"}

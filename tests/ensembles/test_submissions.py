@@ -205,8 +205,11 @@ def test_tasks_without_answers_can_be_run_and_exported(cli):
     task = {"train": [{"input": [[0]], "output": [[0]]}], "test": [{"input": [[1]]}, {"input": [[2]]}]}
     write_json("challenges.json", {"007": task})
     assert cli("evaluate", "challenges.json", "--solver", "copy-input", "-o", "run").status == 0
-    cli("export", "run", "--format", "submission", "-o", "out.json")
-    assert json.loads(Path("out.json").read_text()) == {"007": [entry(1, 1), entry(2, 2)]}
+    write_rows("replies.jsonl", [{"id": "007:ar0:all", "reply": "[[1]]"}])
+    done = cli("score", "challenges.json", "--replies", "replies.jsonl")
+    assert (done.status, "no solutions to score" in done.err) == (2, True)
+    cli("export", "run", "--format", "kaggle", "-o", "upload")
+    assert json.loads(Path("upload/submission.json").read_text()) == {"007": [entry(1, 1), entry(2, 2)]}
 
 
 GRIDS = st.integers(1, 3).flatmap(

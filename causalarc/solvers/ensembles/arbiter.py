@@ -46,7 +46,7 @@ class Arbiter:
 
     def settings(self) -> dict[str, Any]:
         seats, reflector = self.seats, self.reflector
-        settings = {
+        settings: dict[str, Any] = {
             "ensemble": "reflection" if reflector else "vote",
             "members": [seat.name for seat in seats],
             "weights": [seat.weight for seat in seats],

@@ -129,9 +129,9 @@ class _Builder:
             for key in _SERVER.keys() & table.keys():
                 raise InputError(f"{key} goes with a server, not with local weights")
             return LocalModel(name, traffic=traffic, **sampling)
-        key = self._key(table.get("api_key_env"))
+        secret = self._key(table.get("api_key_env"))
         return Endpoint(
-            name, table.get("base_url"), api_key=key, api=table.get("api", "chat"), traffic=traffic, **sampling
+            name, table.get("base_url"), api_key=secret, api=table.get("api", "chat"), traffic=traffic, **sampling
         )
 
     def _key(self, variable: str | None) -> str | None:

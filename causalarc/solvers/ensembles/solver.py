@@ -54,5 +54,6 @@ class Ensemble(Solver):
     def close(self) -> None:
         self._panel = Panel(self.members)
         with ExitStack() as closing:
-            for part in (self._arbiter, *(member.solver for member in self.members)):
-                closing.callback(part.close)
+            closing.callback(self._arbiter.close)
+            for member in self.members:
+                closing.callback(member.solver.close)
