@@ -22,14 +22,14 @@ class Match:
 
 def whole_match(first: Content, second: Content) -> Match | None:
     """Of the views that fit, the plainest."""
-    theirs, found = second.patterns["identity"], []
+    theirs, found = second.patterns["identity"], None
     for symmetry, ours in first.patterns.items():
         if Counter(ours) == Counter(theirs):
             return Match(len(ours), symmetry, False, ours != theirs)
         same_keys = Counter(pattern.key for pattern in ours) == Counter(pattern.key for pattern in theirs)
         if same_keys and not found and (colors := _coloring(ours, Counter(theirs), _by_key(theirs), {})) is not None:
-            found.append(Match(len(ours), symmetry, True, [_painted(pattern, colors) for pattern in ours] != theirs))
-    return next(iter(found), None)
+            found = Match(len(ours), symmetry, True, [_painted(pattern, colors) for pattern in ours] != theirs)
+    return found
 
 
 def partial_match(first: Content, second: Content) -> Match | None:

@@ -28,7 +28,13 @@ def entry():
     return vars(inner)[name]
 
 
+def is_listed(value):
+    return isinstance(value, (list, tuple)) or getattr(value, "ndim", 0) > 0
+
+
 def shown(grid, swap, down, across, colors):
+    if not (is_listed(grid) and all(map(is_listed, grid))):
+        return grid  # no grid in any view
     rows = list(zip(*grid, strict=True)) if swap else list(grid)
     moved = {{old: new for old, new in enumerate(colors) if old != new}}
     return [[moved.get(cell, cell) if moved else cell for cell in row[::across]] for row in rows[::down]]

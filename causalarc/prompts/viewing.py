@@ -80,7 +80,7 @@ class Turner:
 
     def worded(self, phrasing: Phrasing, problem: Problem) -> Problem:
         interventions = [shown.do for shown in (*problem.examples, problem.query) if shown and shown.do]
-        texts = [phrasing.values.get("ground_rules"), *phrasing.values.get("functions", {}).values()]
+        texts = [phrasing.values.get("ground_rules") or "", *phrasing.values.get("functions", {}).values()]
         glossary = self._glossary.only(interventions, texts, self._view)
         turnable = Turnable(**vars(phrasing), glossary=glossary, view=self._view)
         return turnable(replace(problem, view=self._view, fixed_colors=self._fixed))

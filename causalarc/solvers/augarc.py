@@ -51,6 +51,6 @@ class AugArc(Solver):
             for attempt in solution.attempts[:1]:
                 back = attempt_in(view.inverse, turned.form, attempt)
                 made.append(replace(back, evidence={**attempt.evidence, "degrees": degrees}))
-        error = next((solution.error for solution in solutions if solution.error is not None), None)
+        failure = next((solution.error for solution in solutions if solution.error is not None), None)
         said = {str(degrees): dict(s.evidence) for (degrees, _), s in zip(turns, solutions, strict=True) if s.evidence}
-        return Solution(made, error, usage, {"turns": said} if said else {})
+        return Solution(made, failure, usage, {"turns": said} if said else {})

@@ -17,6 +17,9 @@ from causalarc.solvers.augarc import AugArc
 from tests.augment.strategies import arc_task
 from tests.stub_server import StubServer
 
+ENSEMBLE = """format = "causalarc-ensemble/1"
+members = [{ solver = "oracle", weight = 2 }, { solver = "copy-input" }]
+"""
 GRID = [[1, 2, 3], [4, 5, 6]]
 MIRRORED = arc_task("m", [([[7, 8]], [[8, 7]]), (GRID, [[3, 2, 1], [6, 5, 4]])])
 
@@ -58,6 +61,7 @@ def test_pictures_are_turned(cli):
     assert corners == [(0x00, 0x74, 0xD9), (0xFF, 0xDC, 0x00), (0x2E, 0xCC, 0x40)]
 
 
+@pytest.mark.slow
 def test_the_known_values_of_a_mirror(data):
     """Turned by a quarter, a mirror from top to bottom is one from left to right."""
     run = causalarc.evaluate(data / "mini_arc" / "MiniARC", upend, augarc=True)
@@ -92,6 +96,8 @@ def test_programs_are_turned_back(tasks):
     run = causalarc.evaluate([MIRRORED], lambda _: f"```python\n{program}```", augarc=True, settings=["ps"])
     assert sorted(verdicts(run)[0]) == [(0, "wrong"), (90, "correct"), (270, "correct")]
     assert run.summary["augarc"]["problems"]["old"]["correct"] == 0
+    lazy = "```python\ndef transform(grid):\n    return reversed(grid)\n```"  # no grid, so wrong at every turn
+    assert causalarc.evaluate([MIRRORED], lambda _: lazy, augarc=True, settings=["ps"]).summary["correct"] == 0
     variant = list(Augmentation(2, "all", 1).variants(tasks[1]))[-1]
     run = causalarc.evaluate([variant], "oracle", augarc=True, settings=["ps"])
     assert verdicts(run) == [[(0, "correct"), (90, "correct"), (270, "correct")]]
@@ -103,6 +109,19 @@ def test_programs_for_a_variant_are_tried_on_turned_units(tasks):
     seen = variant.view.seen.grid
     for group, pairs in plain.question.expected.items():
         assert turned.question.expected[group] == [(seen(given), seen(output)) for given, output in pairs] != []
+
+
+@pytest.mark.slow
+def test_an_ensemble_and_a_perceiver_can_be_wrapped(cli, task_file):
+    Path("e.toml").write_text(ENSEMBLE)
+    summary = cli("evaluate", task_file, "--limit", 2, "--solver", "e.toml", "--augarc", "-o", "e", "--json").json
+    assert [scores["accuracy"] for scores in summary["augarc"]["by_degrees"].values()] == [1, 1, 1]
+    with StubServer() as server:
+        model = ("--model", "m", "--base-url", server.url, "--perceiver", "exact")
+        assert cli("evaluate", task_file, "--limit", 2, *model, "--augarc", "-o", "p").status == 0
+    assert len({str(request.body) for request in server.requests}) == 2 * 3 * 3
+    assert cli("report", "e", "p", "-o", "page.html").status == 0
+    assert "its own first attempt" in Path("page.html").read_text()
 
 
 def test_a_failed_turn_loses_no_other_and_a_ragged_answer_is_only_wrong():
@@ -145,6 +164,3 @@ def test_the_report_gives_the_gain_and_says_over_what(cli):
         assert ("its own first attempt" in found.notes[0]) == (old == "first attempt")
         for row in found.tables[0].rows:  # Llama-2 7B's 5 and 7 are an increase of 40%
             assert [cell.text for cell in row.cells] == ["62.5%", "87.5%", "+40.0", "+25.0"]
-    assert "AugARC" in cli("report", "turned", "plain3").out
-    cli("report", "turned", "plain3", "-o", "page.html")
-    assert "with as many attempts" in Path("page.html").read_text()

@@ -114,7 +114,10 @@ def test_a_variant_is_no_part_of_a_frozen_benchmark():
     assert restored(variants[0], None).record() == task.record()
 
 
-@pytest.mark.parametrize(("solver", "suite"), [("oracle", "standard"), ("ideal", "ladder"), ("ideal", "composed")])
+@pytest.mark.parametrize(
+    ("solver", "suite"),
+    [("oracle", "standard"), ("ideal", "ladder"), pytest.param("ideal", "composed", marks=pytest.mark.slow)],
+)
 def test_solvers_that_run_the_world_are_right_on_variants(solver, suite):
     tasks = causalarc.generate(suite, n=2)
     variants = [v for v in Augmentation(2, "all", 1).apply(tasks) if v.id.endswith(("right~c1~o1", "anti-transpose"))]

@@ -41,6 +41,7 @@ def test_an_arc_file_has_nothing_else(cli, tasks, task_file):
     assert {key for pairs in record.values() for pair in pairs for key in pair} == {"input", "output"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("split", ["evaluation", "test"])
 def test_kaggles_own_files_come_out_again(cli, data, split):
     folder = data / "kaggle_2024"

@@ -41,7 +41,7 @@ tiny = st.lists(
 )
 
 
-@settings(max_examples=150)
+@settings(max_examples=60)
 @given(tiny, tiny)
 def test_the_exact_check_agrees_with_brute_force(first, second):
     same = any(

@@ -32,6 +32,11 @@ def tasks_of(name, n):
     return causalarc.generate(worlds=name, n=n, seed=3, options={"counterfactuals": 2} if name in APPLY else {})
 
 
+def variant_of(task, symmetry):
+    """Recoloured, where the world allows it."""
+    return causalarc.Task.model_validate([r for r in EVERY.records(task) if r["view"]["symmetry"] == symmetry][-1])
+
+
 def both_sides(name, n):
     """Each intervened pair of each variant, with its factual pair and its original."""
     for task in tasks_of(name, n):
@@ -96,11 +101,14 @@ def test_the_reader_notices_words_that_were_left_upright():
     assert all(found)
 
 
-@pytest.mark.parametrize("name", built_in())
+QUICK = ("column-beams", "alternating-gate", "sort-sprites", "noisy-panels")
+
+
+@pytest.mark.parametrize("name", [n if n in QUICK else pytest.param(n, marks=pytest.mark.slow) for n in built_in()])
 def test_a_variant_is_valid_has_an_exact_inverse_and_is_posed_as_a_turned_problem_is(name):
     task = tasks_of(name, 1 if name in APPLY else 2)[0]
     world, settings = world_of(task), ["ar", "ir", "cr", *(["lr"] if task.world.logic else [])]
-    variant = next(v for v in reversed(list(EVERY.variants(task))) if v.view.symmetry == "turn-left")
+    variant = variant_of(task, "turn-left")
     assert stale_pairs(variant, world) == []
     assert restored(variant, world).record() == task.record()
     composer, view = Composer(settings), variant.view.seen
@@ -115,7 +123,7 @@ def test_a_variant_is_valid_has_an_exact_inverse_and_is_posed_as_a_turned_proble
 def test_the_logic_of_a_variant_gives_its_outputs(symmetry):
     """The panels are cut out of the turned input where the prompt says that they are."""
     for task in (*tasks_of("alternating-gate", 1), *tasks_of("chained-gate", 1)):
-        variant = next(v for v in EVERY.variants(task) if v.view.symmetry == symmetry)
+        variant = variant_of(task, symmetry)
         [case] = Composer(["lr"]).cases([variant])
         text, logic, pair = case.problem.messages[0]["content"], variant.world.logic, variant.train[0]
         [(start, (wide, step))] = [(word, way) for word, way in _STARTS.items() if f"From the {word} to" in text]
@@ -142,8 +150,7 @@ def _decides(cells, row, column, side):
 
 
 def test_ground_rules_follow_the_view():
-    variant = list(EVERY.variants(tasks_of("composed", 2)[0]))[-3]
-    assert variant.view.symmetry == "turn-right"
+    variant = variant_of(tasks_of("composed", 2)[0], "turn-right")
     gauge = {row[0] for pair in variant.train for row in pair.input} - {0, 5}
     assert gauge == {variant.view.colors[4]} != {4}
     name = ["black", "blue", "red", "green", "yellow", "grey", "magenta", "orange", "light blue", "maroon"][gauge.pop()]
