@@ -9,12 +9,15 @@ from causalarc.version import __version__
 if TYPE_CHECKING:
     from causalarc.api import evaluate, generate, load, report, save, show
     from causalarc.datasets.loader import Entry, Loader
+    from causalarc.datasets.shared import shared_tasks
     from causalarc.datasets.sources import Source
     from causalarc.datasets.tree import File
     from causalarc.evaluators.attribution.overview import attribute
     from causalarc.evaluators.combining import combine
     from causalarc.evaluators.marking import score_submission
     from causalarc.evaluators.runs import Run
+    from causalarc.generators.augmentation import Augmentation
+    from causalarc.grids.views import View
     from causalarc.models.chat import Model, Reply
     from causalarc.models.endpoint import Endpoint
     from causalarc.models.local import LocalModel
@@ -22,6 +25,7 @@ if TYPE_CHECKING:
     from causalarc.problems.pictures import Picture
     from causalarc.problems.problem import Problem
     from causalarc.problems.solving import Attempt, Solution, Solver
+    from causalarc.problems.subjects import Drawing, Labelled, Scene, Thing
     from causalarc.sandbox import Limits, Sandbox
     from causalarc.scms.model import SCM
     from causalarc.scms.registry import world
@@ -36,22 +40,26 @@ if TYPE_CHECKING:
     from causalarc.training.ttt import TTTSolver
 
 __all__ = [
-    "SCM", "Attempt", "AugArc", "Endpoint", "Ensemble", "Entry", "File", "InputError", "LabelTask", "Limits", "Loader",
-    "LocalModel", "Member", "Model", "ModelPerceiver", "Perceiver", "Picture", "Problem", "Reply", "Run", "Sandbox",
-    "Solution", "Solver", "Source", "TTTSolver", "Task", "Traffic", "TwoStage", "__version__", "attribute", "combine",
-    "evaluate", "generate", "load", "load_ensemble", "report", "save", "score_submission", "show", "train", "world",
+    "SCM", "Attempt", "AugArc", "Augmentation", "Drawing", "Endpoint", "Ensemble", "Entry", "File", "InputError",
+    "LabelTask", "Labelled", "Limits", "Loader", "LocalModel", "Member", "Model", "ModelPerceiver", "Perceiver",
+    "Picture", "Problem", "Reply", "Run", "Sandbox", "Scene", "Solution", "Solver", "Source", "TTTSolver", "Task",
+    "Thing", "Traffic", "TwoStage", "View", "__version__", "attribute", "combine", "evaluate", "generate", "load",
+    "load_ensemble", "report", "save", "score_submission", "shared_tasks", "show", "train", "world",
 ]  # fmt: skip
 
 # Imported on first use, so that `causalarc --help` starts at once.
 _HOMES = {
     "api": ("evaluate", "generate", "load", "report", "save", "show"),
     "datasets.loader": ("Entry", "Loader"),
+    "datasets.shared": ("shared_tasks",),
     "datasets.sources": ("Source",),
     "datasets.tree": ("File",),
     "evaluators.attribution.overview": ("attribute",),
     "evaluators.combining": ("combine",),
     "evaluators.marking": ("score_submission",),
     "evaluators.runs": ("Run",),
+    "generators.augmentation": ("Augmentation",),
+    "grids.views": ("View",),
     "models.chat": ("Model", "Reply"),
     "models.endpoint": ("Endpoint",),
     "models.local": ("LocalModel",),
@@ -59,6 +67,7 @@ _HOMES = {
     "problems.pictures": ("Picture",),
     "problems.problem": ("Problem",),
     "problems.solving": ("Attempt", "Solution", "Solver"),
+    "problems.subjects": ("Drawing", "Labelled", "Scene", "Thing"),
     "sandbox": ("Limits", "Sandbox"),
     "scms.model": ("SCM",),
     "scms.registry": ("world",),

@@ -8,7 +8,7 @@ from typing import IO, Any
 from causalarc.errors import InputError
 from causalarc.evaluators.attribution.drawn import in_words
 from causalarc.evaluators.images import ImageWriter
-from causalarc.evaluators.records import SolverRecord
+from causalarc.evaluators.records import ALWAYS, SolverRecord
 from causalarc.evaluators.tally import NameSet
 from causalarc.files import json_line
 from causalarc.problems.forms import LabelForm
@@ -80,7 +80,7 @@ def asked_row(case: Case) -> dict[str, Any]:
         guesses = {shortcut.name: shortcut.solve(problem, 1).attempts[:1] for shortcut in SHORTCUTS}
         row["shortcuts"] = {name: guess[0].value == expected for name, guess in guesses.items() if guess}
     elif isinstance(problem.form, LabelForm):
-        labels = {f"always {label}": label for label in problem.form.labels}
+        labels = {ALWAYS + label: label for label in problem.form.labels}
         labels[Majority.name] = Majority().solve(problem, 1).attempts[0].value
         row["shortcuts"] = {name: label == expected for name, label in labels.items()}
     elif isinstance(problem.form, LogicForm):

@@ -11,6 +11,7 @@ from causalarc.problems.solving import Access
 
 RUN_FORMAT: Final = "causalarc-run/1"
 MANIFEST, PROBLEMS, RESULTS, CALLS = "run.json", "problems.jsonl", "results.jsonl", "calls.jsonl"
+ALWAYS = "always "  # begins the name of a shortcut that gives one label
 NOT_RUN, SANDBOX_FAILED = "not run", "the program could not be scored"
 
 Verdict: TypeAlias = Literal["correct", "wrong", "unreadable", "truncated", "refused", "missing", "error", "unscored"]

@@ -10,7 +10,7 @@ import numpy as np
 from causalarc.evaluators.comparisons import between_demos, between_rungs
 from causalarc.evaluators.marks import Mark
 from causalarc.evaluators.program_summary import summarise_programs
-from causalarc.evaluators.records import Manifest
+from causalarc.evaluators.records import ALWAYS, Manifest
 from causalarc.evaluators.statistics import pass_at, share_interval
 from causalarc.evaluators.tally import Spending, Tally
 from causalarc.models.costs import cost_of
@@ -68,6 +68,11 @@ def _with_bounds(tally: Tally, attempts: int) -> dict[str, Any]:
         found["uncertified"] = len(uncertified)
     if tried := tally.count(lambda mark: mark.shortcuts):
         hits = tally.count(lambda mark: [name for name, right in mark.shortcuts.items() if right])
+        labelled = tally.count(lambda mark: mark.shortcuts if mark.labels["setting"] == "classify" else ())
+        constants = sorted((name for name in labelled if name.startswith(ALWAYS)), key=hits.__getitem__, reverse=True)
+        if attempts > 1 and len(constants) > 1:  # labels are few, so naming them in turn is a shortcut too
+            in_turn = f"{min(attempts, len(constants))} labels in turn"
+            hits[in_turn] = tried[in_turn] = sum(hits[name] for name in constants[:attempts])
         name = max(tried, key=hits.__getitem__)
         found["best_shortcut"] = {"name": name, "correct": hits[name], "accuracy": hits[name] / len(tally)}
     return found

@@ -102,6 +102,8 @@ def _warnings_of(run: Run) -> Iterator[str]:
         yield f"{errors} of {summary['n']} problems were left unanswered by errors, and count as wrong."
     if cut_off := summary["attempt_verdicts"].get("truncated"):
         yield f"{cut_off} replies were cut off, and count as wrong. A higher --max-tokens may help."
+    if summary["attempts"] > 1 and "classify" in summary["by_setting"]:
+        yield f"Any of {summary['attempts']} attempts counts, and there are few labels: compare with the best shortcut."
     if unmetered := summary["usage"].get("unmetered_calls"):
         yield f"{unmetered} replies came without a count of their tokens."
     if uncertified := summary["uncertified"]:

@@ -103,6 +103,8 @@ def test_naming_every_label_in_turn_does_not_lift_the_datasets_tables(both):
     assert [(cell.correct, cell.n) for cell in own.cells[:2]] == [(2, 8), (0, 2)]
     assert [cell.value for cell in own.cells] == [cell.value for cell in always_off.cells]
     assert any("count the first alone" in note for note in labels.notes)
+    for scores in run.summary["by_rung"].values():  # where any attempt counts, the shortcut gets as many
+        assert scores["accuracy"] == scores["best_shortcut"]["accuracy"] == 1
 
 
 def test_grids_and_labels_are_asked_together_unless_a_setting_is_named(saved, tasks):
