@@ -16,10 +16,16 @@ from causalarc.files import read_text
 from causalarc.grids.checks import Grid
 from causalarc.grids.text import as_digits, as_json
 from causalarc.problems.pictures import Picture
-from causalarc.problems.problem import Message, Problem
+from causalarc.problems.problem import Example, Message, Problem, Query
 from causalarc.prompts.album import Album
+from causalarc.scms.interventions import Described
 
 BUILT_IN = Path(__file__).with_name("templates")
+_FIELDS: dict[type, tuple[str, ...]] = {
+    Example: ("rung", "input", "output", "do"),
+    Query: ("input", "do", "factual"),
+    Described: ("description",),
+}
 
 
 def _templates_in(folder: Path) -> dict[str, Path]:
@@ -36,7 +42,7 @@ class Wording:
 
     @cached_property
     def _environment(self) -> ImmutableSandboxedEnvironment:
-        environment = ImmutableSandboxedEnvironment(
+        environment = _Sandboxed(
             loader=_Loader(self.sources), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
         )
         environment.filters |= {"grid": _grid_filter(as_json), "digits": _grid_filter(as_digits), "picture": _picture}
@@ -109,6 +115,15 @@ def _grid_filter(as_text: Callable[[Grid], str]) -> Callable[[Context, Grid], st
 def _picture(context: Context, picture: Picture) -> str:
     album: Album = context["album"]
     return album.add(picture)
+
+
+class _Sandboxed(ImmutableSandboxedEnvironment):
+    """The fields of our own data are known to be safe, and checking each took half of a prompt's time."""
+
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        if attribute in _FIELDS.get(type(obj), ()):
+            return getattr(obj, attribute)
+        return super().getattr(obj, attribute)
 
 
 class _Loader(DictLoader):
