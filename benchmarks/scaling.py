@@ -2,7 +2,7 @@
 
     python -m benchmarks.scaling [speed] [generate] [evaluate]
 
-Needs the extra `cluster`, two idle cores and 15 GB of temporary disk. Exits with 1 if a target is missed.
+Needs the extra `cluster`, two idle cores and 6 GB of temporary disk. Exits with 1 if a target is missed.
 """
 
 import os
@@ -17,7 +17,7 @@ from tests.cluster.local import local_cluster
 
 LEAST_SPEED_UP, MOST_GROWTH = 1.7, 1.3
 # Small grids, or a million tasks would fill the disk. Memory that grows with the count shows all the more.
-SMALL = ("--world", "corner-echo", "--world", "two-panel-gate", "--set", "size=5")
+SMALL = ("--world", "count-corners", "--world", "two-panel-gate", "--set", "size=3")
 
 
 def run(*arguments):
