@@ -131,6 +131,7 @@ def test_an_unusable_reply_falls_back_on_the_vote(reply):
         ("I choose candidate 2 because candidate 1 is too wide.", [2]),
         ("The best candidate is 3.", [3]),
         ("The most likely candidate to be right is Candidate 3, which has two rows.", [3]),
+        ("The second candidate is the most likely to be right.", [2]),
         ("Examples correct: 2", None),
         ("Candidate 2 is correct, unlike candidate 1.", [2]),
         ("Candidate 1 is too wide.\n3", [3]),

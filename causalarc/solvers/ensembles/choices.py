@@ -11,8 +11,10 @@ _STATED = re.compile(rf"{_LEAD}[\"']?+(?: is| would be)?+\s*+[:=]?+\s*+[\"']?+{_
 _MARKED = re.compile(rf"(?:\\boxed\s*+\{{|<(?:answer|choice|ranking)>)\s*+{_LIST}")
 _BARE = re.compile(rf"{_LIST}\s*+[\])]?+\.?+")
 _PRAISED = re.compile(
-    r"\bcandidate\s*+#?+(\d{1,6}+) (?:is|seems|looks) (?:the )?+(?:most likely )?+(?:right|correct|best)\b"
+    r"\bcandidate\s*+#?+(\d{1,6}+) (?:is|seems|looks) (?:the )?+(?:most likely (?:to be )?+)?+(?:right|correct|best)\b"
 )
+_ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth")
+_ORDINAL = re.compile(rf"\b(?:the )?({'|'.join(_ORDINALS)}) candidate\b")
 
 # A ranking that is set out as a numbered list, whose own numbers are not candidates.
 _ITEM = re.compile(r"^[ \t]*+\d++[.)][ \t]++(?:candidate\b|(?=\d++[ \t]*+$))", re.MULTILINE)
@@ -28,6 +30,7 @@ _PARAGRAPH = re.compile(r"^[ \t]*+\d++[.)] ++\S", re.MULTILINE)
 def find_choices(text: str, shown: int) -> list[int] | None:
     """The candidates' numbers, from 1 and best first. A number that no candidate has makes the reply unusable."""
     plain = re.sub(r"[*_`$\r]", "", text[-_LONGEST:].lower()).strip()
+    plain = _ORDINAL.sub(lambda match: f"candidate {_ORDINALS.index(match[1]) + 1}", plain)
     numbers = _numbers(_NEXT_ITEM.sub(", ", _ITEM.sub("candidate ", plain)))
     return list(dict.fromkeys(numbers)) if numbers and all(1 <= number <= shown for number in numbers) else None
 
