@@ -8,8 +8,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import causalarc
-from causalarc.evaluators.combining import combine
-from causalarc.evaluators.marking import score_submission
+from causalarc.evaluators.ensembles.combining import combine
+from causalarc.evaluators.submissions.marking import score_submission
 from causalarc.models.local import LocalModel
 
 SUBMISSIONS = ("o1_high", "claude_sonnet", "claude_haiku")

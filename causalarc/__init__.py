@@ -13,9 +13,9 @@ if TYPE_CHECKING:
     from causalarc.datasets.sources import Source
     from causalarc.datasets.tree import File
     from causalarc.evaluators.attribution.overview import attribute
-    from causalarc.evaluators.combining import combine
-    from causalarc.evaluators.marking import score_submission
+    from causalarc.evaluators.ensembles.combining import combine
     from causalarc.evaluators.runs import Run
+    from causalarc.evaluators.submissions.marking import score_submission
     from causalarc.generators.augmentation import Augmentation
     from causalarc.grids.views import View
     from causalarc.models.chat import Model, Reply
@@ -55,8 +55,8 @@ _HOMES = {
     "datasets.sources": ("Source",),
     "datasets.tree": ("File",),
     "evaluators.attribution.overview": ("attribute",),
-    "evaluators.combining": ("combine",),
-    "evaluators.marking": ("score_submission",),
+    "evaluators.ensembles.combining": ("combine",),
+    "evaluators.submissions.marking": ("score_submission",),
     "evaluators.runs": ("Run",),
     "generators.augmentation": ("Augmentation",),
     "grids.views": ("View",),

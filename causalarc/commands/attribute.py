@@ -20,8 +20,8 @@ from causalarc.evaluators.attribution.traces import sample, settled_label
 from causalarc.evaluators.runs import Run
 from causalarc.files import atomic_write, refuse_existing
 from causalarc.reports import captions
-from causalarc.reports.attribution import flow_figure, section_of
 from causalarc.reports.scores_terminal import Fitted
+from causalarc.reports.sections.attribution import flow_figure, section_of
 
 _SAMPLE = 50  # as in the paper
 _PICTURES = (".svg", ".png", ".pdf")

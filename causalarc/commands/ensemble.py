@@ -9,7 +9,7 @@ from causalarc.commands.model_options import ModelOptions, parse_prices
 from causalarc.commands.output import conclude, print_plan
 from causalarc.commands.watching import LiveWatcher
 from causalarc.errors import InputError, brief
-from causalarc.evaluators.combining import combination_of
+from causalarc.evaluators.ensembles.combining import combination_of
 from causalarc.evaluators.rehearsal import rehearse
 from causalarc.evaluators.rescoring import limits_of
 from causalarc.evaluators.runs import Run

@@ -22,8 +22,8 @@ from causalarc.models.sampling import Sampling
 from causalarc.problems.subjects import Drawing
 from causalarc.prompts.cases import Case
 from causalarc.reports import captions
-from causalarc.reports.configurations import MEANINGS, Study, differences, section_of, title
 from causalarc.reports.scores_terminal import Fitted
+from causalarc.reports.sections.configurations import MEANINGS, Study, differences, section_of, title
 from causalarc.reports.side_by_side import overview
 from causalarc.reports.tables import Table
 from causalarc.solvers.exact import NO_PROGRAM

@@ -46,7 +46,9 @@ def take_runner(given: dict[str, Any], needed: bool, usual: Limits | None = None
     unconfined = given.pop("no_sandbox")
     if not needed:
         for flag in [*(_FLAGS[name] for name in chosen), *["--no-sandbox"] * unconfined]:
-            raise InputError(f"{flag} goes with --setting ps or --checked" + ", or with --solver search" * (flag == "--time-limit"))
+            raise InputError(
+                f"{flag} goes with --setting ps or --checked" + ", or with --solver search" * (flag == "--time-limit")
+            )
     try:
         merged = replace(usual or Limits(), **chosen)
         if "cpu_seconds" in chosen and "wall_seconds" not in chosen:

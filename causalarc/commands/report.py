@@ -8,8 +8,8 @@ from causalarc.commands.output import notice, print_json, print_rich
 from causalarc.evaluators.runs import Run
 from causalarc.files import refuse_existing
 from causalarc.reports.exports import writer_for
-from causalarc.reports.overlaps import run_overlaps
 from causalarc.reports.scores_terminal import terminal_scores
+from causalarc.reports.sections.overlaps import run_overlaps
 from causalarc.reports.side_by_side import run_differences
 
 

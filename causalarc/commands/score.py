@@ -13,11 +13,11 @@ from causalarc.commands.watching import LiveWatcher
 from causalarc.datasets.sources import Source
 from causalarc.errors import InputError, brief
 from causalarc.evaluators.evaluator import Evaluation
-from causalarc.evaluators.marking import score_submission
 from causalarc.evaluators.records import MANIFEST
 from causalarc.evaluators.replies import Replies
 from causalarc.evaluators.rescoring import limits_of, rescore
 from causalarc.evaluators.runs import Run
+from causalarc.evaluators.submissions.marking import score_submission
 
 
 @click.command("score", context_settings={"allow_extra_args": True})

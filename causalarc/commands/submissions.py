@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from causalarc.errors import brief
 from causalarc.evaluators.runs import Run
-from causalarc.evaluators.submission_writing import write_submission
+from causalarc.evaluators.submissions.writing import write_submission
 
 if TYPE_CHECKING:
     from causalarc.commands.export import Export

@@ -14,12 +14,12 @@ ENTRY_POINTS = "causalarc.loaders"
 
 # Each is asked before those below it.
 _BUILT_IN = (
-    "acre:AcreLoader",
-    "bongard:BongardLoader",
+    "labels.acre:AcreLoader",
+    "labels.bongard:BongardLoader",
     "parquet:ParquetLoader",
     "shards:ShardLoader",
-    "causal_tasks:CausalTaskLoader",
-    "causal_prompts:CausalPromptLoader",
+    "published.tasks:CausalTaskLoader",
+    "published.prompts:CausalPromptLoader",
     "kaggle:KaggleLoader",
     "re_arc:ReArcLoader",
     "records:RecordLoader",

@@ -12,7 +12,7 @@ from causalarc.display import Displayed
 from causalarc.errors import InputError, brief
 from causalarc.evaluators.arc_rules import arc_rules
 from causalarc.evaluators.augarc import augarc_summary
-from causalarc.evaluators.ensemble_summary import summarise_ensemble
+from causalarc.evaluators.ensembles.summary import summarise_ensemble
 from causalarc.evaluators.images import ImageReader
 from causalarc.evaluators.marks import Mark, mark_of
 from causalarc.evaluators.records import MANIFEST, NOT_RUN, PROBLEMS, RESULTS, RUN_FORMAT, Asked, Manifest, Result

@@ -11,7 +11,7 @@ from causalarc.errors import InputError, printable
 from causalarc.evaluators.runs import Run
 from causalarc.reports import captions, side_by_side
 from causalarc.reports.breakdowns import run_tables
-from causalarc.reports.sections import sections_of
+from causalarc.reports.sections.registry import sections_of
 from causalarc.reports.tables import Cell, Table
 
 _CSV_COLUMNS = (

@@ -12,7 +12,7 @@ from causalarc.reports.breakdowns import run_tables
 from causalarc.reports.browser import browser_packs
 from causalarc.reports.ladder_chart import ladder_chart
 from causalarc.reports.pages import render_page
-from causalarc.reports.sections import sections_of
+from causalarc.reports.sections.registry import sections_of
 from causalarc.reports.sheet import sheet_of
 from causalarc.tasks.record import Task
 

@@ -11,7 +11,7 @@ from rich.text import Text
 from causalarc.errors import printable
 from causalarc.evaluators.runs import Run
 from causalarc.reports import breakdowns, captions, program_tables, side_by_side
-from causalarc.reports.sections import sections_of
+from causalarc.reports.sections.registry import sections_of
 from causalarc.reports.style import RUNG_COLORS
 from causalarc.reports.tables import Cell, Table
 

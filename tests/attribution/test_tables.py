@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from causalarc.evaluators.attribution.statistics import kappa
 from causalarc.evaluators.attribution.steps import LABELS, STEPS
-from causalarc.reports.attribution import section
-from causalarc.reports.flow_chart import bands_of
+from causalarc.reports.sections.attribution import section
+from causalarc.reports.sections.flow_chart import bands_of
 from tests.attribution.support import labelled_run
 
 # The paper's table: the sample, the errors at each step, and their shares of the errors as it prints them.

@@ -12,7 +12,7 @@ from causalarc.errors import InputError
 from causalarc.generators.augmentation import Augmentation
 from causalarc.problems.solving import Attempt, Solution, Solver
 from causalarc.prompts.cases import Composer
-from causalarc.reports.augarc import section
+from causalarc.reports.sections.augarc import section
 from causalarc.solvers.augarc import AugArc
 from tests.augment.strategies import arc_task
 from tests.stub_server import StubServer

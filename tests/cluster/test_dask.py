@@ -16,6 +16,7 @@ from causalarc.generators.recipes import make_plan
 from tests.cluster.local import local_cluster, wait_until
 from tests.cluster.test_arrays import inodes, joined
 from tests.extras import needs
+from tests.manual import page_of
 
 pytestmark = [pytest.mark.slow, needs("distributed")]
 ROOT = Path(__file__).parents[2]
@@ -127,7 +128,7 @@ def test_a_scheduler_that_is_not_there(cli, monkeypatch):
 
 @needs("numba")
 def test_the_manual(cli, cluster):
-    text = (ROOT / "docs" / "scaling.md").read_text("utf-8").replace("tcp://127.0.0.1:8786", cluster.address)
+    text = page_of("scaling").replace("tcp://127.0.0.1:8786", cluster.address)
     lines = re.findall(r"^causalarc (.*)", text, re.MULTILINE)
     assert lines
     for line in lines:

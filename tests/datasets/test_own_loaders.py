@@ -9,8 +9,9 @@ import pytest
 
 from causalarc.datasets.sources import Source
 from tests.datasets.downloads import arc, write
+from tests.manual import page_of
 
-PAGE = (Path(__file__).parents[2] / "docs" / "datasets.md").read_text("utf-8")
+PAGE = page_of("datasets")
 LOADER = next(code for code in re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL) if "(Loader)" in code)
 ROWS = b"12 21\n34 43\n56 65\n"
 

@@ -8,7 +8,7 @@ import pytest
 
 import causalarc
 from causalarc import Run
-from causalarc.evaluators.overlap import overlap_and_gain
+from causalarc.evaluators.ensembles.overlap import overlap_and_gain
 from causalarc.problems.solving import Attempt
 from causalarc.solvers.ensembles import Ensemble
 from causalarc.solvers.two_stage import TwoStage

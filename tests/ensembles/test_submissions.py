@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 import causalarc
 from causalarc import Run
 from causalarc.datasets.submissions import read_submission
-from causalarc.evaluators.submission_writing import write_submission
-from causalarc.evaluators.submitted import match_loosely
+from causalarc.evaluators.submissions.entries import match_loosely
+from causalarc.evaluators.submissions.writing import write_submission
 from tests.ensembles.support import Fixed, entry, saved, write_json
 from tests.evaluators.support import write_rows, write_run, write_tasks
 

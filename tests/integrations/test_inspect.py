@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-from pathlib import Path
 from statistics import stdev
 
 import pytest
@@ -12,6 +11,7 @@ from causalarc import Endpoint, InputError
 from causalarc.generators.suites import SUITES
 from causalarc.prompts.cases import Composer
 from tests.extras import needs
+from tests.manual import page_of
 from tests.sandbox.support import needs_sandbox
 from tests.stub_server import StubServer, completion
 
@@ -138,7 +138,7 @@ def test_the_command_in_the_manual_reaches_a_server_and_its_log_can_be_scored_ag
     from causalarc.integrations.inspect import verdict
 
     right = answers(causalarc.generate("ladder", n=2))
-    page = (Path(__file__).parents[2] / "docs" / "integrations.md").read_text("utf-8")
+    page = page_of("integrations")
     words = next(line for line in page.splitlines() if line.startswith("inspect eval causalarc/ladder ")).split()
     monkeypatch.setenv("LOCAL_API_KEY", "none")
 

@@ -1,7 +1,6 @@
 import asyncio
 import json
 import re
-from pathlib import Path
 
 import pytest
 
@@ -9,6 +8,7 @@ import causalarc
 from causalarc import Endpoint
 from causalarc.tasks.labelled import LabelTask
 from tests.extras import needs
+from tests.manual import page_of
 from tests.sandbox.support import needs_sandbox
 from tests.stub_server import StubServer
 
@@ -91,7 +91,7 @@ def test_the_manual_s_cells_run_in_a_real_kernel(tmp_path):
     from nbclient import NotebookClient
     from nbformat.v4 import new_code_cell, new_notebook
 
-    page = (Path(__file__).parents[2] / "docs" / "integrations.md").read_text("utf-8").partition("## Notebooks")[2]
+    page = page_of("integrations").partition("## Notebooks")[2]
     with StubServer() as server:
         cells = re.findall(r"```python\n(.*?)```", page.replace("http://127.0.0.1:8000/v1", server.url), re.DOTALL)
         notebook = new_notebook(cells=list(map(new_code_cell, cells)))

@@ -9,11 +9,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import causalarc
-from causalarc.datasets.acre_objects import table_for
+from causalarc.datasets.labels.acre_objects import table_for
 from causalarc.datasets.tree import File
 from causalarc.problems.blickets import light_for
 from causalarc.prompts.cases import Composer
-from causalarc.reports.label_tables import section
+from causalarc.reports.sections.labels import section
 from tests.labels.support import ACRE_LABELS, acre_problem, png, shade_of, write, write_acre
 
 

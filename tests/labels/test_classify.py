@@ -12,7 +12,7 @@ from causalarc.problems.forms import GridForm
 from causalarc.problems.pictures import image_urls
 from causalarc.problems.problem import Example, Problem, Query
 from causalarc.prompts.cases import Composer
-from causalarc.reports.label_tables import section
+from causalarc.reports.sections.labels import section
 from causalarc.solvers.majority import Majority
 from tests.evaluators.support import read_rows, write_rows
 from tests.labels.support import acre_problem, shade_of, write, write_acre, write_bongard, write_programs

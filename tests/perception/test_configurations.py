@@ -13,7 +13,7 @@ import causalarc
 from causalarc import Run
 from causalarc.reports import browser_images
 from causalarc.reports.browser import browser_packs
-from causalarc.reports.configurations import section
+from causalarc.reports.sections.configurations import section
 from tests.perception.support import (
     acre_task,
     is_perception,

@@ -1,7 +1,6 @@
 """Runs what the page on perception shows: against a stub, and its last recipe with the real model."""
 
 import re
-import shlex
 from pathlib import Path
 
 import pytest
@@ -12,26 +11,15 @@ from causalarc.commands.perceiver_options import perceiver
 from causalarc.solvers.perceivers import ModelPerceiver
 from tests.evaluators.support import write_rows
 from tests.extras import needs
+from tests.manual import blocks, follow, page_of
 from tests.served import served
 
-PAGE = (Path(__file__).parents[2] / "docs" / "perception.md").read_text("utf-8")
-MANUAL, RECIPE = PAGE.split("## A real model")
-URL = "http://127.0.0.1:8000/v1"
-
-
-def blocks(text):
-    return re.findall(r"```(\w+)\n(.*?)```", text, re.DOTALL)
+MANUAL, RECIPE = page_of("perception").split("## A real model")
 
 
 @pytest.mark.slow
-def test_the_examples_work(cli, server):
-    server.script = lambda request: "[[1]]"
-    for language, code in blocks(MANUAL.replace(URL, server.url)):
-        if language == "python":
-            exec(code, {})
-        for line in code.splitlines() if language == "sh" else ():
-            done = cli(*shlex.split(line)[1:])
-            assert done.status == 0, (line, done.err)
+def test_the_examples_work(cli):
+    follow(cli, MANUAL, lambda request: "[[1]]")
     assert "(b) - (a)" in Path("study.md").read_text("utf-8")
     assert Run("runs/own").summary["settings"]["perceiver"] == "file-size"
     assert Run("runs/exact").summary["usage"]["calls"] == 3

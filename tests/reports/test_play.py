@@ -7,6 +7,7 @@ import pytest
 
 import causalarc
 from tests.cluster.local import wait_until
+from tests.manual import page_of
 from tests.reports.chromium import PROGRAM, chromium
 
 in_a_browser = pytest.mark.skipif(PROGRAM is None, reason="Chromium is not installed")
@@ -91,7 +92,7 @@ class Person:
 @in_a_browser
 @pytest.mark.slow
 def test_painted_answers_are_scored_per_rung_as_the_manual_shows(cli):
-    manual = (Path(__file__).parents[2] / "docs" / "people.md").read_text("utf-8")
+    manual = page_of("people")
     generate, play, score = (shlex.split(line) for line in re.findall(r"^causalarc (.*)", manual, re.MULTILINE))
     assert cli(*generate).status == cli(*play).status == 0
     task = next(iter(causalarc.load("tasks.jsonl")))

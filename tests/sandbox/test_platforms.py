@@ -3,11 +3,11 @@
 import re
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
 from causalarc.sandbox import FailureKind, Limits, Sandbox, SandboxError
+from tests.manual import page_of
 from tests.sandbox.support import IDENTITY, LOOP, NO_LANDLOCK, has_landlock, needs_sandbox, refusing
 
 NO_RESOURCE = "sys.modules['resource'] = None"
@@ -99,7 +99,7 @@ def test_importing_needs_nothing_heavy_and_nothing_of_linux():
 
 @needs_sandbox
 def test_the_manuals_example_prints_what_it_says(capsys):
-    manual = (Path(__file__).parents[2] / "docs" / "sandbox.md").read_text(encoding="utf-8")
+    manual = page_of("sandbox")
     example, printed = re.search(r"^````python\n(.*?)^````\s+```text\n(.*?)^```", manual, re.S | re.M).groups()
     exec(example, {})
     assert capsys.readouterr().out == printed

@@ -16,6 +16,7 @@ from causalarc.training import streams, streams_splits
 from causalarc.training.rewards import reward
 from causalarc.training.streams import Stream
 from tests.extras import needs
+from tests.manual import page_of
 
 ROOT = Path(__file__).parents[2]
 TINY = {
@@ -166,7 +167,7 @@ def test_the_example_trains(tmp_path):
 
 
 def test_the_manual_s_examples_work():
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs" / "rewards.md").read_text("utf-8"), re.DOTALL)
+    blocks = re.findall(r"```python\n(.*?)```", page_of("rewards"), re.DOTALL)
     names = {}
     exec("\n".join(blocks), names)
     assert len(names["held_out"]) == 2

@@ -11,7 +11,7 @@ from causalarc.evaluators.runs import Run
 from causalarc.evaluators.statistics import share_interval
 from causalarc.problems.forms import LIGHT, SIDE, LabelForm
 from causalarc.reports.captions import labels
-from causalarc.reports.section import Section
+from causalarc.reports.sections.section import Section
 from causalarc.reports.tables import Cell, Row, Table
 from causalarc.tasks.labelled import QUERY_TYPES
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from causalarc.errors import InputError
-from causalarc.evaluators.combination import Combination
+from causalarc.evaluators.ensembles.combination import Combination
 from causalarc.evaluators.records import RESULTS
 from causalarc.evaluators.rescoring import limits_of
 from causalarc.evaluators.runs import Run

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from causalarc.datasets.acre_objects import COMP_IDS, TABLES, same_pattern, table_for, things_in
+from causalarc.datasets.labels.acre_objects import COMP_IDS, TABLES, same_pattern, table_for, things_in
 from causalarc.datasets.loader import Entry, Loader
 from causalarc.datasets.tree import File
 from causalarc.errors import InputError, brief

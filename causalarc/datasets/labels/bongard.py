@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from causalarc.datasets.bongard_lists import PROBLEM_ID, SPLIT_FILE, Lists, is_programs, is_splits
+from causalarc.datasets.labels.bongard_lists import PROBLEM_ID, SPLIT_FILE, Lists, is_programs, is_splits
 from causalarc.datasets.loader import Entry, Loader
 from causalarc.datasets.tree import File
 from causalarc.errors import InputError

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from causalarc.datasets.causal_grids import LIMITS_NOTE, Inspector, intervention
-from causalarc.datasets.causal_ids import tags_of
-from causalarc.datasets.causal_logic import graph_of, logic_of
 from causalarc.datasets.cells import first_value, items
 from causalarc.datasets.kaggle import holds_answers
 from causalarc.datasets.loader import Entry, Loader
+from causalarc.datasets.published.grids import LIMITS_NOTE, Inspector, intervention
+from causalarc.datasets.published.ids import tags_of
+from causalarc.datasets.published.logic import graph_of, logic_of
 from causalarc.datasets.records import NOT_A_TASK
 from causalarc.datasets.tree import File
 from causalarc.errors import InputError

@@ -7,7 +7,7 @@ from causalarc.errors import printable
 from causalarc.evaluators.augarc import augarc_summary
 from causalarc.evaluators.runs import Run
 from causalarc.reports.captions import labels
-from causalarc.reports.section import Section
+from causalarc.reports.sections.section import Section
 from causalarc.reports.tables import Cell, Row, Table, cell_of
 from causalarc.solvers.augarc import SETTING, TURNS, wrapped_settings
 

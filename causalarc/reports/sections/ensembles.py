@@ -5,11 +5,11 @@ from dataclasses import replace
 from typing import Any
 
 from causalarc.errors import printable
-from causalarc.evaluators.ensemble_summary import ACCESS_MARKS
+from causalarc.evaluators.ensembles.summary import ACCESS_MARKS
 from causalarc.evaluators.runs import Run
-from causalarc.reports import overlaps
 from causalarc.reports.captions import labels
-from causalarc.reports.section import Section
+from causalarc.reports.sections import overlaps
+from causalarc.reports.sections.section import Section
 from causalarc.reports.tables import Cell, Row, Table, cell_of, split_table
 
 _UNION = "The union is right where any attempt of any member is. No choice among them can do better."

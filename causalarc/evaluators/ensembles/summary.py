@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from causalarc.evaluators.overlap import overlap_and_gain, whole_tasks
+from causalarc.evaluators.ensembles.overlap import overlap_and_gain, whole_tasks
 from causalarc.evaluators.records import Manifest, Result
 from causalarc.evaluators.statistics import share_interval
 from causalarc.evaluators.tally import Tally

@@ -5,10 +5,10 @@ from functools import partial
 from typing import Any
 
 from causalarc.errors import printable
-from causalarc.evaluators.overlap import overlap_and_gain, whole_tasks
+from causalarc.evaluators.ensembles.overlap import overlap_and_gain, whole_tasks
 from causalarc.evaluators.runs import Run
 from causalarc.reports.captions import labels
-from causalarc.reports.section import Figure, Section
+from causalarc.reports.sections.section import Figure, Section
 from causalarc.reports.tables import Cell, Row, Table
 
 NOTE = (
@@ -72,6 +72,6 @@ def figures(matrices: Mapping[str, Any], about: str = "") -> list[Figure]:
 
 
 def _heat_map(matrices: Mapping[str, Any], kind: str) -> bytes:
-    from causalarc.reports.heat_maps import heat_map  # matplotlib is slow to import
+    from causalarc.reports.sections.heat_maps import heat_map  # matplotlib is slow to import
 
     return heat_map(matrices, kind)

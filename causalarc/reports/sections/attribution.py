@@ -10,7 +10,7 @@ from causalarc.evaluators.attribution.overview import overview
 from causalarc.evaluators.attribution.steps import APART, LABELS, STEPS, title
 from causalarc.evaluators.runs import Run
 from causalarc.reports import captions
-from causalarc.reports.section import Figure, Section
+from causalarc.reports.sections.section import Figure, Section
 from causalarc.reports.tables import Cell, Row, Table
 
 WAYS = {"checked": "checked by code", "imported": "imported", "judged": "model-labelled"}
@@ -43,7 +43,7 @@ def section_of(found: Mapping[str, Any], names: Sequence[str]) -> Section:
 
 
 def flow_figure(flows: Sequence[Mapping[str, Any]], names: Sequence[str], suffix: str = ".svg") -> bytes:
-    from causalarc.reports.flow_chart import Flow, flow_chart  # matplotlib is slow to import
+    from causalarc.reports.sections.flow_chart import Flow, flow_chart  # matplotlib is slow to import
 
     return flow_chart([Flow(f["matrix"], names[f["from"]], names[f["to"]], _basis(f)) for f in flows], suffix)
 

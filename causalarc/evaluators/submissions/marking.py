@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
-from causalarc.datasets.causal_ids import theme_of
+from causalarc.datasets.published.ids import theme_of
 from causalarc.datasets.solutions import read_solutions
 from causalarc.datasets.sources import Source
 from causalarc.datasets.submissions import read_submission
@@ -18,8 +18,8 @@ from causalarc.evaluators.records import Asked, Manifest, SolverRecord
 from causalarc.evaluators.respondents import Respondent
 from causalarc.evaluators.runs import Run
 from causalarc.evaluators.sitting import Sitting, Watcher
-from causalarc.evaluators.submission_writing import index_of_test
-from causalarc.evaluators.submitted import Submitted
+from causalarc.evaluators.submissions.entries import Submitted
+from causalarc.evaluators.submissions.writing import index_of_test
 from causalarc.files import json_line
 from causalarc.grids.checks import Grid
 from causalarc.models.costs import Price

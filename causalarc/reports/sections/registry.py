@@ -1,15 +1,15 @@
-"""The parts of a report that only some runs have."""
+"""Every section, in the order of a report."""
 
 from collections.abc import Callable, Sequence
 
 from causalarc.evaluators.runs import Run
-from causalarc.reports import arc_rules, attribution, augarc, configurations, ensembles, label_tables, overlaps
-from causalarc.reports.section import Section
+from causalarc.reports.sections import arc_rules, attribution, augarc, configurations, ensembles, labels, overlaps
+from causalarc.reports.sections.section import Section
 
 _MAKERS: tuple[Callable[[Sequence[Run]], Section | None], ...] = (
     arc_rules.section,
     augarc.section,
-    label_tables.section,
+    labels.section,
     ensembles.section,
     overlaps.section,
     configurations.section,

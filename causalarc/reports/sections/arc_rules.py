@@ -5,7 +5,7 @@ from typing import Any
 
 from causalarc.evaluators.runs import Run
 from causalarc.reports.captions import labels
-from causalarc.reports.section import Section
+from causalarc.reports.sections.section import Section
 from causalarc.reports.tables import Cell, Row, Table
 
 _NOTE = (

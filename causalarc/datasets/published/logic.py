@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from causalarc.datasets.causal_ids import logical_rule, paper_world
+from causalarc.datasets.published.ids import logical_rule, paper_world
 from causalarc.errors import InputError
 from causalarc.grids.checks import Array, Grid
 

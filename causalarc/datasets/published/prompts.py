@@ -7,12 +7,12 @@ from typing import Any
 
 import orjson
 
-from causalarc.datasets.causal_grids import Inspector, intervention
-from causalarc.datasets.causal_ids import tags_of
-from causalarc.datasets.causal_logic import logic_of
 from causalarc.datasets.cells import first_value
 from causalarc.datasets.kaggle import holds_answers
 from causalarc.datasets.loader import Entry, Loader
+from causalarc.datasets.published.grids import Inspector, intervention
+from causalarc.datasets.published.ids import tags_of
+from causalarc.datasets.published.logic import logic_of
 from causalarc.datasets.tree import File
 from causalarc.errors import InputError
 from causalarc.tasks.record import FORMAT

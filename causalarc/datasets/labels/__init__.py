@@ -1,0 +1,1 @@
+"""The datasets whose answers are labels: ACRE and Bongard-LOGO."""

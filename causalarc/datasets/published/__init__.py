@@ -1,0 +1,1 @@
+"""The tasks and prompts that were published with the CausalARC paper."""

@@ -1,0 +1,1 @@
+"""Predictions in Kaggle's formats: scored from a file, or written from a run."""
