@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shlex
 import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -14,29 +13,33 @@ import causalarc
 from causalarc.cli import run
 from causalarc.scms.registry import built_in
 from causalarc.tasks.schema import task_schema
-from tests.stub_server import StubServer
+from tests.command_reference import command_reference
+from tests.extras import needs
+from tests.manual import DOCS, ROOT, follow, page_of
+from tests.training.tiny import briefly, tiny, tiny_weights  # noqa: F401
 
-ROOT = Path(__file__).parents[1]
-DOCS = ROOT / "docs"
-PAGES = ["../README", "concepts", "generating", "certificates", "composed", "paper", "own-world"]
+README = page_of("../README")
+SCORING, TRAINING = README.split("## Write a world")
 
 
-@pytest.mark.parametrize("page", PAGES)
+@pytest.mark.parametrize("page", ["concepts", "generating", "certificates", "composed", "own-world"])
 def test_the_examples_work(cli, page):
     shutil.copytree(ROOT / "examples", "examples")
-    with StubServer() as server:
-        text = (DOCS / f"{page}.md").read_text("utf-8").replace("http://127.0.0.1:8000/v1", server.url)
-        text = re.sub(r"hf:\S+", f"stub --base-url {server.url}", text)  # real weights have tests of their own
-        blocks = re.findall(r"```(sh|python)\n(.*?)```", text, re.DOTALL)
-        assert blocks
-        for language, code in blocks:
-            if language == "python":
-                exec(code, {"__name__": "example"})
-            # Installing, and the demo, have tests of their own.
-            for line in code.splitlines() if language == "sh" else ():
-                if line not in ("pip install .", "causalarc demo"):
-                    done = cli(*shlex.split(line)[1:])
-                    assert done.status == 0, (line, done.err)
+    follow(cli, page_of(page))
+
+
+def test_the_readme_scores_a_model(cli):
+    follow(cli, SCORING.replace("pip install .\ncausalarc demo\n", ""))  # those two have tests of their own
+    assert "my-model" in Path("report.html").read_text("utf-8")
+
+
+@pytest.mark.slow
+@needs("torch", "transformers", "peft", "bitsandbytes")
+def test_the_readme_trains_on_a_world(cli, tiny):  # noqa: F811
+    shutil.copytree(ROOT / "examples", "examples")
+    follow(cli, briefly(TRAINING, tiny))
+    assert causalarc.Run("runs/tuned").summary["usage"]["calls"] == 1
+    assert f"a world of {len(Path('examples/falling_stones.py').read_text('utf-8').splitlines())} lines" in README
 
 
 def test_the_demo_scores_every_rung_and_keeps_an_earlier_demo(cli, monkeypatch):
@@ -58,6 +61,11 @@ def test_the_published_schema_is_current():
     assert json.loads((DOCS / "task.schema.json").read_text("utf-8")) == task_schema()
 
 
+def test_the_command_reference_is_current():
+    assert (DOCS / "commands.md").read_text("utf-8") == command_reference()
+    assert "|  |" not in command_reference(), "an option has no help"
+
+
 def test_the_gallery_is_current(cli):
     assert cli("gallery", "--world", "drift", "--world", "dky5", "-o", "gallery").status == 0
     published = (DOCS / "gallery" / "README.md").read_text("utf-8")
@@ -76,6 +84,7 @@ def test_every_link_leads_somewhere():
 
 
 if __name__ == "__main__":
+    (DOCS / "commands.md").write_text(command_reference(), "utf-8")
     (DOCS / "task.schema.json").write_text(json.dumps(task_schema(), indent=2) + "\n")
     run(["gallery", "-o", str(DOCS / "gallery"), "--overwrite"])
     causalarc.show(causalarc.generate(worlds="drift", n=1)[0], DOCS / "pictures" / "task.png", overwrite=True)

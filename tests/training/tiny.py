@@ -1,16 +1,25 @@
 """A model of random weights that is built offline, with a token for each character."""
 
+import re
 import string
 
 import pytest
 
 from tests.extras import needs
+from tests.manual import SMALL_MODEL
 
 heavy = [pytest.mark.slow, needs("torch", "transformers", "peft", "bitsandbytes")]
 TEMPLATE = (
     "{% for m in messages %}<|turn|>{{ m.role[0] }}{{ m.content }}<|end|>\n{% endfor %}"
     "{% if add_generation_prompt %}<|turn|>a{% endif %}"
 )
+
+
+def briefly(page, weights):
+    """A page's examples, cut down to one task and a few tokens of this model."""
+    page = re.sub(r"-n \d+", "-n 1", page.replace(SMALL_MODEL, str(weights)))
+    page = re.sub(r"(max.tokens.)\d+", r"\g<1>2", page)
+    return page.replace("--ttt -o", "--ttt-set examples=2 --ttt-set views=2 -o")
 
 
 @pytest.fixture(scope="session")

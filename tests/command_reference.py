@@ -1,0 +1,31 @@
+"""Writes docs/commands.md from the commands themselves."""
+
+import click
+
+from causalarc.cli import COMMANDS, cli
+
+_HEAD = """# Commands
+
+This page is made from the code; `causalarc COMMAND --help` says the same. `SOURCE` is a file, folder or zip of any
+[dataset](datasets.md). `--json` prints one JSON document on stdout, and progress goes to stderr. The
+[exit status](concepts.md#exit-status) is the same for all.
+"""
+
+
+def command_reference():
+    index = "\n".join(f"| [{name}](#{name}) | {summary} |" for name, summary in COMMANDS.items())
+    return "\n".join([_HEAD, f"| command | does |\n|---|---|\n{index}\n", *map(_section, COMMANDS)])
+
+
+def _section(name):
+    command = cli.get_command(click.Context(cli), name)
+    context = click.Context(command, info_name=f"causalarc {name}")
+    usage = " ".join([context.info_name, *command.collect_usage_pieces(context)])
+    about = "\n\n".join(" ".join(part.split()) for part in command.help.replace("\b", "").split("\n\n"))
+    records = [option.get_help_record(context) for option in command.params if isinstance(option, click.Option)]
+    rows = "".join(f"| `{flags}` | {text} |\n" for flags, text in (map(_in_a_cell, record) for record in records))
+    return f"## {name}\n\n`{usage}`\n\n{about}\n" + (f"\n| option | meaning |\n|---|---|\n{rows}" if rows else "")
+
+
+def _in_a_cell(text):
+    return " ".join(text.split()).replace("|", "\\|")
