@@ -20,18 +20,22 @@ _SENTENCE = re.compile(r"(?:[^.!?\n]|\.(?=\d))+[.!?]*")
 _THEREFORE = re.compile(r"\b(?:so|therefore|thus|hence|but|making it)\b")
 _REASON = re.compile(r"\b(?:because|since|whereas|while|although|though|unlike|whether|if|unless|given)\b[^,;:]*")
 _DENIED = re.compile(
-    r"(?:\b(?:not|never|cannot|neither|nor|no|than|instead of)|n't)(?: (?!and\b|but\b|it is\b|answer\b)[a-z]+){0,5} ?$"
+    r"(?:\b(?:not|nothing|never|cannot|neither|nor|no|than|instead of|differ(?:s|ent)? from)|n't)"
+    r"(?: (?!(?:and|but|so|therefore|thus|hence|making|it is|answer)\b)[a-z]+){0,5} ?$"
 )
 _UNSURE = re.compile(
     r"\b(?:might|may|could|necessarily|not (?:sure|certain|clear)|(?:not|n't|cannot) (?:say|tell|know))\b"
 )
 _SUPPOSED = re.compile(r"\b(?:if|unless|otherwise)\b[^.!?\n]*$")
+_BECAUSE = r"\b(?:because|since|as)\b"
+_OTHER_CASE = re.compile(r"\b(?:if|unless|only|had|were)\b")
 _JOINS = r"(?:[ ,;/|&(.\n-]|\d[\d.%)]*|answer ?:|\b(?:the|an?|it|is|be|else|also|then)\b)*+"
 _DOUBTS = r"\b(?:or|and|but|alternatively|otherwise|maybe|perhaps|possibly|could|might|may)\b"
 _DOUBT = re.compile(rf"(?:{_JOINS}{_DOUBTS})+{_JOINS}")
 _LIST = re.compile(r"(?:[ ,;/|&\n-]|\d[\d.%)]*|\(\d[\d.%]*\)|answer ?\d? ?:)*+")
 _OPENING = re.compile(r"(?:[ (>-]|\b(?:the|an?|it|is|clearly|definitely|probably|likely|most)\b)*+")
 _RETRACTED = re.compile(r"\b(?:wait|correction|on second thoughts?|actually(?=,? (?:no|it|i|the answer)\b))\b")
+_CHECKING = re.compile(r"[ ,.!-]*let(?: me|'s| us)\b")
 
 
 @dataclass(frozen=True)
@@ -53,20 +57,42 @@ class Vocabulary:
 def find_label(reply: str, words: Vocabulary) -> str | None:
     """The last marked answer. Without one, a label that opens the reply, or else the last sentence with one."""
     text = _plain(reply)
+    ruled_out: set[str | None] = set()
     for marks in _MARKS:
         for mark in reversed(list(marks.finditer(text))[-50:]):
             sentence = _SENTENCE.match(text, mark.end())
             has_colon = ":" in mark[0]
-            if not has_colon and _SUPPOSED.search(text[max(0, mark.start() - 200) : mark.start()]):
+            if not has_colon and _is_supposed(mark, sentence):
                 continue
-            if sentence and any(words.mentions(sentence[0])):
+            if sentence and (mentions := list(words.mentions(sentence[0]))):
                 label = _marked(text, sentence, words)
-                retracted = _RETRACTED.search(text, sentence.end())
-                later = retracted and _unmarked(text[retracted.end() :], words)
-                return later or label
+                # "The answer is not off" may only explain an answer that came before.
+                if label is None and not has_colon and all(map(_denied, mentions)):
+                    ruled_out.update(mention.lastgroup for mention in mentions)
+                    continue
+                label = _second_thought(text[sentence.end() :], words) or label
+                return None if label in ruled_out else label
             if has_colon and marks is _MARKS[0]:
                 return _unmarked(text[mark.end() :], words)
-    return _unmarked(text, words)
+    return None if ruled_out else _unmarked(text, words)
+
+
+def _is_supposed(mark: re.Match[str], sentence: re.Match[str] | None) -> bool:
+    """Whether it gives the answer to another case than the one that was asked."""
+    if _SUPPOSED.search(mark.string[max(0, mark.start() - 200) : mark.start()]):
+        return True
+    return "would be" in mark[0] and bool(sentence and _OTHER_CASE.search(re.split(_BECAUSE, sentence[0])[0]))
+
+
+def _second_thought(rest: str, words: Vocabulary) -> str | None:
+    """The label that takes a marked one's place. A check names others in passing, so only its conclusion counts."""
+    if not (retracted := _RETRACTED.search(rest)):
+        return None
+    rest = rest[retracted.end() :]
+    naming = [sentence for sentence in _SENTENCE.findall(rest) if any(words.mentions(sentence))]
+    if _CHECKING.match(rest) and not (naming and (_THEREFORE.search(naming[-1]) or _RETRACTED.search(naming[-1]))):
+        return None
+    return _unmarked(rest, words)
 
 
 def _plain(reply: str) -> str:

@@ -38,5 +38,6 @@ SIDE_WORDS = Vocabulary(
     {side: rf"{_JOINING}?{side}" for side in ("positive", "negative")},
     idle=r"(?:the|all|every|each|no|some|most|any|\d\d?|six) (?:positive|negative)"
     rf"(?: and (?:the )?negative)? {_GROUP}(?= [a-z]|:)"
-    rf"|(?:positive|negative) (?:images|examples|pictures|drawings|ones|samples|\d+)|non-?(?:positive|negative)",
+    rf"|(?:positive|negative) (?:images|examples|pictures|drawings|ones|samples|\d+)|non-?(?:positive|negative)"
+    r"|(?:seen|found|present|shown) in the (?:positive|negative)|drawing \d+ \((?:positive|negative)",
 )
