@@ -89,6 +89,16 @@ def test_real_images_are_used_where_a_problem_has_them_all(cli, tmp_path):
     assert cli("evaluate", "d", "--solver", "ideal", "-o", "text", "--json").json["notes"] == []
 
 
+def test_a_selection_of_problems_does_not_get_the_images_of_others(cli, tmp_path):
+    selection = write_acre(tmp_path / "d", split="test_hard")
+    for index in range(10):
+        write(tmp_path / "d" / "ACRE_IID" / "images" / f"ACRE_test_000000_{index:02}.png", png(index))
+    assert not only(selection).has_images
+    assert "those of test.json" in cli("validate", selection).err
+    write_scenes(tmp_path / "d", enumerate(acre_problem()))
+    assert only(selection).has_images
+
+
 def test_a_download_reads_alike_as_a_folder_a_zip_and_as_people_save_it(tmp_path):
     for regime, split in product(["IID", "Comp"], ["val", "test"]):
         write_acre(tmp_path / "ACRE", regime, split)

@@ -21,6 +21,9 @@ _SPLITS = {"train": "train", "val": "val", "valid": "val", "validation": "val", 
 _ENOUGH_OBJECTS = 24  # in another regime, this many would all be among Comp's ids once in 16 million files
 _GUESSED = "An ACRE Comp file does not name its split, so its objects are named as in val and test."
 
+_PARTIAL = "some problems have only some of their images, so all ten are drawn for those"
+_RENAMED = "the images near it are those of {}.json, and no scene files show that they fit it, so they are not used"
+
 
 class AcreLoader(Loader):
     format = "acre"
@@ -77,14 +80,16 @@ class _Config:
             raise InputError(f"a problem must be a list of {PANELS} panels")
         items = [_item(index, panel) for index, panel in enumerate(panels)]
         scenes, images = self._beside("scenes", number, "json"), self._beside("images", number, "png")
+        # Images go by position, and a renamed file may be a selection. Only scenes can show that they belong to it.
+        unsure = bool(images) and self.renamed and len(scenes) < PANELS
         for item, things in zip(items, self._things([_ids(panel) for panel in panels], scenes), strict=True):
             item["things"] = things
-        if len(images) == PANELS:
+        if len(images) == PANELS and not unsure:
             for index, file in images.items():
                 items[index]["image"] = image_in(file)
         note = _GUESSED if self.regime == "Comp" and not self.split else None
         tags = {"dataset": "ACRE", "regime": self.regime, "split": self.split, "note": note}
-        stem = self.split if self.file.stem.lower() in _SPLITS else self.file.stem
+        stem = self.file.stem if self.renamed else self.split
         record = {
             "id": "_".join(filter(None, ["ACRE", self.regime, stem, f"{number:06}"])),
             "kind": "acre",
@@ -92,8 +97,12 @@ class _Config:
             "test": items[TRIALS:],
             "tags": {name: value for name, value in tags.items() if value},
         }
-        partial = f"{self.file.place}: some problems have only some of their images, so all ten are drawn for those"
-        return parse_label_task(record), (partial,) if 0 < len(images) < PANELS else ()
+        notice = _RENAMED.format(self.split) if unsure else _PARTIAL if 0 < len(images) < PANELS else None
+        return parse_label_task(record), (f"{self.file.place}: {notice}",) if notice else ()
+
+    @property
+    def renamed(self) -> bool:
+        return self.file.stem.lower() not in _SPLITS
 
     def _beside(self, folder: str, number: int, suffix: str) -> dict[int, File]:
         """The files of a problem's panels that are there."""
