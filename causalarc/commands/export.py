@@ -13,6 +13,7 @@ from causalarc.commands.output import notice, progress
 from causalarc.datasets.sources import Source
 from causalarc.errors import InputError, unknown
 from causalarc.evaluators.records import MANIFEST
+from causalarc.prompts.splits import in_splits
 from causalarc.tasks.labelled import AnyTask
 
 _TASKS = ("limit", *augment_options.names(augment_options.optional))
@@ -28,8 +29,8 @@ class Format:
 FORMATS = {
     "chat": Format("causalarc.commands.export_chat:chat", (*_TASKS, *_PROMPTS)),
     "parquet": Format("causalarc.commands.export_parquet:parquet", (*_TASKS, "split")),
-    "arc": Format("causalarc.commands.export_arc:arc", _TASKS),
-    "kaggle": Format("causalarc.commands.export_arc:kaggle", (*_TASKS, "split")),
+    "arc": Format("causalarc.commands.export_arc:arc", (*_TASKS, "splits")),
+    "kaggle": Format("causalarc.commands.export_arc:kaggle", (*_TASKS, "splits", "split")),
     "submission": Format("causalarc.commands.submissions:export"),
 }
 
@@ -45,11 +46,10 @@ class Export:
     advance: Callable[[], None]
 
     def tasks(self) -> Iterable[AnyTask]:
-        """The first --limit tasks of the source, augmented if that was asked for. Call it before `take_composer`."""
-        # With --split the limit is left to the composer, which counts only the tasks of that split.
-        limit = None if self.given.get("splits") else self.given.pop("limit", None)
+        """The first --limit tasks of the source's --split, augmented if that was asked for."""
         augmentation = augment_options.take(self.given)
-        tasks = islice(Source(self.source), limit)
+        chosen = in_splits(Source(self.source), self.given.get("splits", ()), str(self.source))
+        tasks = islice(chosen, self.given["limit"])
         return augmentation.apply(tasks, str(self.source), augment_options.note) if augmentation else tasks
 
 
@@ -57,12 +57,12 @@ class Export:
 @options.source
 @click.option("--format", "name", metavar="NAME", required=True, help=f"One of {', '.join(FORMATS)}.")
 @click.option(
-    "--as-split", "split", metavar="NAME", default="evaluation", show_default=True,
-    help="What Kaggle's file names, or Parquet's card, call these tasks.",
+    "--as-split", "split", metavar="NAME",
+    help="What Kaggle's file names, or Parquet's card, call these tasks. [default for kaggle: --split, or evaluation]",
 )  # fmt: skip
 @options.prompts
 @augment_options.optional
-@click.option("-o", "--out", type=options.PATH, metavar="PATH", required=True)
+@click.option("-o", "--out", type=options.PATH, metavar="PATH", required=True, help="The file or folder to write.")
 @options.overwrite
 def command(source: Path, name: str, out: Path, overwrite: bool, **given: Any) -> None:
     """Write the tasks in SOURCE for another tool. For the format submission, SOURCE is a run."""

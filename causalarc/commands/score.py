@@ -80,7 +80,8 @@ def _typed(given: dict[str, Any]) -> Iterator[str]:
 
 
 def _score_submission(source: Path, out: Path, overwrite: bool, as_json: bool, given: dict[str, Any]) -> int:
-    files, chosen = given.pop("submissions"), {name: given.pop(name) for name in ("attempts", "name", "limit")}
+    files = given.pop("submissions")
+    chosen = {name: given.pop(name) for name in ("attempts", "name", "splits", "limit")}
     if {setting.lower() for setting in given["settings"]} == {"ar"}:
         del given["settings"]
     for flag in _typed(given):

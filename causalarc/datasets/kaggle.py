@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import Any
 
 from causalarc.datasets.cells import first_value, items, looks_like_a_grid, round_whole_numbers
 from causalarc.datasets.loader import Entry, Loader
 from causalarc.datasets.records import NOT_A_TASK, arc_entry, is_a_task
 from causalarc.datasets.tree import File
+from causalarc.datasets.unanswered import lacks_outputs, left_out, unanswered
 from causalarc.errors import InputError, brief
 from causalarc.grids.checks import grid_fault
 
@@ -37,11 +37,10 @@ class KaggleLoader(Loader):
         return holds_answers(file)
 
     def entries(self, files: Sequence[File]) -> Iterator[Entry]:
-        """The split without solutions is a stand-in that repeats training tasks, so it is read only when alone."""
         answered = [file for file in files if len(files) > 1 and _is_answered(file)]
         for file in files:
             if answered and file not in answered:
-                yield Entry(file.place, notices=(f"{file.place}: it has no solutions; it is read only when named.",))
+                yield left_out(file.place)
                 continue
             split = _SPLIT.search(file.stem)
             try:
@@ -96,7 +95,8 @@ def _joined(file: File, tags: dict[str, str]) -> Iterator[Entry]:
             yield Entry(place, "kaggle", fault=f"{other.place}, task {name}: {fault}")
         else:
             entry = arc_entry(task, place, name, tags, "kaggle")
-            yield entry if whole or other else _unanswered(entry, file)
+            hidden = not whole and lacks_outputs(entry)
+            yield unanswered(entry, f"{file.place}: no solutions file is beside it") if hidden else entry
     if other and (extra := [name for name in solutions if name not in challenges]):
         notice = f"{other.place}: {len(extra)} of its ids, such as {brief(extra[0])}, are not in {file.place}."
         yield Entry(other.place, notices=(notice,))
@@ -115,12 +115,3 @@ def _answer(task: dict[str, Any], grids: Any) -> str | None:
             return f"solution {index}: {fault}"
         pair["output"] = grid
     return None
-
-
-def _unanswered(entry: Entry, file: File) -> Entry:
-    tests = entry.record.get("test")
-    if not isinstance(tests, list) or not all(isinstance(pair, dict) and "input" in pair for pair in tests):
-        return entry
-    notice = f"{file.place}: no solutions file is beside it, so its tasks can be run and exported, but not scored."
-    record = entry.record | {"test": [], "unanswered": [pair["input"] for pair in tests]}
-    return replace(entry, record=record, notices=(notice,))

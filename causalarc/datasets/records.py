@@ -5,12 +5,14 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 from causalarc.datasets.cells import first_value, grids_of, items, looks_like_a_grid, respell, round_whole_numbers
 from causalarc.datasets.documents import documents
 from causalarc.datasets.loader import Entry, Loader
 from causalarc.datasets.tree import File
+from causalarc.datasets.unanswered import lacks_outputs, left_out, unanswered
 from causalarc.errors import InputError, brief
 from causalarc.tasks.labelled import LABELS_FORMAT, parse_label_task
 from causalarc.tasks.record import FORMAT
@@ -21,7 +23,7 @@ _OUR_KEYS = {"format", "world", "origin", "questions", "interventional"}
 _OUR_FAMILIES = ("causalarc-task/", "causalarc-labels/")
 _MINI_ARC_NAME = re.compile(r".*_[0-9a-z]{16,}")
 _RESPELT = 'Mini-ARC\'s files of 2022 are read with 3 for "3", and 0 for null.'
-_REPEATED = "A task that another folder holds too, with the same name and pairs, is read once."
+_REPEATED = "A task that another folder holds too, with the same name and pairs, is read once, from the first."
 
 
 class RecordLoader(Loader):
@@ -40,16 +42,48 @@ class RecordLoader(Loader):
     def entries(self, files: Sequence[File]) -> Iterator[Entry]:
         splits, stems = _splits(files), Counter(file.stem for file in files)
         namesakes: dict[str, tuple[str, int]] = {}
+        folders = _Folders(files)
         for file in files:
             concept, split = _concept(file), splits.get(file.name)
             tags = {name: tag for name, tag in {"concept": concept, "split": split}.items() if tag}
             for entry in entries_of(file, tags):
+                if _is_hidden(entry) and (place := folders.hidden.get(posixpath.dirname(file.name))):
+                    entry = (
+                        left_out(place) if folders.mixed else unanswered(entry, f"{place}: its tests have no outputs")
+                    )
                 if stems[file.stem] > 1 and entry.record and entry.record.get("id") == file.stem:
                     here = posixpath.dirname(file.name), hash(str(_pairs(entry.record)))
                     first = namesakes.setdefault(file.stem, here)
                     if first[0] != here[0] and first[1] == here[1]:
                         entry = Entry(entry.place, notices=(_REPEATED,))
                 yield entry
+
+
+class _Folders:
+    """Finds those in which no test has an output. Beside tasks that have theirs, a missing one is a fault."""
+
+    def __init__(self, files: Sequence[File]) -> None:
+        self._files: dict[str, list[File]] = {}
+        for file in files:
+            self._files.setdefault(posixpath.dirname(file.name), []).append(file)
+
+    @cached_property
+    def hidden(self) -> dict[str, str]:
+        """Each such folder, with what messages call it."""
+        return {
+            folder: files[0].place if len(files) == 1 else str(files[0].root / folder)
+            for folder, files in self._files.items()
+            if all(_is_hidden(entry) for file in files for entry in entries_of(file, {}) if not entry.fault)
+        }
+
+    @property
+    def mixed(self) -> bool:
+        return len(self.hidden) < len(self._files)
+
+
+def _is_hidden(entry: Entry) -> bool:
+    """Our own records say so themselves, with `unanswered`."""
+    return entry.format != FORMAT and lacks_outputs(entry)
 
 
 def entries_of(file: File, tags: dict[str, str]) -> Iterator[Entry]:

@@ -17,7 +17,7 @@ JSON_ATTEMPTS, CSV_ATTEMPTS = 2, 3
 CSV_COLUMNS = ("output_id", "output")
 Answers: TypeAlias = dict[int, Any]  # for one test input: each attempt by its place from 0, as it was given
 
-_ATTEMPT = re.compile(r"attempt[ _]?([1-9]\d{0,5})", re.IGNORECASE)
+_ATTEMPT = re.compile(r"attempt[ _]?(\d{1,6})", re.IGNORECASE)
 _ROW_ID = re.compile(r"(.+)_(\d{1,6})", re.ASCII)
 _BARRED = re.compile(r"\|(?:\d+\|)+", re.ASCII)
 _SUFFIXES = (".json", ".csv", ".tsv")
@@ -109,6 +109,8 @@ def _read_json(file: File, text: str, submission: Submission) -> None:
     ]
     if tasks and not any(answers for _, _, answers, _ in entries):
         raise _NoSubmissionError(f"{file.place}: not a submission, since it has no attempt_1; {_WANTED}")
+    for name in (name for name, _, answers, _ in entries if -1 in answers):
+        raise InputError(f"{file.place}, task {brief(name)}: it has an attempt_0, but attempts are numbered from 1")
     for name, _ in tasks:
         submission.tasks.setdefault(_tidy(name), {})
     for name, test, answers, entry in entries:

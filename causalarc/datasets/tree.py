@@ -2,7 +2,6 @@
 
 import os
 import posixpath
-import re
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
@@ -37,15 +36,18 @@ class File:
     @property
     def suffix(self) -> str:
         """In lower case, and without `.gz`."""
-        return self._plain.suffix.lower()
+        return self._stem_and_suffix()[1].lower()
 
     @property
     def stem(self) -> str:
-        return self._plain.stem
+        return self._stem_and_suffix()[0]
 
-    @property
-    def _plain(self) -> PurePosixPath:
-        return PurePosixPath(re.sub(r"(?i)\.gz$", "", self.name))
+    def _stem_and_suffix(self) -> tuple[str, str]:
+        """Without pathlib, which is slow for a folder of 168,000 files."""
+        name = self.name.rpartition("/")[2]
+        name = name[:-3] if name[-3:].lower() == ".gz" else name
+        dot = name.rfind(".")
+        return (name[:dot], name[dot:]) if 0 < dot < len(name) - 1 else (name, "")
 
     @property
     def folders(self) -> tuple[str, ...]:

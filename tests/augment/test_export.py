@@ -8,6 +8,7 @@ from causalarc.datasets.exporting import write_arc
 from causalarc.errors import InputError
 from causalarc.tasks.record import Task
 from tests.augment.strategies import arc_task
+from tests.datasets.downloads import arc, zipped
 
 PAIRS = [([[1]], [[2]]), ([[3]], [[4]])]
 
@@ -61,9 +62,18 @@ def test_tests_without_outputs(cli):
     causalarc.save([task], "t.jsonl")
     assert "without outputs" in cli("export", "t.jsonl", "--format", "arc", "-o", "arc").err
     assert read("arc/a.json")["test"] == [{"input": [[5]]}]
+    assert grids(causalarc.load("arc")) == grids([task])
     causalarc.save([arc_task("b", PAIRS), task], "mixed.jsonl")
     cli("export", "mixed.jsonl", "--format", "kaggle", "-o", "out").refused("cannot mix")
     assert listing() == ["arc", "mixed.jsonl", "t.jsonl"]
+
+
+def test_one_split_of_a_download(cli):
+    zipped("d.zip", {"evaluation/a.json": arc(1), "training/b.json": arc(2), "training/c.json": arc(3)})
+    cli("export", "d.zip", "--format", "arc", "--split", "training", "--limit", 1, "-o", "arc")
+    assert listing("arc") == ["b.json"]
+    cli("export", "d.zip", "--format", "kaggle", "--split", "Training", "-o", "kaggle")
+    assert read("kaggle/arc-agi_training_solutions.json") == {"b": [[[2]]], "c": [[[3]]]}
 
 
 def test_any_id_gives_a_safe_name_and_comes_back(cli):

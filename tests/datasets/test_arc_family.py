@@ -113,6 +113,16 @@ def test_the_mini_arc_of_2022_equals_the_present_one(data):
     assert untagged(Source(data / "mini_arc")) == new
 
 
+def test_the_old_spellings_are_counted(data):
+    (path,) = (data / "mini_arc/MiniARC_2022").glob("AscendingOrder_*")
+    written = json.loads(path.read_text())
+    (task,) = Source(path)
+    raw = [cell for p in written["train"] + written["test"] for row in p["input"] + p["output"] for cell in row]
+    read = [cell for _, p in task.pairs() for row in p.input + p.output for cell in row]
+    assert Counter(map(type, raw)) == {int: 69, str: 111, type(None): 20}
+    assert read == [int(cell or 0) for cell in raw]
+
+
 def test_only_mini_arc_may_spell_its_cells(tmp_path):
     grid = [["3", None, 1, 0, 0]] * 5
     write(tmp_path, {"old.json": {"train": [pair(grid, grid)], "test": [pair(grid, grid)]}, "other.json": arc("3")})
@@ -164,6 +174,27 @@ def test_tasks_without_solutions_are_run_but_never_scored(cli):
     assert json.loads(Path("out/submission.json").read_text())["t2"][0]["attempt_1"] == [[1]]
     with pytest.raises(InputError, match="with and without answers"):
         causalarc.evaluate([*Source("known.json"), *Source("test_challenges.json")], "copy-input")
+
+
+def test_task_files_without_test_outputs_as_in_kaggles_download_of_2020(cli):
+    hidden = {f"test/{name}.json": task for name, task in challenges(2, 3).items()}
+    write("d", hidden | {"evaluation/t2.json": arc(2), "training/t4.json": arc(4)})
+    assert {task.id: task.unanswered for task in Source("d/test")} == {"t2": [[[1]]], "t3": [[[1]]]}
+    assert "not scored" in cli("validate", "d/test/t2.json").err
+    assert "?" in cli("show", "d/test").out
+    found = cli("validate", "d", "--json").json
+    assert (found["tasks"], found["problems"]) == (2, [])
+    assert found["notices"] == [f"{Path('d/test')}: it has no solutions; it is read only when named."]
+
+
+def test_one_task_that_lost_its_output_is_a_fault(cli):
+    write("d", {"a.json": challenges(2)["t2"], "b.json": arc(3)})
+    cli("prompts", "d", "-o", "p.jsonl").refused("a.json", "'output' is a required property")
+
+
+def test_a_split_is_one_folder_and_not_those_that_begin_like_it(tmp_path):
+    write(tmp_path, {"evaluation/a.json": arc(1), "evaluation_easy/b.json": arc(2)})
+    assert [case.task.id for case in Composer(splits=["Evaluation"]).cases(Source(tmp_path))] == ["a"]
 
 
 def test_re_arc_draws_fixed_and_recorded_pairs(data):

@@ -1,15 +1,15 @@
 """A package's loader, found through a real entry point; and the manual's examples."""
 
 import re
-import shlex
 import sys
 from pathlib import Path
 
 import pytest
 
+from causalarc import Run
 from causalarc.datasets.sources import Source
 from tests.datasets.downloads import arc, write
-from tests.manual import page_of
+from tests.manual import follow, page_of
 
 PAGE = page_of("datasets")
 LOADER = next(code for code in re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL) if "(Loader)" in code)
@@ -55,9 +55,6 @@ def test_a_broken_loader_gives_one_line(cli, install, old, new, cause):
 @pytest.mark.slow
 def test_the_examples_in_the_manual_work(cli, data):
     Path("data").symlink_to(data)
-    for language, code in re.findall(r"```(sh|python)\n(.*?)```", PAGE, re.DOTALL):
-        if language == "python":
-            exec(code, {"__name__": "example"})
-        for line in code.splitlines() if language == "sh" else ():
-            done = cli(*shlex.split(line)[1:])
-            assert done.status == 0, (line, done.err)
+    follow(cli, PAGE)
+    summary = Run("runs/carry-over").summary
+    assert (summary["correct"], summary["n"]) == (25, 40)

@@ -134,6 +134,16 @@ def test_shortcuts_answer_the_cr_prompts(data, solver, correct):
         assert by_world == {"color-by-size": 10, "sort-sprites": 10, "color-histogram": 5, "up-left-rays": 0}
 
 
+def test_a_prompt_that_shows_its_own_answer_is_noted(data):
+    (notice,) = (text for text in validate(Source(data / CR)).notices if "its own answer" in text)
+    assert "task SCMtzlq, L3, Replicate 2" in notice
+
+
+def test_the_terminal_keeps_cells_above_9_apart(cli):
+    write(".", {"paper.json": static([[10, 0, 1, 0]])})
+    assert "10 0  1  0" in cli("show", "paper.json").out
+
+
 def test_one_reply_answers_every_lr_prompt(cli, data):
     replies = {"l1": "The logical operators are AND and XOR.", "l1+l3": "The logical operators are OR and XOR."}
     found = score(cli, data / LR, lambda row: replies[row["demos"]])

@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from causalarc import streams
 from causalarc.datasets import archives, validation
 from causalarc.datasets.sources import Source
-from causalarc.datasets.tree import Tree
+from causalarc.datasets.tree import File, Tree
 from causalarc.errors import InputError
 from causalarc.prompts.cases import Composer
 from tests.datasets.downloads import LAYOUTS, arc, as_bytes, pair, write, zipped
@@ -144,6 +144,20 @@ def test_a_file_finds_its_neighbours_later_and_elsewhere(tmp_path):
         file = pickle.loads(pickle.dumps(Tree(path).files[-1]))
         assert file.near("../images/0.png").read_bytes() == b"pixels"
         assert file.near("../images/1.png") is None
+
+
+@pytest.mark.parametrize(
+    ("name", "stem", "suffix"),
+    [
+        ("a.b/c._d.JSON.GZ", "c._d", ".json"),
+        ("a.b/c", "c", ""),
+        ("c.gz", "c", ""),
+        (".json", ".json", ""),
+        ("c.", "c.", ""),
+    ],
+)
+def test_only_the_last_suffix_is_stripped(tmp_path, name, stem, suffix):
+    assert (File(tmp_path, name).stem, File(tmp_path, name).suffix) == (stem, suffix)
 
 
 def test_a_link_back_to_its_own_folder_is_followed_once(tmp_path):

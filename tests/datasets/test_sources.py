@@ -60,7 +60,7 @@ def test_saved_tasks_come_back_the_same(tasks, task_file):
         (json.dumps(arc(1.5)), r"train\[0\].input: row 0, column 0 holds 1.5"),
         (json.dumps(arc(True)), "holds True"),
         (json.dumps(arc(1) | {"train": [7]}), r"train\[0\]: 7 is not of type 'object'"),
-        (json.dumps(arc(1) | {"test": [{"input": [[1]]}]}), "'output' is a required property"),
+        (json.dumps(arc(1) | {"test": [{"input": [[1]]}, *arc(1)["test"]]}), "'output' is a required property"),
         (json.dumps(arc(1) | {"format": "causalarc-task/2"}), "this release reads causalarc-task/1"),
         ("\n".join([json.dumps(arc(1) | {"id": "x"})] * 2), "line 2: the id 'x' is already used at .*line 1"),
         # From Python 3.12 on, a list this deep can still be quoted, and the ordinary fault is named.

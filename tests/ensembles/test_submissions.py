@@ -12,6 +12,7 @@ from causalarc import Run
 from causalarc.datasets.submissions import read_submission
 from causalarc.evaluators.submissions.entries import match_loosely
 from causalarc.evaluators.submissions.writing import write_submission
+from tests.datasets.downloads import arc, zipped
 from tests.ensembles.support import Fixed, entry, saved, write_json
 from tests.evaluators.support import write_rows, write_run, write_tasks
 
@@ -124,14 +125,24 @@ def test_two_answers_for_one_test_are_refused(cli):
         ("id,grid\nt1,1\n", "not a submission"),
         ("output_id,output\nt1,|1|\n", "line 2"),
         ("[" * 100_000, "nested"),
+        ('{"t1": [{"attempt_0": [[1]], "attempt_1": [[2]]}]}', "numbered from 1"),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_file_that_cannot_be_read_gets_one_line_and_leaves_no_run(cli, text, cause):
     write_tasks(1)
     Path("sub").write_text(text)
     cli("score", "tasks.jsonl", "--submission", "sub", "-o", "run").refused("sub", cause)
     assert not Path("run").exists()
+
+
+def test_one_split_of_a_download_is_the_denominator(cli):
+    zipped("d.zip", {"evaluation/a.json": arc(1), "evaluation/b.json": arc(2), "training/c.json": arc(3)})
+    write_json("s.json", {"a": [entry(1)], "c": [entry(3)]})
+    summary = cli("score", "d.zip", "--split", "evaluation", "--submission", "s.json", "--json").json
+    assert [summary[key] for key in ("correct", "n", "missing", "unknown")] == [1, 2, 1, 1]
+    write_json("solutions.json", {"a": [[[1]]]})
+    cli("score", "solutions.json", "--split", "evaluation", "--submission", "s.json").refused("no splits")
 
 
 def test_options_and_sources_that_do_not_fit_are_refused(cli):

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from causalarc.models import batch
+from tests.datasets.downloads import challenges, write
 from tests.evaluators.support import problem_id, read_rows, write_rows, write_tasks
 from tests.stub_server import completion
 
@@ -134,3 +135,10 @@ def test_a_batch_that_went_through_a_data_frame(score, written):
     write_rows("replies.jsonl", [batch_row(1, completion("[[1]]", tokens=(written(7), written(3))).body, written(200))])
     summary = score().json
     assert (summary["correct"], summary["usage"]) == (1, {"calls": 1, "input_tokens": 7, "output_tokens": 3})
+
+
+def test_replies_to_tasks_without_answers_are_never_called_wrong(cli):
+    write(".", {"challenges.json": challenges(2, 3), "r.jsonl": {"id": "t2:ar0:all", "reply": "[[2]]"}})
+    cli("score", "challenges.json", "--replies", "r.jsonl").refused("no solutions")
+    done = cli("score", "challenges.json", "--replies", "r.jsonl", "-o", "run")
+    assert (done.status, "1 problems have no reply." in done.err, "wrong" in done.out + done.err) == (0, True, False)

@@ -41,6 +41,9 @@ class _Prompt:
     def size(self) -> int:
         return sum(1 + len(demo["counterfactuals"]) for demo in self.train)
 
+    def shows(self, pair: dict[str, Any]) -> bool:
+        return any(_factual(own) == _factual(pair) for demo in self.train for own in (demo, *demo["counterfactuals"]))
+
 
 class CausalPromptLoader(Loader):
     format = "causalarc-prompts"
@@ -83,6 +86,9 @@ class CausalPromptLoader(Loader):
             except InputError as error:
                 yield Entry(place, self.format, fault=f"{place}: {error}")
                 continue
+            notices = inspector.notices(world_place, [])
+            if prompt.question and prompt.shows(prompt.question):
+                notices += (f"{place}: as published, it shows its own answer among its pairs.",)
             fixed = {"setting": setting, "demos": _DEMOS[level], "text": prompt.text}
             record = {
                 "format": FORMAT,
@@ -93,7 +99,7 @@ class CausalPromptLoader(Loader):
                 "tags": tags_of(name) | {"pairs": str(prompt.size), "rule": name, "note": _NOTES[setting]},
                 "published": {"prompt": fixed, "logic": asked.get("logic")},
             }
-            yield Entry(place, self.format, record, notices=inspector.notices(world_place, []))
+            yield Entry(place, self.format, record, notices=notices)
 
 
 def _object(value: Any, place: str) -> dict[str, Any]:

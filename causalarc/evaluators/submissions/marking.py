@@ -26,7 +26,9 @@ from causalarc.models.costs import Price
 from causalarc.problems.forms import Form, GridForm
 from causalarc.problems.solving import Solution
 from causalarc.prompts.cases import Case, Composer
+from causalarc.prompts.splits import in_splits
 from causalarc.sandbox.runner import Runner
+from causalarc.tasks.labelled import AnyTask
 from causalarc.tasks.record import Task
 from causalarc.version import __version__
 
@@ -40,6 +42,7 @@ def score_submission(
     *,
     attempts: int | None = None,
     name: str | None = None,
+    splits: Sequence[str] = (),
     limit: int | None = None,
     overwrite: bool = False,
     watcher: Watcher | None = None,
@@ -50,13 +53,15 @@ def score_submission(
     sitting: Sitting[Any]
     if solutions is None:
         tasks = Source(source)
-        submitted = Submitted(submission, _tests_in(tasks, source), attempts)
+        submitted = Submitted(submission, _tests_in(in_splits(tasks, splits, str(source)), source), attempts)
 
         def respond(case: Case, _attempts: int) -> Solution:
             return submitted.solution(case.task.id, index_of_test(case.id, case.task.id))
 
-        respondent, composer = Respondent(submitted.record(name), respond), Composer(["ar"], limit=limit)
+        respondent, composer = Respondent(submitted.record(name), respond), Composer(["ar"], limit=limit, splits=splits)
         sitting = Evaluation(tasks, str(source), composer, respondent, submitted.attempts)
+    elif splits:
+        raise InputError(f"{source}: solutions alone name no splits; name the file of one split")
     else:
         submitted = Submitted(submission, {task: len(grids) for task, grids in solutions.items()}, attempts)
         chosen = dict(islice(solutions.items(), limit))
@@ -67,7 +72,7 @@ def score_submission(
     return run
 
 
-def _tests_in(tasks: Source, source: Path) -> dict[str, int]:
+def _tests_in(tasks: Iterable[AnyTask], source: Path) -> dict[str, int]:
     tests = {}
     for task in tasks:
         if not isinstance(task, Task):
