@@ -32,10 +32,7 @@ def command(source: Path, other: Path | None, as_json: bool) -> int:
     else:
         for problem in findings.problems:
             click.echo(printable(problem))
-        count = len(findings.problems)
-        recomputed = f", {findings.recomputed} tasks recomputed" if findings.recomputed else ""
-        facts = f"{findings.format}, {findings.tasks} tasks, {findings.questions} questions{recomputed}"
-        click.echo(printable(f"{source}: {facts}; {count or 'no'} problem{'s' * (count != 1)}"))
+        click.echo(printable(f"{source}: {findings.words()}"))
     for text in findings.notices:
         notice(f"Note: {text}")
     return 1 if findings.problems else 0

@@ -39,7 +39,7 @@ def validate_pair(first: Path, second: Path, as_json: bool) -> int:
     with progress("Comparing") as advance:
         shared = shared_tasks(_Readable(sources[0]), _Readable(sources[1]), advance)
     both = Findings(
-        "+".join(dict.fromkeys(str(findings.format) for findings in each)),
+        "+".join(dict.fromkeys(findings.format for findings in each if findings.format)) or None,
         tasks=sum(findings.tasks for findings in each),
         questions=sum(findings.questions for findings in each),
         recomputed=sum(findings.recomputed for findings in each),
@@ -52,9 +52,7 @@ def validate_pair(first: Path, second: Path, as_json: bool) -> int:
         for problem in both.problems:
             click.echo(printable(problem))
         for path, findings in zip((first, second), each, strict=True):
-            count = len(findings.problems)
-            facts = f"{findings.format}, {findings.tasks} tasks; {count or 'no'} problem{'s' * (count != 1)}"
-            click.echo(printable(f"{path}: {facts}"))
+            click.echo(printable(f"{path}: {findings.words()}"))
         verb = "is" if len(shared) == 1 else "are"
         click.echo(
             printable(f"{len(shared) or 'None'} of the {each[1].tasks} tasks in {second} {verb} also in {first}")

@@ -26,6 +26,14 @@ class Findings:
     problems: list[str] = field(default_factory=list)
     notices: list[str] = field(default_factory=list)
 
+    def words(self) -> str:
+        def some(count: int, thing: str) -> str:
+            return f"{count or 'no'} {thing}{'s' * (count != 1)}"
+
+        recomputed = f"{some(self.recomputed, 'task')} recomputed" if self.recomputed else None
+        facts = [self.format, some(self.tasks, "task"), some(self.questions, "question"), recomputed]
+        return f"{', '.join(filter(None, facts))}; {some(len(self.problems), 'problem')}"
+
 
 def validate(source: Source, advance: Callable[[], None] = lambda: None) -> Findings:
     findings = Findings()

@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.datasets.downloads import arc, write
+
 
 @pytest.fixture
 def records(task_file):
@@ -86,4 +88,11 @@ def test_every_broken_line_is_listed(cli, records):
     done = cli("validate", "t.jsonl")
     assert done.status == 1
     assert [line.split(",")[1][:7] for line in done.out.splitlines()[:-1]] == [" line 1", " line 3", " line 4"]
-    assert done.out.endswith("2 tasks, 3 questions, 1 tasks recomputed; 3 problems\n")
+    assert done.out.endswith("2 tasks, 3 questions, 1 task recomputed; 3 problems\n")
+
+
+def test_the_last_line_counts_what_was_read(cli):
+    write(".", {"one.json": arc(1), "d/a.json": {}, "d/b.json": {}})
+    assert cli("validate", "one.json").out == "one.json: arc, 1 task, 1 question; no problems\n"
+    assert cli("validate", "d").out.endswith("\nd: no tasks, no questions; 2 problems\n")
+    assert cli("validate", "one.json", "d", "--json").json["format"] == "arc"

@@ -249,6 +249,12 @@ def test_marc_scores_its_published_46_percent(cli, data):
     assert "12 ids matched only without punctuation" in done.err
 
 
+@pytest.mark.slow
+def test_marc_on_the_published_tasks_whose_ids_match_as_they_stand(cli, data):
+    summary = cli("score", data / "causalarc" / "static", "--submission", data / "causalarc" / "marc", "--json").json
+    assert [summary[key] for key in ("correct", "n", "unknown")] == [17, 38, 12]
+
+
 @pytest.mark.parametrize(
     ("name", "both", "first", "invalid"),
     [
