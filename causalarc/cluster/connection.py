@@ -85,7 +85,8 @@ class Cluster:
         from distributed import Client
 
         # What it would log of a lost connection is a traceback, and is said here in one line.
-        logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)
+        for name in ("distributed", "distributed.client"):  # each has a level of its own
+            logging.getLogger(name).setLevel(logging.CRITICAL + 1)
         if not self.address.strip():  # Dask would take that as a wish for a cluster of its own
             raise InputError("--scheduler needs an address, such as tcp://127.0.0.1:8786")
         try:

@@ -1,6 +1,6 @@
 """Makes the shards that a folder lacks: here, or on a cluster."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from contextlib import closing
 from functools import partial
 from itertools import islice
@@ -13,7 +13,7 @@ from causalarc.generators.fanout import stream_lines, stream_ranges
 from causalarc.generators.recipes import Plan
 
 
-def make_here(plan: Plan, folder: ShardFolder, shards: Sequence[Shard], workers: int = 1) -> Iterator[Shard]:
+def make_here(plan: Plan, folder: ShardFolder, shards: Sequence[Shard], workers: int) -> Generator[Shard]:
     """Yields each shard once it is written."""
     with closing(stream_ranges(plan, [shard.indices for shard in shards], workers)) as lines:
         for shard in shards:
@@ -21,7 +21,7 @@ def make_here(plan: Plan, folder: ShardFolder, shards: Sequence[Shard], workers:
             yield shard
 
 
-def make_on(cluster: Cluster, plan: Plan, folder: ShardFolder, shards: Sequence[Shard]) -> Iterator[Shard]:
+def make_on(cluster: Cluster, plan: Plan, folder: ShardFolder, shards: Sequence[Shard]) -> Generator[Shard]:
     job = cluster.pack(partial(_make_on_worker, plan, folder))
 
     def make(shard: Shard) -> Shard:
@@ -33,7 +33,8 @@ def make_on(cluster: Cluster, plan: Plan, folder: ShardFolder, shards: Sequence[
             folder.write(shard, [lines])
         return shard
 
-    return map_unordered(make, shards, min(len(shards), cluster.in_flight)) if shards else iter(())
+    if shards:
+        yield from map_unordered(make, shards, min(len(shards), cluster.in_flight))
 
 
 def _make_on_worker(plan: Plan, folder: ShardFolder, shard: Shard) -> bytes | None:

@@ -95,9 +95,10 @@ class ShardFolder:
                 raise InputError(f"{self._shown}: another job has taken the folder over")
 
     def tidy(self) -> None:
-        """Remove what killed processes left of the shards that are now whole."""
+        """Remove what killed processes left of the shards that are now whole. Another job may be writing the rest."""
+        shards = {shard.name: shard for shard in self.shards}
         for leftover in self.path.glob(".part-*.jsonl.*.part"):
-            if (self.path / leftover.name[1:].rsplit(".", 2)[0]).exists():
+            if (shard := shards.get(leftover.name[1:].rsplit(".", 2)[0])) and self.has(shard):
                 leftover.unlink(missing_ok=True)
 
     def _stored(self) -> dict[str, Any] | None:

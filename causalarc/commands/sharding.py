@@ -35,7 +35,8 @@ def write_shards(
         missing = [shard for shard in own if not folder.has(shard)]
         made = make_on(cluster, plan, folder, missing) if cluster else make_here(plan, folder, missing, workers)
         try:
-            with progress("Generating shards", len(missing)) as advance:
+            # Closed before the cluster is, so that no thread takes another shard and connects again.
+            with progress("Generating shards", len(missing)) as advance, closing(made):
                 for _ in made:
                     advance()
         except HaltError as halt:

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from math import inf
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -35,13 +36,43 @@ class LocalCluster:
 
     def scale(self, n):
         """No nanny, so a worker that is killed stays dead."""
-        from distributed import Client
-
         self.workers = [worker for worker in self.workers if worker.poll() is None]
         while len(self.workers) < n:
             self.workers.append(self._start("worker", self.address, "--nthreads", "1", "--no-nanny"))
-        with Client(self.address, set_as_default=False) as client:
+        with self._client() as client:
             wait_until(lambda: len(client.nthreads()) == n)
+
+    def ration(self, calls):
+        """Each worker does so many more calls, and then waits inside the next. So no job ends before a test strikes."""
+
+        def on_worker():
+            from causalarc.cluster import connection
+
+            def rationed(*arguments, call=connection._call):
+                while connection.calls_left <= 0:
+                    time.sleep(0.01)
+                connection.calls_left -= 1
+                return call(*arguments)
+
+            if not hasattr(connection, "calls_left"):
+                connection._call = rationed
+            connection.calls_left = calls
+
+        with self._client() as client:
+            client.run(on_worker)
+
+    def kill_a_worker(self):
+        """The others then go on at full speed."""
+        victim = self.workers.pop(0)
+        victim.kill()
+        victim.wait()
+        self.scale(len(self.workers))
+        self.ration(inf)
+
+    def _client(self):
+        from distributed import Client
+
+        return Client(self.address, set_as_default=False)
 
     def stop(self):
         for process in (*self.workers, self.scheduler):

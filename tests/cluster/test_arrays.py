@@ -58,6 +58,14 @@ def test_a_rerun_makes_only_what_is_missing_or_cut_short(cli):
     assert not list(Path("shards").glob(".*.part"))
 
 
+def test_a_job_leaves_alone_the_short_shard_that_another_is_making_again(cli):
+    cli(*SHARDED)
+    Path("shards/part-00001.jsonl").write_text("{}\n")
+    Path("shards/.part-00001.jsonl.0123abcd.part").touch()
+    assert cli(*SHARDED, "--shard", "0/2").status == 0
+    assert Path("shards/.part-00001.jsonl.0123abcd.part").exists()
+
+
 @pytest.mark.parametrize(
     ("change", "word"),
     [(("--seed", 4), "seed"), (("-n", 9), "number"), (("--set", "demos=2"), "options"), (("--shard-size", 6), "size")],
@@ -100,6 +108,17 @@ def test_an_array_of_evaluations_scores_as_one_process_does(cli, task_file):
     cli(*command, "-o", "array", "--shard", "1/2", "--attempts", 2).refused("differs in its attempts")
     assert cli(*command, "-o", "array", "--shard", "1/2").json == cli(*command, "-o", "one").json
     assert not list(Path("array").glob("shard-*"))
+
+
+def test_an_array_runs_tasks_that_have_no_answers(cli):
+    demos = [{"input": [[1]], "output": [[2]]}]
+    tasks = {f"t{k}": {"train": demos, "test": [{"input": [[k]]}]} for k in range(3)}
+    Path("arc-agi_test_challenges.json").write_text(json.dumps(tasks))
+    command = ("evaluate", "arc-agi_test_challenges.json", "--solver", "copy-input", "-o", "run", "--json")
+    assert cli(*command, "--shard", "0/2").json == {"shard": "0/2", "n": 2, "unfinished": 0, "not_run": 1}
+    done = cli(*command, "--shard", "1/2")
+    assert (done.status, done.json["n"], done.json["accuracy"]) == (0, 3, None)
+    assert [row["prediction"] for row in causalarc.Run("run").table()] == [[[0]], [[1]], [[2]]]
 
 
 def test_a_killed_job_loses_nothing_and_a_failed_one_is_redone(cli, task_file):

@@ -4,6 +4,8 @@ import signal
 import socket
 import subprocess
 import sys
+from contextlib import contextmanager
+from math import inf
 from pathlib import Path
 
 import pytest
@@ -32,26 +34,35 @@ def shared_cluster():
 @pytest.fixture
 def cluster(shared_cluster):
     shared_cluster.scale(2)
+    shared_cluster.ration(inf)
     return shared_cluster
 
 
+@contextmanager
 def begun(*arguments):
-    return subprocess.Popen([sys.executable, "-m", "causalarc", *arguments], stderr=subprocess.PIPE, text=True)
+    # A suite that runs in the background of a shell ignores Ctrl-C, and so would its children.
+    code = "import signal; signal.signal(signal.SIGINT, signal.SIG_DFL); from causalarc.cli import main; main()"
+    with subprocess.Popen([sys.executable, "-c", code, *arguments], stderr=subprocess.PIPE, text=True) as job:
+        try:
+            yield job
+        finally:
+            job.kill()
 
 
 def test_a_killed_worker_and_an_interrupt_lose_nothing(cli, cluster):
     command = (*GENERATE, "--scheduler", cluster.address, "--shard-size", "20", "-o", "shards")
+    cluster.ration(2)
     with begun(*command) as job:
         wait_until(lambda: len(inodes()) >= 2)
         job.send_signal(signal.SIGINT)
-        assert (job.wait(60), "Traceback" in job.stderr.read()) == (130, False)
+        assert (job.wait(60), job.stderr.read().strip()) == (130, "causalarc: interrupted")
+    before = inodes()
+    cluster.ration(4)
     with begun(*command) as job:
-        before = inodes()
-        wait_until(lambda: len(inodes()) >= len(before) + 6)
-        cluster.workers[0].kill()
-        cluster.workers[0].wait()
-        assert len(inodes()) < 30, "the job was over before the kill"
-        assert job.wait(120) == 0
+        wait_until(lambda: len(inodes()) >= len(before) + 4)
+        assert len(inodes()) <= 12
+        cluster.kill_a_worker()
+        assert (job.wait(120), len(job.stderr.readlines())) == (0, 1)
     assert before.items() <= inodes().items()
     cli(*GENERATE, "-o", "whole.jsonl")
     assert joined() == Path("whole.jsonl").read_bytes()
@@ -83,12 +94,12 @@ def test_a_users_world_travels_with_the_job(cli, cluster):
 def test_an_evaluation_outlives_a_worker_and_scores_the_same(cli, cluster):
     cli("generate", "--suite", "ladder", "-n", 64, "-o", "tasks.jsonl")
     command = ("evaluate", "tasks.jsonl", "--solver", "ideal-below")
+    cluster.ration(5)
     with begun(*command, "--scheduler", cluster.address, "-o", "spread") as job:
         log = Path("spread/results.jsonl")
         wait_until(lambda: log.exists() and log.stat().st_size)
-        cluster.workers[0].kill()
-        cluster.workers[0].wait()
-        assert log.read_text().count("\n") < 192, "the run was over before the kill"
+        assert log.read_text().count("\n") <= 10
+        cluster.kill_a_worker()
         assert job.wait(120) == 0
     assert causalarc.Run("spread").summary == causalarc.evaluate("tasks.jsonl", "ideal-below").summary
 
@@ -139,6 +150,7 @@ def test_the_manual(cli, cluster):
 
 def test_a_scheduler_that_dies_stops_the_job_cleanly(cli, cluster):
     """It ends the shared cluster, so it comes last."""
+    cluster.ration(1)
     with begun(*GENERATE, "--scheduler", cluster.address, "--shard-size", "10", "-o", "shards") as job:
         wait_until(inodes)
         cluster.scheduler.kill()
