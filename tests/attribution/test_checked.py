@@ -4,12 +4,13 @@ from itertools import combinations
 import pytest
 
 import causalarc
-from causalarc import Attempt, Reply, Solution, Solver, Task
+from causalarc import Attempt, Ensemble, Member, Reply, Solution, Solver, Task
 from causalarc.evaluators.attribution.overview import attribute
 from causalarc.evaluators.attribution.steps import STEPS
 from causalarc.prompts.cases import Composer
 from causalarc.sandbox import SandboxError
 from causalarc.sandbox.runner import Runner
+from causalarc.solvers.augarc import AugArc
 from causalarc.solvers.model import ModelSolver
 from causalarc.solvers.two_stage import TwoStage
 from causalarc.tasks.rerun import world_of
@@ -106,6 +107,18 @@ def test_the_reply_to_a_turned_task_is_not_taken_for_a_misreading():
             return Solution([Attempt([[0]], mirroring("demo").script(problem.messages), evidence={"view": "turn"})])
 
     assert label(Turning()) == "no_trace"
+
+
+def test_nor_is_a_right_one_counted_as_misread():
+    def only_when_turned(messages):
+        grid = grids_in(messages)[-1]
+        return working(messages, RIGHT_RULE, grid[::-1]) if len(grid) == 3 else "No idea."
+
+    ensemble = Ensemble([Member(AugArc(ModelSolver(Scripted(only_when_turned))), attempts=3)])
+    found = attribute(causalarc.evaluate([Task.model_validate(MIRROR)], ensemble, checked=True))
+    assert labels_in(found, "checked") == ["correct"]
+    checks = found["runs"][0]["methods"]["checked"]["checks"]
+    assert checks["correct"]["demo"] == {"right": 0, "wrong": 0, "not_shown": 0}
 
 
 def test_a_fault_of_the_sandbox_is_an_error_to_redo(monkeypatch, tmp_path):

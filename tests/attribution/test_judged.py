@@ -10,7 +10,7 @@ from causalarc.evaluators.attribution.verdicts import verdict_in
 from causalarc.solvers.model import ModelSolver
 from causalarc.solvers.two_stage import TwoStage
 from causalarc.tasks.labelled import parse_label_task
-from tests.attribution.support import MIRROR, Scripted, labelled_run, labels_in, text_of
+from tests.attribution.support import MIRROR, Scripted, grids_in, labelled_run, labels_in, text_of
 from tests.evaluators.support import read_rows, write_rows
 from tests.stub_server import StubServer, failure
 
@@ -108,6 +108,22 @@ def test_the_judge_reads_the_truth_of_each_picture_beside_its_description():
     assert "truly shows:\n[[6,7,0],\n [8,0,0]]]\n[described to the model as:\nA cross.]" in message["content"]
     assert "The right answer:\n[[0,7,6],\n [0,0,8]]" in message["content"]
     assert "I see a cross.\n\n[[1]]" in message["content"]
+
+
+@pytest.mark.parametrize(
+    "choices", [{"augarc": True}, pytest.param({"repair": 1, "settings": ["ar", "ps"]}, marks=pytest.mark.slow)]
+)
+def test_a_perceiver_hides_no_trace_under_other_options(choices):
+    eyes, judge = Scripted(lambda messages: f"I see {grids_in(messages)[0]}"), Scripted(lambda _: "Verdict: 2")
+    run = causalarc.evaluate([Task.model_validate(MIRROR)], Scripted(lambda _: "[[1]]"), perceiver=eyes, **choices)
+    assert labels_in(attribute(run, judge=judge), "judged")[0] == "inductive"
+    assert "[8,0,0]]]\n[described to the model as:\nI see [[6, 7, 0], [8, 0, 0]]]" in text_of(judge.asked[0])
+
+
+def test_a_wrong_answer_to_a_turned_task_is_not_judged():
+    model = Scripted(lambda messages: "No idea." if len(grids_in(messages)[-1]) == 2 else "[[1]]")
+    run = causalarc.evaluate([Task.model_validate(MIRROR)], model, perceiver="exact", augarc=True)
+    assert labels_in(attribute(run, judge=Scripted(lambda _: "Verdict: 1")), "judged") == ["no_trace"]
 
 
 def test_the_judge_sees_the_drawings_of_bongard():

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from inspect import getdoc
 from typing import Any
 
-from causalarc.evaluators.attribution.traces import wrong_attempt
+from causalarc.evaluators.attribution.traces import descriptions_in, wrong_attempt
 from causalarc.evaluators.records import Asked, Result
 from causalarc.evaluators.runs import Run
 from causalarc.grids.text import as_json
@@ -44,7 +44,7 @@ def written(answer: Any) -> str:
 
 
 def _prompt(run: Run, asked: Asked, result: Result) -> Iterator[str | Shown]:
-    truths, described = iter(asked.drawn), (entry["text"] for entry in result.evidence.get("descriptions", ()))
+    truths, described = iter(asked.drawn), (entry["text"] for entry in descriptions_in(result) or ())
     for message in run.messages(asked):
         content = message["content"]
         for part in [{"text": f"{content}\n"}] if isinstance(content, str) else content:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from causalarc.evaluators.attribution import store
 from causalarc.evaluators.attribution.steps import METHODS, STEPS, Method, earliest
-from causalarc.evaluators.attribution.traces import settled_label, wrong_attempt
+from causalarc.evaluators.attribution.traces import is_trace, settled_label, wrong_attempt
 from causalarc.evaluators.marks import mark_of
 from causalarc.evaluators.records import Asked, Result
 from causalarc.evaluators.runs import Run
@@ -47,7 +47,7 @@ def labellings(run: Run) -> dict[Method, Labelling]:
     for asked, result in run.records() if found else ():
         settled, cluster = settled_label(run, asked, result), mark_of(asked, result).cluster
         if "checked" in found:
-            value, note = _checked(found["checked"], settled, result)
+            value, note = _checked(found["checked"], settled, run, result)
             found["checked"].labels[asked.id] = Label(value, note, asked.rung, cluster)
         for method, kept in stored.items():
             if entry := kept.entries.get(asked.id):
@@ -58,9 +58,9 @@ def labellings(run: Run) -> dict[Method, Labelling]:
     return found
 
 
-def _checked(labelling: Labelling, settled: str | None, result: Result) -> tuple[str, str]:
+def _checked(labelling: Labelling, settled: str | None, run: Run, result: Result) -> tuple[str, str]:
     shown = next((attempt for attempt in result.attempts if attempt.verdict == result.verdict), None)
-    if shown and "steps" in shown.findings and settled in (None, "correct"):
+    if shown and "steps" in shown.findings and is_trace(run, result, shown):
         labelling.checks.update((shown.verdict, step, shown.findings["steps"][step]["right"]) for step in STEPS[:-1])
     if settled:
         return settled, ""

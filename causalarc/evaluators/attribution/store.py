@@ -10,6 +10,7 @@ import orjson
 from pydantic import BaseModel, ValidationError
 
 from causalarc.errors import InputError, brief
+from causalarc.evaluators.attribution.traces import descriptions_in
 from causalarc.evaluators.records import Asked, Result, Usage
 from causalarc.evaluators.runs import Run
 from causalarc.files import atomic_write, json_line, parse_json, read_lines
@@ -48,7 +49,7 @@ class Stored:
 def key_of(asked: Asked, result: Result) -> str:
     """Changes with anything that a labeller reads. It starts with a letter, or a spreadsheet might round it."""
     attempts = [[one.verdict, one.value, one.reply, one.evidence.get("reasoning")] for one in result.attempts]
-    seen = [asked.id, asked.messages, asked.expected, result.verdict, attempts, result.evidence.get("descriptions")]
+    seen = [asked.id, asked.messages, asked.expected, result.verdict, attempts, descriptions_in(result)]
     return "k" + sha256(orjson.dumps(seen, option=orjson.OPT_SORT_KEYS)).hexdigest()[:16]
 
 

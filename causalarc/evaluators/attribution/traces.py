@@ -1,8 +1,9 @@
 """Which problems have an error to attribute, and which reply shows it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from hashlib import sha256
 from heapq import nsmallest
+from typing import Any
 
 from causalarc.errors import InputError
 from causalarc.evaluators.records import Asked, Judged, Result
@@ -17,11 +18,29 @@ def settled_label(run: Run, asked: Asked, result: Result) -> str | None:
         return result.verdict
     if asked.rung is None:
         return "no_test"
-    attempt = wrong_attempt(result)
+    return None if is_trace(run, result, wrong_attempt(result)) else "no_trace"
+
+
+def is_trace(run: Run, result: Result, attempt: Judged) -> bool:
+    """Whether the attempt is one reply to the problem as it was posed. Any other would look misread.
+
+    A solver that turns the grids, or chooses among answers, says so in its evidence.
+    """
     about = {name for name, value in attempt.evidence.items() if name != "reasoning" and (name, value) != _UPRIGHT}
-    # A solver that turns the grids, or chooses among answers, says so in its evidence. Its reply would look misread.
-    plain = run.manifest.solver.sampled or not (result.evidence or result.candidates or about)
-    return None if attempt.reply and plain else "no_trace"
+    about |= _upright_evidence(result).keys() - {"descriptions"}
+    return bool(attempt.reply) and (run.manifest.solver.sampled or not (about or result.candidates))
+
+
+def descriptions_in(result: Result) -> list[dict[str, str]] | None:
+    """What a perceiver made of the prompt's images, in their order."""
+    return _upright_evidence(result).get("descriptions")
+
+
+def _upright_evidence(result: Result) -> Mapping[str, Any]:
+    """AugARC keeps that of each turn apart."""
+    turns = result.evidence.get("turns")
+    own = {name: value for name, value in result.evidence.items() if name != "turns"}
+    return own | turns.get("0", {}) if isinstance(turns, dict) else result.evidence
 
 
 def wrong_attempt(result: Result) -> Judged:

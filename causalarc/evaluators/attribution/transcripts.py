@@ -19,13 +19,17 @@ _NAME = re.compile(
     r"(?:[ ,:_-]*+(?P<side>input|output))?|^[ \t#*>\"'-]*+(?P<bare>input|output)(?: grid)?[\"']?[ \t]*+(?::|$)",
     re.IGNORECASE | re.MULTILINE,
 )
+# Shorthand, as in `[[0, 0]] * 9` or "the same, but with [[3]] on top". A list in it is only a piece of the grid.
+_SHORTHAND = re.compile(
+    r"\]\][ \t]*+(?:[*x\u00d7][ \t]*+\d|\+\s*+\[)|\b(?:but|except|followed by|repeated|times)\b", re.IGNORECASE
+)
 
 
 def check_grids(section: str | None, truth: Mapping[str, Grid]) -> Finding:
     """One wrong grid fails the step, whatever else is missing."""
     if section is None:
         return Finding(None, "the section is missing")
-    readings = _readings(undress(section), list(truth))
+    readings = _readings(undress(section), truth)
     whole = all(readings.get(name.lower()) for name in truth)
     doubt = None
     for name, grid in truth.items():
@@ -40,15 +44,17 @@ def check_grids(section: str | None, truth: Mapping[str, Grid]) -> Finding:
     return Finding(None, doubt) if doubt else Finding(True)
 
 
-def _readings(text: str, names: list[str]) -> dict[str, list[Grid | None]]:
+def _readings(text: str, truth: Mapping[str, Grid]) -> dict[str, list[Grid | None]]:
     """The grids under each name. With no names at all, the right number of grids is taken in order."""
-    marks = list(_NAME.finditer(text))
+    marks, names = list(_NAME.finditer(text)), list(truth)
     found: dict[str, list[Grid | None]] = defaultdict(list)
     case = "question" if names[0].startswith("Question") else ""
     for mark, end in zip(marks, [*(mark.start() for mark in marks[1:]), len(text)], strict=False):
         case = _case(mark) if mark["case"] else case
         if side := mark["side"] or mark["bare"]:
-            found[f"{case} {side.lower()}"] += _grids(text[mark.end() : end].lstrip("\"': \t"))
+            part = text[mark.end() : end].lstrip("\"': \t")
+            whole = not _SHORTHAND.search(part)
+            found[f"{case} {side.lower()}"] += (it if whole or it in truth.values() else None for it in _grids(part))
     if any(found.get(name.lower()) for name in names):
         return found
     grids = list(_grids(text))
