@@ -50,7 +50,15 @@ class AugArc(Solver):
             usage.update(solution.usage)
             for attempt in solution.attempts[:1]:
                 back = attempt_in(view.inverse, turned.form, attempt)
-                made.append(replace(back, evidence={**attempt.evidence, "degrees": degrees}))
+                made.append(replace(back, evidence=_evidence_at(degrees, attempt.evidence)))
         failure = next((solution.error for solution in solutions if solution.error is not None), None)
         said = {str(degrees): dict(s.evidence) for (degrees, _), s in zip(turns, solutions, strict=True) if s.evidence}
         return Solution(made, failure, usage, {"turns": said} if said else {})
+
+
+def _evidence_at(degrees: int, evidence: Mapping[str, Any]) -> dict[str, Any]:
+    """The words of a program speak of the turned grids, and a reflector reads them beside upright ones."""
+    said = {**evidence, "degrees": degrees}
+    if degrees and isinstance(program := evidence.get("program"), str):
+        said["program"] = f"on grids turned {degrees} degrees clockwise, {program}"
+    return said

@@ -59,6 +59,24 @@ def test_a_live_ensemble_counts_every_models_calls_and_stores_no_key(live):
     assert not any(KEY.encode() in file.read_bytes() for file in Path("run").iterdir())
 
 
+def test_the_default_key_goes_only_to_the_default_endpoint(cli, monkeypatch):
+    with StubServer() as default, StubServer() as other:
+        monkeypatch.setenv("OPENAI_API_KEY", KEY)
+        monkeypatch.setenv("OPENAI_BASE_URL", default.url)
+        Path("e.toml").write_text(f'members = [{{ model = "a" }}, {{ model = "b", base_url = "{other.url}" }}]')
+        assert cli("evaluate", write_tasks(1), "--solver", "e.toml", "-o", "run").status == 0
+    assert [KEY in str(server.requests[0].headers) for server in (default, other)] == [True, False]
+
+
+def test_an_augarc_member_is_asked_at_every_turn_of_one_attempt(cli):
+    with StubServer() as server:
+        Path("e.toml").write_text(f'members = [{{ model = "a", base_url = "{server.url}", augarc = true }}]')
+        summary = cli("evaluate", write_tasks(1), "--solver", "e.toml", "-o", "run", "--json").json
+    asked = [re.findall(r"\[\[.*?\]\]", "".join(request.prompt.split()))[-1] for request in server.requests]
+    assert asked == ["[[1,0]]", "[[1],[0]]", "[[0],[1]]"]
+    assert (summary["attempts"], summary["ensemble"]["members"][0]["attempts"]) == (1, 3)
+
+
 def test_a_failed_member_is_retried_on_resuming_and_no_other_is_asked_again(live):
     live.script = lambda r: failure(500) if r.body["model"] == "right" and "[[2,0]]" in r.prompt else answer(r)
     done = live.evaluate("--json")
@@ -90,6 +108,7 @@ MODEL = '[[members]]\nmodel = "m"\nbase_url = "http://127.0.0.1:9/v1"\n'
         (MEMBER + "weight = 0", "above 0"),
         (MEMBER + "weight = inf", "above 0"),
         (MEMBER + "attempts = true", "attempts must be a whole number"),
+        (MEMBER + "augarc = true\nattempts = 1", "member 1: augarc makes 3 attempts"),
         (MEMBER + "temperature = 1", "unknown key 'temperature'"),
         (MEMBER + "time_limit = 1", "search"),
         (MEMBER + 'model = "m"', "exactly one of"),
@@ -101,7 +120,7 @@ MODEL = '[[members]]\nmodel = "m"\nbase_url = "http://127.0.0.1:9/v1"\n'
         ("order_seed = 1\n" + MEMBER, "goes with a [reflector]"),
         ("".join(f"[[{'.'.join(['members'] * n)}]]\n" for n in range(1, 12)), "at most 8 deep"),
     ],
-    ids=range(20),
+    ids=range(21),
 )
 def test_a_bad_file_gets_one_line(cli, text, words):
     write_tasks(1)

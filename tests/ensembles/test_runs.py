@@ -167,12 +167,26 @@ def test_a_privileged_member_is_marked_and_pictures_are_carried_over(cli, tasks)
     assert len(candidates_in(text_of(request.prompt))) == 2
 
 
+def test_a_problem_that_errors_left_without_any_answer_is_an_error(cli):
+    def failing_on(*numbers):
+        return lambda problem: 1 / 0 if (k := problem.query.input[0][0]) in numbers else [[k]]
+
+    causalarc.evaluate(write_tasks(3), failing_on(1, 2), "a")
+    causalarc.evaluate("tasks.jsonl", failing_on(2), "b")
+    done = cli("ensemble", "a", "b", "--vote", "-o", "out", "--json")
+    assert (done.status, done.json["correct"], done.json["errors"]) == (1, 2, 1)
+    assert "a is unfinished" in done.err
+
+
 def test_help_that_a_member_had_is_not_hidden(cli):
     causalarc.evaluate(write_tasks(1), TwoStage(Fixed(0), "exact"), "pictures", images=True)
     causalarc.evaluate("tasks.jsonl", "copy-input", "text")
     shown = " ".join(cli("ensemble", "pictures", "text", "--vote", "-o", "out").out.split())
-    assert "fixed, described by exact" in shown
+    assert "fixed, described by exact ¶" in shown
     assert "not all shown the same prompts" in shown
+    outer = cli("ensemble", "text", "out", "--vote", "-o", "outer")
+    assert "no measure of sight" in " ".join(outer.out.split())
+    assert [member["exact"] for member in Run("outer").summary["ensemble"]["members"]] == [False, True]
 
 
 @pytest.mark.slow

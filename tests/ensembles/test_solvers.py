@@ -1,3 +1,4 @@
+import re
 from collections import Counter
 from dataclasses import replace
 
@@ -6,10 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import causalarc
+from causalarc import Task
 from causalarc.errors import InputError
 from causalarc.models.chat import ChatError, HaltError, Reply
 from causalarc.problems.problem import Query
 from causalarc.problems.solving import Attempt
+from causalarc.prompts.cases import Composer
+from causalarc.solvers.augarc import AugArc
 from causalarc.solvers.ensembles import Ensemble, Member
 from causalarc.solvers.ensembles.choices import find_choices
 from tests.ensembles.support import PROBLEM, Fixed, Scripted, candidates_in, cells, choosing, text_of
@@ -139,6 +143,14 @@ def test_an_unusable_reply_falls_back_on_the_vote(reply):
         ("Candidate 1 is right. Candidate 2 is right.", None),
         ("I would not choose 1.", None),
         ("Choice: 1 or 2", None),
+        ("My first choice is 2 and my second choice is 1.", None),
+        ("Choice: 2\nSecond-best candidate: 3", [2]),
+        ("The worst choice is 1.", None),
+        ("Ranking: 2, 1, 3\nSo the best candidate is 2.", [2, 1, 3]),
+        ("Ranking: 2, 1, 3\n\nNote: answer 1 is close.", None),
+        ("Choice: 2\n\nWere it wider, I would choose 1.", None),
+        ("I would pick 1 at first sight.\nChoice: 2", [2]),
+        ("Choice: 1 or 2. In the end I choose 2.", [2]),
         ("Choice: 0", None),
         ("Ranking: 2, 7", None),
         ("Choice: 1.5", None),
@@ -230,3 +242,19 @@ def test_labels(data):
     assert 0 < summary["correct"] == alone["correct"] < 12
     assert summary["ensemble"]["union"]["correct"] == 12
     assert summary["ensemble"]["reflection"]["chance"] == pytest.approx(1 / 3)
+
+
+def test_a_reflector_is_told_that_a_program_was_found_on_turned_grids():
+    pair = {"input": [[1]], "output": [[1]]}
+    found = Attempt([[1, 2]], evidence={"program": "shift left", "fit": 1, "demos": 1})
+    problem = next(Composer().cases([Task.model_validate({"id": "t", "train": [pair], "test": [pair]})])).problem
+    reflector = Scripted("Choice: 1")
+    Ensemble([AugArc(Fixed(found))], reflector, evidence=True).solve(problem, 1)
+    told = re.findall(
+        r"Candidate \d:\n(.*)\nIt comes from a program \((.*)\)", text_of(reflector.calls[0][-1]["content"])
+    )
+    assert dict(told) == {
+        "[[1,2]]": "shift left",
+        "[[2],[1]]": "on grids turned 90 degrees clockwise, shift left",
+        "[[1],[2]]": "on grids turned 270 degrees clockwise, shift left",
+    }

@@ -1,7 +1,7 @@
 """An ensemble of finished runs. Their logs stand in for the members, so nothing but a reflector is asked."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import IO, Any
 
 from causalarc.errors import InputError, brief
@@ -89,7 +89,12 @@ class Combination(Sitting[Answered]):
             form_of(asked),
             checks=tuple(Example("L1", given, output) for given, output in demos),
         )
-        return self.arbiter.combine(problem, case.solutions, self.attempts)
+        solution = self.arbiter.combine(problem, case.solutions, self.attempts)
+        failed = [run.path for run, own in zip(self.runs, case.solutions, strict=True) if own.error is not None]
+        if failed and not solution.candidates:
+            fault = f"no member has an answer, and {failed[0]} is unfinished: finish it, then pass --overwrite"
+            return replace(solution, error=fault)
+        return solution
 
     def key(self, case: Answered) -> tuple[Form, Any]:
         return form_of(case.asked), case.asked.expected

@@ -11,8 +11,9 @@ from causalarc.evaluators.records import Manifest, Result
 from causalarc.evaluators.statistics import share_interval
 from causalarc.evaluators.tally import Tally
 from causalarc.grids.checks import Array
+from causalarc.solvers.perceivers import ExactPerceiver
 
-ACCESS_MARKS = {"class": " †", "unit": " ‡"}
+_ACCESS_MARKS = {"class": " †", "unit": " ‡"}
 # For each problem: is the vote's answer right, and for a reflector that was asked: its first choice, the vote's
 # first choice, and the share of the candidates that it was shown.
 _VOTE, _CHOICE, _FAVOURITE, _CHANCE = range(4)
@@ -35,6 +36,7 @@ def summarise_ensemble(
         {
             "name": name,
             "access": settings["member_access"][place],
+            "exact": described_exactly(settings["member_settings"][place]),
             "weight": settings["weights"][place],
             "attempts": settings["member_attempts"][place] or manifest.attempts,
             **_scores(log.any[:, place], tally),
@@ -46,7 +48,7 @@ def summarise_ensemble(
     tasks = [whole_tasks(right, tally.task) for right in log.any.T]
     union = _scores(log.any.sum(axis=1) > 0, tally)
     union["tasks"] |= {"correct": int(np.any(tasks, axis=0).sum()), "within_reach": union["tasks"]["correct"]}
-    names = [member["name"] + ACCESS_MARKS.get(member["access"], "") for member in members]
+    names = list(map(marked_name, members))
     return {
         "method": settings["ensemble"],
         "best_member": max(members, key=lambda member: (member["tasks"]["correct"] * by_task, member["correct"])),
@@ -58,6 +60,16 @@ def summarise_ensemble(
         "inner_fallbacks": log.inner_fallbacks,
         "overlap": overlap_and_gain(names, *((tasks, "tasks") if by_task else (list(log.any.T), "problems"))),
     }
+
+
+def described_exactly(settings: Mapping[str, Any]) -> bool:
+    """Whether code described the pictures for a solver, or for any member within it."""
+    within = settings.get("member_settings", ())
+    return settings.get("perceiver") == ExactPerceiver.name or any(map(described_exactly, within))
+
+
+def marked_name(member: Mapping[str, Any]) -> str:
+    return f"{member['name']}{' ¶' * member['exact']}{_ACCESS_MARKS.get(member['access'], '')}"
 
 
 class _Log:

@@ -5,11 +5,12 @@ from dataclasses import replace
 from typing import Any
 
 from causalarc.errors import printable
-from causalarc.evaluators.ensembles.summary import ACCESS_MARKS
+from causalarc.evaluators.ensembles.summary import marked_name
 from causalarc.evaluators.runs import Run
 from causalarc.reports.captions import labels
 from causalarc.reports.sections import overlaps
 from causalarc.reports.sections.section import Section
+from causalarc.reports.sight import EXACT_MARK
 from causalarc.reports.tables import Cell, Row, Table, cell_of, split_table
 
 _UNION = "The union is right where any attempt of any member is. No choice among them can do better."
@@ -39,7 +40,7 @@ def _beside_its_members(label: str, summary: Mapping[str, Any]) -> Table:
         rows.append(("the vote alone", ensemble["vote"], attempts))
     for member in ensemble["members"]:
         role = "best member" if member["name"] == ensemble["best_member"]["name"] else "member"
-        name = f"{role}: {member['name']}{ACCESS_MARKS.get(member['access'], '')}"
+        name = f"{role}: {marked_name(member)}"
         rows.append((name, member, member["attempts"]))
         if member["attempts"] > attempts:
             rows.append((f"{name}, first {attempts}", member["at_equal_attempts"], attempts))
@@ -73,6 +74,8 @@ def _notes(summary: Mapping[str, Any]) -> Iterator[str]:
         yield f"With no more attempts, {rival['name']} alone solves more {unit} than the ensemble: {alone} to {own}."
     if not ensemble["same_prompts"]:
         yield "The members were not all shown the same prompts, so this is no score for the first run's prompts alone."
+    if any(member["exact"] for member in ensemble["members"]):
+        yield f"Code described the pictures for a member ({EXACT_MARK}), so this score is no measure of sight."
     if tasks["within_reach"] > tasks["correct"]:
         yield (
             f"Some one member solves {tasks['correct']} whole tasks; with each problem taken from whichever member "

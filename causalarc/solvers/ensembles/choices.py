@@ -20,7 +20,8 @@ _ORDINAL = re.compile(rf"\b(?:the )?({'|'.join(_ORDINALS)}) candidate\b")
 _ITEM = re.compile(r"^[ \t]*+\d++[.)][ \t]++(?:candidate\b|(?=\d++[ \t]*+$))", re.MULTILINE)
 _NEXT_ITEM = re.compile(r"(?<=\d)[ \t]*+\n\s*+(?=candidate\s*+#?+\d++[ \t]*+$)", re.MULTILINE)
 
-_DENIAL = re.compile(r"(?:\bnot|n't|\bnever|\bcannot)\s*+\Z")
+_AS_ASKED = re.compile(r"(?:choice|ranking)[\"']?+\s*+:")
+_DENIAL = re.compile(r"(?:n't|\b(?:not|never|cannot|second|third|next|other|worst))[\s-]*+\Z")
 _COUNTS_THINGS = re.compile(r" (?!(?:as|because|is|or|since)\b)[a-z]")  # "the answer is 3 rows high"
 # One of several guesses, the first row of a grid, or the start of a numbered paragraph.
 _NO_CHOICE = re.compile(r"[ \t]*+(?:or\b|/|[-\u2013]\d)|[ \t]*+[\])]?+[ \t]*+,?+\s*+(?:\[\d|\d[\d ]*+$)", re.MULTILINE)
@@ -38,13 +39,23 @@ def find_choices(text: str, shown: int) -> list[int] | None:
 def _numbers(text: str) -> list[int]:
     """The last stated choice; else a last line that holds only numbers; else the one candidate that is called right."""
     if stated := [match for pattern in (_STATED, _MARKED) for match in pattern.finditer(text) if _is_meant(match)]:
-        final = max(stated, key=lambda match: match.end())
-        return [] if _NO_CHOICE.match(text, final.end()) else _in(final["list"])
+        return _final(sorted(stated, key=lambda match: match.end()))
     *before, last = [line.strip() for line in text.splitlines() if line.strip()] or [""]
     if (bare := _BARE.fullmatch(last)) and not (before and _BARE.fullmatch(before[-1].rstrip(","))):
         return _in(bare["list"])
     praised = set(_PRAISED.findall(text))
     return _in(praised.pop()) if len(praised) == 1 else []
+
+
+def _final(stated: list[re.Match[str]]) -> list[int]:
+    """Looser words after the line that was asked for may be a remark or a change of mind, so they must agree."""
+    last = stated[-1]
+    if _NO_CHOICE.match(last.string, last.end()):
+        return []
+    asked = next((match for match in reversed(stated) if _AS_ASKED.match(match[0])), last)
+    if _NO_CHOICE.match(last.string, asked.end()):
+        return _in(last["list"])
+    return _in(asked["list"]) if _in(asked["list"])[0] == _in(last["list"])[0] else []
 
 
 def _is_meant(match: re.Match[str]) -> bool:

@@ -11,7 +11,7 @@ from typing import Any
 from causalarc.errors import InputError, brief, unknown
 from causalarc.files import read_text
 from causalarc.models.chat import Model
-from causalarc.models.endpoint import Endpoint
+from causalarc.models.endpoint import NO_KEY, Endpoint
 from causalarc.models.local import PREFIX, LocalModel
 from causalarc.models.metered import Traffic
 from causalarc.problems.solving import Solver
@@ -129,7 +129,9 @@ class _Builder:
             for key in _SERVER.keys() & table.keys():
                 raise InputError(f"{key} goes with a server, not with local weights")
             return LocalModel(name, traffic=traffic, **sampling)
-        secret = self._key(table.get("api_key_env"))
+        # One file may name several providers, and none of them may get another's key by an oversight.
+        withheld = "base_url" in table and "api_key_env" not in table
+        secret = NO_KEY if withheld else self._key(table.get("api_key_env"))
         return Endpoint(
             name, table.get("base_url"), api_key=secret, api=table.get("api", "chat"), traffic=traffic, **sampling
         )

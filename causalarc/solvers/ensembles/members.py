@@ -8,6 +8,7 @@ from causalarc.models.chat import HaltError
 from causalarc.models.ledger import current_ledger
 from causalarc.problems.problem import Backstage, Problem
 from causalarc.problems.solving import Access, Solution
+from causalarc.solvers.augarc import TURNS, AugArc
 from causalarc.solvers.ensembles.arbiter import Seat
 from causalarc.solvers.registry import SolverSpec, as_solver
 
@@ -15,7 +16,10 @@ MOST_ATTEMPTS = 10_000
 
 
 class Member:
-    """Each of its attempts casts `weight` votes. Without `attempts`, it is asked for as many as the ensemble is."""
+    """Each of its attempts casts `weight` votes.
+
+    Without `attempts`, it is asked for as many as the ensemble is; under AugARC, for one at each turn.
+    """
 
     def __init__(
         self, solver: SolverSpec, weight: float = 1, *, attempts: int | None = None, name: str | None = None
@@ -23,6 +27,10 @@ class Member:
         if attempts is not None and not 1 <= attempts <= MOST_ATTEMPTS:
             raise InputError(f"attempts must be from 1 to {MOST_ATTEMPTS}")
         self.solver = own = as_solver(solver)
+        if isinstance(own, AugArc):
+            attempts = attempts or len(TURNS)
+            if attempts != len(TURNS):
+                raise InputError(f"augarc makes {len(TURNS)} attempts; leave out attempts")
         self.seat = Seat(name or own.name, float(weight), attempts, own.access, {"solver": own.name, **own.settings()})
 
     def answer(self, problem: Problem, attempts: int) -> Solution:
