@@ -17,7 +17,7 @@ from causalarc.files import atomic_write, json_line
 @augment_options.choices
 @click.option("--limit", type=options.POSITIVE, metavar="N", help="Use only the first N tasks.")
 @click.option("--count", is_flag=True, help="Print the number of variants, and write nothing.")
-@click.option("-o", "--out", type=options.PATH, metavar="FILE.jsonl")
+@click.option("-o", "--out", type=options.PATH, metavar="FILE.jsonl", help="The file for the variants.")
 @options.overwrite
 def command(source: Path, limit: int | None, count: bool, out: Path | None, overwrite: bool, **given: Any) -> None:
     """Write each task as given, turned and mirrored, with its demos in up to K orders.

@@ -23,13 +23,18 @@ from causalarc.solvers.two_stage import TwoStage
 _OWN: dict[str, dict[str, Any]] = {
     "base_url": {"metavar": "URL", "help": "Its endpoint, if that is another. No key goes there but its own."},
     "api_key_env": {"metavar": "NAME", "help": "The variable that holds its key."},
-    "api": {"type": click.Choice(list(PROTOCOLS))},
-    "rpm": {"type": float, "metavar": "N"},
-    "max_tokens": {"type": POSITIVE, "metavar": "N"},
-    "temperature": {"type": float, "metavar": "T"},
-    "reasoning_effort": {"metavar": "LEVEL"},
-    "seed": {"type": int, "metavar": "K"},
-    "extra": {"metavar": "KEY=VALUE", "multiple": True, "callback": parse_extra},
+    "api": {"type": click.Choice(list(PROTOCOLS)), "help": "Its protocol."},
+    "rpm": {"type": float, "metavar": "N", "help": "At most N requests a minute to it."},
+    "max_tokens": {"type": POSITIVE, "metavar": "N", "help": "Its longest reply, reasoning included."},
+    "temperature": {"type": float, "metavar": "T", "help": "Its temperature."},
+    "reasoning_effort": {"metavar": "LEVEL", "help": "Its reasoning effort."},
+    "seed": {"type": int, "metavar": "K", "help": "Its seed for sampling."},
+    "extra": {
+        "metavar": "KEY=VALUE",
+        "multiple": True,
+        "callback": parse_extra,
+        "help": "Another field of its requests.",
+    },
 }
 
 
