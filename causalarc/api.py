@@ -27,9 +27,10 @@ from causalarc.prompts.cases import Composer
 from causalarc.sandbox.limits import Limits
 from causalarc.sandbox.runner import Runner
 from causalarc.solvers.augarc import TURNS, AugArc
-from causalarc.solvers.ensembles.files import is_ensemble_file, load_ensemble
+from causalarc.solvers.building import build_solver
+from causalarc.solvers.ensembles.files import is_ensemble_file
 from causalarc.solvers.perceivers import PerceiverSpec
-from causalarc.solvers.registry import SolverSpec, as_solver, is_search, repairing
+from causalarc.solvers.registry import SolverSpec, is_search
 from causalarc.solvers.two_stage import TwoStage
 from causalarc.tasks.labelled import AnyTask
 from causalarc.tasks.record import Task
@@ -101,18 +102,17 @@ def evaluate(
     priced = {model: Price(*price) for model, price in (prices or {}).items()}
     if perceiver is None and descriptions_only:
         raise InputError("descriptions_only goes with a perceiver")
-    if perceiver is not None and isinstance(solver, str):
+    if perceiver is not None and isinstance(solver, str) and not is_ensemble_file(solver):
         raise InputError("a perceiver goes with a model: a built-in solver reads no prompt")
-    composer = Composer(**prompts | ({} if perceiver is None else {"images": True}))
+    if perceiver is not None:
+        prompts["images"] = True
+    composer = Composer(**prompts)
     if time_limit is not None and not is_search(solver):
         if "ps" not in composer.settings and not composer.checked:
             raise InputError("time_limit goes with the setting ps, or with the solver search")
         limits = replace(limits, cpu_seconds=time_limit) if limits else Limits().with_cpu(time_limit)
     runner = Runner(limits, unconfined=no_sandbox)
-    if is_ensemble_file(solver):
-        solver = load_ensemble(str(solver), runner=runner, workers=workers)
-    spec = repairing(solver, repair, runner, composer.settings) if repair else solver
-    chosen = as_solver(spec, time_limit=time_limit, workers=workers)
+    chosen = build_solver(solver, runner, composer.settings, repair=repair, time_limit=time_limit, workers=workers)
     if perceiver is not None:
         chosen = TwoStage(chosen, perceiver, descriptions_only)
     if augarc:
@@ -124,7 +124,7 @@ def evaluate(
     respondent = respondent_of(chosen)
     evaluation = Evaluation(tasks, source, composer, respondent, attempts, priced, budget, runner)
     if out is not None:
-        if not isinstance(solver, str | Solver | Model) and not overwrite and Path(out, MANIFEST).exists():
+        if not isinstance(solver, str | Path | Solver | Model) and not overwrite and Path(out, MANIFEST).exists():
             refuse_existing(Path(out))  # a function's name does not say whether it is still the same function
         return evaluation.run(Path(out), workers, overwrite)
     folder = mkdtemp(prefix="causalarc-")

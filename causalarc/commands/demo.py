@@ -21,7 +21,7 @@ the ceiling only by chance. ideal-blind is not told the intervention. The last f
 
 
 @click.command("demo")
-@click.option("-o", "--out", type=options.PATH, metavar="DIR", help="[default: a new folder, causalarc-demo]")
+@click.option("-o", "--out", type=options.PATH, metavar="DIR", help="Where to write. [default: causalarc-demo]")
 @options.overwrite
 def command(out: Path | None, overwrite: bool) -> None:
     """Generate tasks, score the built-in solvers on them and write a report. Needs no key and no network."""

@@ -15,8 +15,8 @@ from causalarc.errors import InputError
 from causalarc.evaluators.evaluator import Evaluation
 from causalarc.evaluators.rehearsal import rehearse
 from causalarc.evaluators.respondents import respondent_of
-from causalarc.solvers.ensembles.files import is_ensemble_file, load_ensemble
-from causalarc.solvers.registry import MOST_REPAIRS, NAMES, SolverSpec, as_solver, is_search, repairing
+from causalarc.solvers.building import build_solver
+from causalarc.solvers.registry import MOST_REPAIRS, NAMES, SolverSpec, is_search
 
 
 @click.command("evaluate")
@@ -55,15 +55,13 @@ def command(
     first_stage = FirstStage.take(given)
     tasks, spec, composer = Source(source), _solver(given, dry_run), options.take_composer(given)
     spec = ttt_options.take(spec, given, tasks, composer)
-    model = spec
     seconds = given.pop("cpu_seconds") if is_search(spec) else None
     runner = program_options.take_runner(given, "ps" in composer.settings or composer.checked)
-    if is_ensemble_file(spec):
-        spec = load_ensemble(str(spec), runner=runner, workers=workers, needs_keys=not dry_run)
-    if given["repair"]:
-        spec = repairing(spec, given["repair"], runner, composer.settings)
-    solver = as_solver(spec, time_limit=seconds, workers=workers)
-    solver = first_stage.before(solver, model, needs_key=not dry_run)
+    solver = build_solver(
+        spec, runner, composer.settings, repair=given["repair"], time_limit=seconds, workers=workers,
+        needs_keys=not dry_run,
+    )  # fmt: skip
+    solver = first_stage.before(solver, spec, needs_key=not dry_run)
     prices = parse_prices(given["prices"], solver.name)
     solver = augarc_options.take(solver, given, composer)
     if given["scheduler"] is not None:

@@ -14,7 +14,7 @@ _TASKS = 24  # enough to meet every kind of intervention
 
 @click.command("gallery")
 @click.option("--world", "names", metavar="NAME", multiple=True, help="A name or a .py file. [default: every world]")
-@click.option("-o", "--out", type=options.PATH, metavar="DIR", required=True)
+@click.option("-o", "--out", type=options.PATH, metavar="DIR", required=True, help="The folder to write.")
 @options.overwrite
 def command(names: tuple[str, ...], out: Path, overwrite: bool) -> None:
     """Write a Markdown page with each world's picture, rule, graph and interventions."""

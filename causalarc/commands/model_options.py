@@ -37,7 +37,7 @@ def parse_extra(_context: click.Context, _option: click.Parameter, given: Sequen
 request = together(
     click.option("--api", type=click.Choice(list(PROTOCOLS)), help="The protocol. [default: chat]"),
     click.option("--max-tokens", type=POSITIVE, metavar="N", help="The longest reply, reasoning included."),
-    click.option("--temperature", type=float, metavar="T"),
+    click.option("--temperature", type=float, metavar="T", help="The temperature of sampling. [default: the server's]"),
     click.option("--reasoning-effort", metavar="LEVEL", help="Such as low, medium, high or xhigh."),
     click.option("--seed", type=int, metavar="K", help="The model's seed for sampling."),
     click.option(

@@ -67,7 +67,7 @@ source = together(click.argument("source", type=PATH), world_file)
 worlds = together(
     click.option("--suite", metavar="NAME", help="A named mix of worlds, such as standard."),
     click.option("--world", "worlds", metavar="NAME", multiple=True, help="A name, paper id or .py file. Repeatable."),
-    click.option("--seed", type=int, default=0, show_default=True),
+    click.option("--seed", type=int, default=0, show_default=True, help="The same seed gives the same tasks."),
     click.option(
         "--set", "options", metavar="KEY=VALUE", multiple=True, callback=parse_settings,
         help="An option: demos, counterfactuals, interventional, size, difficulty, and others. Repeatable.",

@@ -25,7 +25,7 @@ from causalarc.prompts.cases import Case, Composer
 @click.option("--model", metavar="NAME", help="The model that the batch asks.")
 @model_options.request
 @model_options.attempts
-@click.option("-o", "--out", type=options.PATH, metavar="FILE.jsonl", required=True)
+@click.option("-o", "--out", type=options.PATH, metavar="FILE.jsonl", required=True, help="The file to write.")
 @options.overwrite
 def command(
     source: Path, as_batch: bool, model: str | None, attempts: int, out: Path, overwrite: bool, **given: Any
