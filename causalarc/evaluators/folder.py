@@ -84,7 +84,7 @@ def _identity(manifest: Manifest) -> dict[str, Any]:
     return {
         "solver": solver["name"],
         "access": solver["access"],
-        **{f"setting {name}": value for name, value in solver["settings"].items()},
+        **_named(solver["settings"]),
         "attempts": manifest.attempts,
         **stored["prompts"],
         **({"use of the sandbox": sandbox.confined, **sandbox.limits} if (sandbox := manifest.sandbox) else {}),
@@ -92,3 +92,11 @@ def _identity(manifest: Manifest) -> dict[str, Any]:
         "release of causalarc": manifest.rescored_by or manifest.version,
         "problems' digest": manifest.digest,
     }
+
+
+def _named(settings: dict[str, Any], of: str = "") -> dict[str, Any]:
+    """Each member's settings stand apart, so that a message can name the one that differs."""
+    named = {f"setting {name}{of}": value for name, value in settings.items() if name != "member_settings"}
+    for number, own in enumerate(settings.get("member_settings", ()), 1):
+        named |= _named(own, f" of member {number}{of}")
+    return named

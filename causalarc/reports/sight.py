@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from causalarc.evaluators.ensembles.summary import described_exactly
 from causalarc.evaluators.runs import Run
 from causalarc.solvers.augarc import SETTING as AUGARC
 from causalarc.solvers.perceivers import ExactPerceiver
@@ -27,7 +28,8 @@ def sight(run: Run) -> str:
     """What follows the solver's name in a run's label."""
     perceiver = perceiver_of(run)
     if perceiver is None:
-        return ", images" if run.manifest.prompts.get("images") else ""
+        shown = ", images" if run.manifest.prompts.get("images") else ""
+        return shown + f" {EXACT_MARK}" * described_exactly(run.manifest.solver.settings)  # for an ensemble's member
     shown = "only descriptions" if run.manifest.solver.settings.get("descriptions_only") else "described"
     by = f"code {EXACT_MARK}" if is_exact(run) else "itself" if describes_itself(run) else perceiver
     return f", {shown} by {by}"

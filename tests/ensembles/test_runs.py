@@ -10,6 +10,7 @@ import causalarc
 from causalarc import Run
 from causalarc.evaluators.ensembles.overlap import overlap_and_gain
 from causalarc.problems.solving import Attempt
+from causalarc.reports.sight import sight
 from causalarc.solvers.ensembles import Ensemble
 from causalarc.solvers.two_stage import TwoStage
 from tests.ensembles.support import Fixed, candidates_in, choosing, entry, saved, text_of, write_json
@@ -139,7 +140,7 @@ def test_runs_that_cannot_be_combined_are_refused(cli, three):
 def test_an_ensemble_is_not_resumed_after_a_member_has_changed(cli, three):
     assert cli("ensemble", *three, "--vote", "-o", "out").status == 0
     write_rows("c/results.jsonl", read_rows("c/results.jsonl")[:3])
-    cli("ensemble", *three, "--vote", "-o", "out").refused("differs", "--overwrite")
+    cli("ensemble", *three, "--vote", "-o", "out").refused("differs", "of member 3", "--overwrite")
     done = cli("ensemble", *three, "--vote", "-o", "out", "--overwrite")
     assert (done.status, "c failed on 2 of 5 problems" in done.out) == (0, True)
 
@@ -186,6 +187,7 @@ def test_help_that_a_member_had_is_not_hidden(cli):
     assert "not all shown the same prompts" in shown
     outer = cli("ensemble", "text", "out", "--vote", "-o", "outer")
     assert "no measure of sight" in " ".join(outer.out.split())
+    assert sight(Run("outer")).endswith("¶")
     assert [member["exact"] for member in Run("outer").summary["ensemble"]["members"]] == [False, True]
 
 
