@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import causalarc
+from tests.extras import needs
 from tests.stored.scripted import Scripted
 
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/tasks.jsonl"))
@@ -17,6 +18,10 @@ def stored(request, cli, monkeypatch):
     shutil.copytree(request.param, ".", dirs_exist_ok=True)
     monkeypatch.setenv("CAUSALARC_CACHE", str(Path("cache").resolve()))
     return json.loads(Path("summary.json").read_text())
+
+
+def rows_of(*paths):
+    return [json.loads(line) for path in paths for line in Path(path).read_text().splitlines()]
 
 
 def assert_holds(new, old, place=""):
@@ -32,7 +37,7 @@ def assert_holds(new, old, place=""):
 
 
 def test_its_tasks_open_whole_and_their_worlds_still_make_them(cli, stored):
-    records = [json.loads(line) for line in Path("tasks.jsonl").read_text().splitlines()]
+    records = rows_of("tasks.jsonl")
     assert [task.record() for task in causalarc.load("tasks.jsonl")] == records
     found = cli("validate", "tasks.jsonl", "--json").json
     assert (found["tasks"], found["recomputed"], found["problems"]) == (2, 2, [])
@@ -55,3 +60,33 @@ def test_its_run_resumes_within_its_own_release(stored, monkeypatch):
     shutil.rmtree("cache")
     Path("run/results.jsonl").unlink()
     assert_holds(causalarc.evaluate("tasks.jsonl", Scripted([]), "run").summary, stored)
+
+
+@pytest.mark.parametrize(
+    ("source", "lines"),
+    [
+        ("labels.jsonl", "labels.jsonl"),
+        ("variants.jsonl", "variants.jsonl"),
+        ("shards", "shards/part-*.jsonl"),
+        pytest.param("tasks.parquet", "shards/part-*.jsonl", marks=[pytest.mark.slow, needs("pyarrow")]),
+    ],
+)
+def test_its_other_sources_open_whole(cli, stored, source, lines):
+    records = rows_of(*sorted(Path().glob(lines)))
+    assert len(records) > 1
+    assert [task.record() for task in causalarc.load(source)] == records
+    assert cli("validate", source, "--json").json["problems"] == []
+
+
+def test_its_run_of_pictures_keeps_its_images_and_labels(stored):
+    """The model said "on" four times, and both of its errors were labelled inductive."""
+    run = causalarc.Run("pictured")
+    assert json.dumps(run.messages(next(run.problems()))).count("data:image/png;base64,") == 7
+    labels = causalarc.attribute(["pictured"])["runs"][0]["methods"]["imported"]
+    assert (labels["correct"], labels["steps"]["inductive"]["n"]) == (2, 2)
+
+
+def test_its_ensemble_keeps_its_members(stored):
+    ensemble = causalarc.Run("ensemble").summary["ensemble"]
+    assert [member["correct"] for member in ensemble["members"]] == [1, 2]
+    assert ensemble["union"]["correct"] == 3
