@@ -1,5 +1,6 @@
 """A problem with its answer, as a conversation. Exports and training both take it from here."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from copy import copy
 from itertools import groupby
@@ -9,6 +10,7 @@ from causalarc.errors import InputError
 from causalarc.generators.augmentation import Augmentation, Notify
 from causalarc.prompts.cases import Case, Composer
 from causalarc.tasks.labelled import AnyTask
+from causalarc.tasks.record import Task
 
 
 def cases_to_learn(
@@ -25,10 +27,33 @@ def cases_to_learn(
             "not the rule; train on programs with a reward instead"
         )
     cases = composer.cases(tasks, source)
+    if notify:
+        cases = _noting_benchmarks(cases, bool(composer.splits), notify)
     if augmentation is None:
         return cases
     chosen = (next(own).task for _, own in groupby(cases, lambda case: case.task.id))
     return of_every_task(composer).cases(augmentation.apply(chosen, source, notify), source)
+
+
+def _noting_benchmarks(cases: Iterable[Case], split_chosen: bool, notify: Notify) -> Iterator[Case]:
+    """A dataset's folder holds its test split too, and nothing else would say that it is being learnt."""
+    splits: Counter[str] = Counter()
+    releases: Counter[str] = Counter()
+    task = None
+    for case in cases:
+        if case.task is not task:
+            task = case.task
+            split = str(task.tags.get("split", "train"))
+            if not (split_chosen or split.lower().startswith("train")):
+                splits[split] += 1
+            if isinstance(task, Task) and task.origin and task.origin.release:
+                releases[task.origin.release] += 1
+        yield case
+    if splits:
+        names = ", ".join(sorted(splits))
+        notify(f"{splits.total():,} of the tasks are of a held-out split ({names}); --split chooses what is learnt.")
+    for release, count in releases.items():
+        notify(f"{count:,} of the tasks are of the frozen benchmark {release}, which is for evaluation alone.")
 
 
 def of_every_task(composer: Composer) -> Composer:

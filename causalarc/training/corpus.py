@@ -8,6 +8,9 @@ from itertools import count
 from tempfile import SpooledTemporaryFile
 from typing import Any
 
+from jinja2 import TemplateError
+
+from causalarc.errors import InputError
 from causalarc.models.tokens import end_of_turn, prompt_tokens
 from causalarc.problems.problem import Message
 from causalarc.scms.keyed import Pick, key_of
@@ -23,8 +26,11 @@ class Encoded:
 
 def encode(tokenizer: Any, messages: Sequence[Message]) -> Encoded:
     """The prompt as evaluation sends it, then the last message, then the token that ends the model's turn."""
-    prompt, answer = prompt_tokens(tokenizer, messages[:-1]), messages[-1]["content"]
-    tokens = tokenizer.encode(answer, add_special_tokens=False)
+    try:
+        prompt = prompt_tokens(tokenizer, messages[:-1])
+    except TemplateError as error:
+        raise InputError(f"the model's chat template refuses these prompts: {error}") from None
+    tokens = tokenizer.encode(messages[-1]["content"], add_special_tokens=False)
     return Encoded([*prompt, *tokens, end_of_turn(tokenizer)], len(prompt))
 
 
@@ -43,7 +49,8 @@ class Corpus:
             self._file.write(array("i", example.tokens))
             self._ends.append(self._ends[-1] + length)
             self._prompts.append(example.prompt)
-            digest.update(repr(example).encode())
+            # Not the tokens: some chat templates write today's date, and a training must resume tomorrow.
+            digest.update(repr(list(messages)).encode())
         self.tokens, self.digest = self._ends[-1], digest.hexdigest()[:16]
 
     def __len__(self) -> int:

@@ -67,10 +67,10 @@ class FineTuning:
             with closing(Corpus(tokenizer, chats, longest)) as corpus:
                 training = self._planned(weights, corpus, longest)
                 before = None if overwrite else folder.earlier(out, training)
-                if before and before.step == before.steps:
+                training.step = before.step if before and folder.has_adapter(out) else 0
+                if before and training.step == training.steps:
                     self.observer.stage(f"{out}: this training is finished already.")
                     return before
-                training.step = before.step if before else 0
                 self._train(out, training, weights, corpus, self._held_out(tokenizer, longest), fresh=not before)
                 return training
 

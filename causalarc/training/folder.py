@@ -22,7 +22,7 @@ class Data(BaseModel):
     examples: int
     too_long: int
     tokens: int
-    digest: str  # of the tokens
+    digest: str  # of the conversations
 
 
 class Training(BaseModel):
@@ -91,6 +91,10 @@ def earlier(folder: Path, new: Training) -> Training | None:
     if old.step < old.steps and not (folder / CHECKPOINT).exists():
         raise InputError(f"{folder}: it has no {CHECKPOINT} to resume from; pass --overwrite to start again")
     return old
+
+
+def has_adapter(folder: Path) -> bool:
+    return (folder / CONFIG).is_file() and (folder / WEIGHTS).is_file()
 
 
 def clear(folder: Path) -> None:

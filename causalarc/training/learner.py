@@ -136,7 +136,8 @@ def _targets(names: Sequence[str], network: Any) -> str | list[str] | None:
     """PEFT passes over a misspelt name in silence, if another one matches."""
     if tuple(names) in (("all-linear",), ("default",)):
         return None if names[0] == "default" else names[0]
-    ends = (name.rpartition(".")[2] for name, _ in network.named_modules())
+    matrices = (name for name, part in network.named_modules() if getattr(getattr(part, "weight", 0), "ndim", 0) > 1)
+    ends = (name.rpartition(".")[2] for name in matrices)
     layers = {end.lower(): end for end in ends if end and not end.isdecimal()}
     for name in names:
         if name.lower() not in layers:

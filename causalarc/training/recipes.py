@@ -70,7 +70,8 @@ class TTTRecipe(Tuning, frozen=True):
 
 
 # These change only memory, time and rounding, so a training may resume with other values.
-FREE = frozenset({"micro_batch", "gradient_checkpointing", "checkpoint_minutes", "device", "dtype"})
+FOR_MEMORY = frozenset({"micro_batch", "gradient_checkpointing"})
+FREE = FOR_MEMORY | {"checkpoint_minutes", "device", "dtype"}
 
 PRESETS: dict[str, dict[str, Any]] = {
     "qlora": {},

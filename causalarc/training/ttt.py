@@ -21,7 +21,7 @@ from causalarc.solvers.ensembles.vote import count_votes
 from causalarc.solvers.model import attempt_of
 from causalarc.training.corpus import Corpus
 from causalarc.training.lessons import lessons_of, views_of
-from causalarc.training.recipes import TTTRecipe, checked
+from causalarc.training.recipes import FOR_MEMORY, TTTRecipe, checked
 
 if TYPE_CHECKING:
     from causalarc.training.learner import Learner
@@ -81,7 +81,9 @@ class _Adapting(MeteredModel):
         self._weights = Weights(model.source, recipe.quantization or "none")
         self._sampling = replace(model.sampling, max_tokens=model.sampling.max_tokens or LONGEST_REPLY)
         self._dtype = self._weights.dtype_to_train_in(recipe.dtype)
-        chosen = recipe.model_dump(mode="json") | {"dtype": str(self._dtype).removeprefix("torch.")}
+        # A run that ran out of memory must be able to resume with the remedy.
+        chosen = recipe.model_dump(mode="json", exclude=set(FOR_MEMORY))
+        chosen["dtype"] = str(self._dtype).removeprefix("torch.")
         self.fixed = self._weights.identity() | self._sampling.record() | {"ttt": chosen}
         self._network: Any = None
         self._learner: Learner | None = None
@@ -121,7 +123,7 @@ class _Adapting(MeteredModel):
             self._train(learner)
         except (RuntimeError, MemoryError, FloatingPointError) as error:
             if out_of_memory(error):
-                raise ChatError("out of memory; try micro_batch=1 or gradient_checkpointing=true") from None
+                raise ChatError("out of memory; try --ttt-set micro_batch=1 or gradient_checkpointing=true") from None
             if isinstance(error, FloatingPointError):
                 raise ChatError(f"{error}; try a lower learning_rate") from None
             raise

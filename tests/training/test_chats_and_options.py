@@ -5,6 +5,7 @@ import pytest
 from causalarc import InputError, TTTSolver
 from causalarc.training.recipes import Tuning, recipe_of
 from tests.evaluators.support import read_rows
+from tests.labels.support import write_acre
 
 
 def test_a_chat_is_the_prompt_and_then_an_answer_that_scores(cli, task_file):
@@ -24,6 +25,19 @@ def test_a_chat_is_the_prompt_and_then_an_answer_that_scores(cli, task_file):
 def test_a_limit_counts_tasks_before_they_are_augmented(cli, task_file):
     cli("export", task_file, "--format", "chat", "--setting", "ar", "--limit", 2, "--augment", "-o", "chat.jsonl")
     assert len({str(row["messages"]) for row in read_rows("chat.jsonl")}) == 2 * 5
+
+
+def test_tasks_that_are_meant_for_testing_are_not_learnt_in_silence(cli):
+    def said(source, *more):
+        done = cli("export", source, "--format", "chat", *more, "-o", "chat.jsonl", "--overwrite")
+        return done.out + done.err
+
+    for split in ("train", "val", "test"):
+        write_acre("acre", split=split)
+    assert "2 of the tasks are of a held-out split (test, val)" in said("acre")
+    assert "held-out" not in said("acre", "--split", "train") + said("acre", "--split", "test")
+    cli("generate", "--suite", "ladder-v1", "-n", 2, "-o", "frozen.jsonl")
+    assert "2 of the tasks are of the frozen benchmark ladder-v1" in said("frozen.jsonl")
 
 
 @pytest.mark.parametrize("command", [["export", "--format", "chat"], ["train", "--model", "./none"]])

@@ -1,13 +1,15 @@
 import json
 import shutil
+from datetime import datetime
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 import causalarc
 from causalarc.prompts.cases import Composer
 from tests.evaluators.support import read_rows
-from tests.training.tiny import heavy, tiny, tiny_weights  # noqa: F401
+from tests.training.tiny import TEMPLATE, heavy, tiny, tiny_weights  # noqa: F401
 
 pytestmark = heavy
 SHORT = Path(__file__).parents[2] / "examples" / "short_prompts"
@@ -119,6 +121,41 @@ def test_a_stopped_training_resumes_to_the_very_same_weights(train, monkeypatch,
     assert (adapter("parts"), losses("parts")) == (adapter("whole"), losses("whole"))
 
 
+def with_template(weights, lead):
+    shutil.copytree(weights, "model")
+    Path("model/chat_template.jinja").write_text(lead + TEMPLATE)
+    return "--model", "model"
+
+
+def test_a_training_resumes_on_the_next_day_though_its_template_writes_the_date(train, tiny, monkeypatch):  # noqa: F811
+    def on_day(day):
+        clock = SimpleNamespace(now=lambda: datetime(2030, 1, day))
+        monkeypatch.setattr("transformers.utils.chat_template_utils.datetime", clock)
+        return train("out", *model, "--json")
+
+    model = with_template(tiny, "{{ 'x' * strftime_now('%d') | int }}")
+    with monkeypatch.context() as patch:
+        fail_at(patch, 2, lambda: bytearray(2**60))
+        on_day(1)
+    first = json.loads(Path("out/training.json").read_text())["data"]["tokens"]
+    done = on_day(2)
+    assert "Resuming after step 2" in done.err
+    assert done.json["data"]["tokens"] == first + 6
+
+
+def test_a_chat_template_that_refuses_the_prompts_is_named(train, tiny):  # noqa: F811
+    model = with_template(tiny, "{{ raise_exception('System role not supported') }}")
+    train("out", *model).refused("chat template refuses", "System role not supported")
+
+
+def test_an_adapter_that_was_lost_is_written_again_from_the_checkpoint(train):
+    train("out")
+    first = adapter("out")
+    Path("out/adapter_model.safetensors").unlink()
+    assert "Resuming after step 5" in train("out").err
+    assert adapter("out") == first
+
+
 def test_out_of_memory_keeps_the_checkpoint_and_the_advice_works(train, monkeypatch):
     import torch
 
@@ -148,6 +185,7 @@ def test_a_folder_is_never_overwritten_unasked(train):
     train("out", rank=2).refused("differs in its rank (4, not 2)", "--overwrite")
     train("out", "--limit", 5).refused("differs in its examples")
     assert train("out", "--overwrite", targets="q_proj,v_prj").status == 2
+    assert "unknown layer 'mlp'" in train("out", "--overwrite", targets="mlp").err
     assert adapter("out") == first
     Path("mine").mkdir()
     Path("mine/notes.txt").touch()

@@ -118,6 +118,7 @@ def test_the_command_caches_by_the_lessons_and_trains_only_when_it_must(cli, tin
     assert (len(trained_on), Run("first").summary["usage"]["calls"]) == (2, 4)
     assert cli(*command, "-o", "second").status == 0
     assert len(trained_on) == 2
+    assert cli(*command, "--ttt-set", "micro_batch=1", "-o", "second").status == 0  # the remedy for too little memory
     cli(*command, "--ttt-set", "seed=1", "-o", "second").refused("differs in its setting ttt")
     assert cli(*command, "--ttt-set", "seed=1", "-o", "third").status == 0
     assert len(trained_on) == 4
