@@ -94,10 +94,10 @@ class Stream:
         return [name for name in self._composers if SETTINGS[name].applies(task)]
 
     def _row(self, task: Task, pick: Pick) -> Row | None:
-        """None where the answer is a grid that the prompt shows: a copy is never paid, and a right answer always is."""
+        """None where a copy or a shortcut gives the grid: these are never paid, and a right answer always is."""
         case = pick.one(list(self._composers[pick.one(self._settings_of(task))].cases([task], "the stream")))
         key = AnswerKey.of(case)
-        if key.shows(case.question.expected):
+        if key.asked.form == "grid" and (key.shows(case.question.expected) or any(key.asked.shortcuts.values())):
             return None
         assert task.world is not None
         return {

@@ -68,8 +68,8 @@ class Split:
                     found[place], misses = item, 0
             if misses > _MOST_MISSES:
                 raise InputError(
-                    f"of {misses} tasks in a row, none is in the split {self.name} with an answer that its prompt "
-                    "does not show; raise size, or lower demos"
+                    f"of {misses} tasks in a row, none is in the split {self.name} with an answer that takes more "
+                    "than a copy or a shortcut; raise size, or lower demos"
                 )
         return [found[place] for place in places]
 

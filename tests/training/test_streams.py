@@ -55,6 +55,14 @@ def test_no_answer_is_in_its_prompt():
     assert not any(row["answer"] in re.sub(r"\s", "", row["prompt"]) for row in stream.rows(15))
 
 
+def test_no_row_pays_for_repeating_the_input_s_edit_on_the_factual_output():
+    """In the paper's suite, most counterfactual questions would."""
+    stream = Stream("paper", settings=["cr"], options={"size": 10})
+    solved = {row["id"] for row in causalarc.evaluate(stream.tasks(6), "carry-over").table() if row["correct"]}
+    assert solved
+    assert not solved & {row["id"] for row in stream.rows(6)}
+
+
 @pytest.mark.slow
 def test_the_splits_share_no_question_even_where_different_seeds_do():
     def questions(split, seed):
