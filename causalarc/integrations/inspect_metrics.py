@@ -7,6 +7,7 @@ from typing import Any
 
 from inspect_ai.scorer import SampleScore, stderr, value_to_float
 
+from causalarc.evaluators.records import ALWAYS
 from causalarc.evaluators.statistics import share_interval
 
 
@@ -31,9 +32,16 @@ def _bounds(scores: list[SampleScore]) -> dict[str, float]:
     if ceilings := [each["ceiling"] for each in about if each["ceiling"] is not None]:
         found["ceiling"] = fmean(ceilings)
     if any(each["shortcuts"] for each in about):
-        hits = Counter(name for each in about for name, right in each["shortcuts"].items() if right)
-        found["shortcut"] = max(hits.values(), default=0) / len(scores)
+        found["shortcut"] = _best_shortcut(about) / len(scores)
     return found
+
+
+def _best_shortcut(about: list[dict[str, Any]]) -> int:
+    """Labels are few, so naming one at each attempt is a shortcut too."""
+    hits = Counter(name for each in about for name, right in each["shortcuts"].items() if right)
+    labels = {name for each in about if each["setting"] == "classify" for name in each["shortcuts"]}
+    constants = sorted((hits[name] for name in labels if name.startswith(ALWAYS)), reverse=True)
+    return max([*hits.values(), sum(constants[: about[0]["attempts"]])])
 
 
 def _about(score: SampleScore) -> dict[str, Any]:

@@ -36,6 +36,7 @@ def _sample(case: Case, attempts: int) -> Sample:
         # Each further attempt is another guess.
         "ceiling": None if mark.ceiling is None else min(1.0, attempts * mark.ceiling),
         "shortcuts": dict(mark.shortcuts),
+        "attempts": attempts,
         "answer_key": key.model_dump_json(),
     }
     # The model answer of `ps` is a table of the graded inputs, which would only mislead a reader of the log.

@@ -11,6 +11,7 @@ from causalarc import Endpoint, InputError
 from causalarc.generators.suites import SUITES
 from causalarc.prompts.cases import Composer
 from tests.extras import needs
+from tests.labels.support import write_acre
 from tests.manual import page_of
 from tests.sandbox.support import needs_sandbox
 from tests.stub_server import StubServer, completion
@@ -92,6 +93,15 @@ def test_a_further_attempt_raises_the_ceiling_too(inspect):
     assert found["L2_ceiling"] == pytest.approx(
         2 * causalarc.generate("ladder", n=1)[0].questions[0].certificate.ceiling
     )
+
+
+def test_a_further_attempt_raises_the_shortcut_of_labels_too(inspect, tmp_path):
+    write_acre(tmp_path / "acre")
+    found = metrics(inspect("source", lambda prompt: ("Answer: on",), path=str(tmp_path / "acre"), attempts=3))
+    run = causalarc.evaluate(tmp_path / "acre", lambda problem: "on", attempts=3)
+    for rung, scores in run.summary["by_rung"].items():  # three attempts can name every label
+        assert (found[rung], found[f"{rung}_shortcut"]) == (scores["accuracy"], 1)
+    assert found["accuracy"] == 0.5
 
 
 def test_a_failed_request_stays_in_the_denominator(inspect):
