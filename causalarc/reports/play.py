@@ -1,5 +1,6 @@
 """A page on which a person solves problems. It shows each prompt's own words, and holds no answer."""
 
+import re
 from base64 import b64encode
 from collections.abc import Iterator, Sequence
 from copy import copy
@@ -12,10 +13,13 @@ import orjson
 
 from causalarc.grids.colors import HEX, NAMES
 from causalarc.problems.forms import LabelForm
+from causalarc.problems.grid_reading import find_grid
 from causalarc.problems.problem import Problem
 from causalarc.prompts.cases import Case
 from causalarc.prompts.wording import Phrasing, Wording
 from causalarc.reports.pages import render_page
+
+_WRITTEN_PAIR = re.compile(r"(\[\[[][\d, ]+\]\]) ->(?: (\[\[[][\d, ]+\]\]))?")  # as the published prompts have it
 
 
 def play_page(cases: Sequence[Case], wording: Wording) -> bytes:
@@ -68,11 +72,25 @@ def _pieces(problem: Problem, images: dict[str, int]) -> Iterator[str | dict[str
     pictures = iter(problem.pictures)
     for message in problem.messages:
         content = message["content"]
-        for part in [{"text": content}] if isinstance(content, str) else content:
+        parts: list[dict[str, Any]] = [{"text": content}] if isinstance(content, str) else content
+        for part in parts:
             if "text" in part:
-                yield from (line.rstrip() for line in part["text"].removeprefix("\n").splitlines())
+                for line in part["text"].removeprefix("\n").splitlines():
+                    yield from _line(line.rstrip())
             elif (picture := next(pictures)).kind == "grid":
                 yield {"grid": picture.content}
             else:
                 yield {"image": images.setdefault(part["image_url"]["url"], len(images))}
         yield ""
+
+
+def _line(line: str) -> list[str | dict[str, Any]]:
+    """A fixed prompt cannot be worded again with pictures, so its pairs are drawn from its text."""
+    match = _WRITTEN_PAIR.fullmatch(line)
+    grids = [find_grid(text) for text in match.groups() if text] if match else []
+    if not grids or not all(grids):
+        return [line]
+    drawn = [
+        piece for name, grid in zip(("Input:", "Output:"), grids, strict=False) for piece in (name, {"grid": grid})
+    ]
+    return [*drawn, ""]

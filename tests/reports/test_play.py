@@ -31,6 +31,15 @@ def test_the_page_does_not_depend_on_any_answer(cli, tasks):
     cli("play", "real.jsonl", "-o", "real.txt").refused(".html")
 
 
+def test_an_answer_that_another_problem_shows_is_warned_of(cli):
+    a, b, c = ({"input": [[k]], "output": [[k, k]]} for k in (1, 2, 3))
+    causalarc.save(
+        [causalarc.Task(id="x", train=[a], test=[b]), causalarc.Task(id="y", train=[b], test=[c])], "t.jsonl"
+    )
+    assert "answers of 1 problems are among another's demos (such as x:ar0:all)" in cli("play", "t.jsonl").err
+    assert "Warning" not in cli("play", "t.jsonl", "--limit", 1, "--overwrite").err
+
+
 def test_a_person_is_shown_every_grid_and_intervention_of_the_prompt(cli, task_file):
     cli("play", task_file, "--limit", 1)
     cli("prompts", task_file, "--limit", 1, "-o", "prompts.jsonl")
@@ -41,6 +50,16 @@ def test_a_person_is_shown_every_grid_and_intervention_of_the_prompt(cli, task_f
         assert [figure["grid"] for block in problem["blocks"] for figure in block["figures"]] == grids
         said = [line for block in problem["blocks"] for line in block["lines"] if line.startswith("Intervention:")]
         assert (problem["id"], said) == (row["id"], re.findall(r"^Intervention:.*", prompt, re.MULTILINE))
+
+
+def test_the_grids_of_a_published_prompt_are_drawn(cli, data):
+    source = data / "causalarc" / "prompts" / "cf_reasoning_counting_extension_ordering_prompts.json"
+    assert cli("play", source, "--limit", 1).status == 0
+    [problem], text = embedded("play.html")["problems"], next(iter(causalarc.load(source))).published.prompt.text
+    grids = [json.loads(grid) for grid in re.findall(r"\[\[.*?\]\]", text)]
+    assert [figure["grid"] for block in problem["blocks"] for figure in block["figures"]] == grids
+    assert [figure["caption"] for figure in problem["blocks"][-2]["figures"]] == ["Input"]
+    assert not [line for block in problem["blocks"] for line in block["lines"] if "[[" in line]
 
 
 class Person:
