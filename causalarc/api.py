@@ -34,6 +34,7 @@ from causalarc.solvers.registry import SolverSpec, is_search
 from causalarc.solvers.two_stage import TwoStage
 from causalarc.tasks.labelled import AnyTask
 from causalarc.tasks.record import Task
+from causalarc.training.seen import overlap_warning
 
 
 def generate(
@@ -113,6 +114,8 @@ def evaluate(
         limits = replace(limits, cpu_seconds=time_limit) if limits else Limits().with_cpu(time_limit)
     runner = Runner(limits, unconfined=no_sandbox)
     chosen = build_solver(solver, runner, composer.settings, repair=repair, time_limit=time_limit, workers=workers)
+    if warning := overlap_warning(solver, composer.cases(tasks, source)):
+        Watcher().notice(warning)
     if perceiver is not None:
         chosen = TwoStage(chosen, perceiver, descriptions_only)
     if augarc:

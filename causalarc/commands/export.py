@@ -28,7 +28,7 @@ class Format:
 
 FORMATS = {
     "chat": Format("causalarc.commands.export_chat:chat", (*_TASKS, *_PROMPTS)),
-    "parquet": Format("causalarc.commands.export_parquet:parquet", (*_TASKS, "split")),
+    "parquet": Format("causalarc.commands.export_parquet:parquet", (*_TASKS, "splits", "split")),
     "arc": Format("causalarc.commands.export_arc:arc", (*_TASKS, "splits")),
     "kaggle": Format("causalarc.commands.export_arc:kaggle", (*_TASKS, "splits", "split")),
     "submission": Format("causalarc.commands.submissions:export"),
@@ -45,6 +45,12 @@ class Export:
     given: dict[str, Any]
     advance: Callable[[], None]
 
+    @property
+    def split(self) -> str | None:
+        """What to call the tasks: --as-split, or else the one --split."""
+        chosen = self.given["splits"]
+        return self.given["split"] or (chosen[0].lower() if len(chosen) == 1 else None)
+
     def tasks(self) -> Iterable[AnyTask]:
         """The first --limit tasks of the source's --split, augmented if that was asked for."""
         augmentation = augment_options.take(self.given)
@@ -58,7 +64,7 @@ class Export:
 @click.option("--format", "name", metavar="NAME", required=True, help=f"One of {', '.join(FORMATS)}.")
 @click.option(
     "--as-split", "split", metavar="NAME",
-    help="What Kaggle's file names, or Parquet's card, call these tasks. [default for kaggle: --split, or evaluation]",
+    help="What Kaggle's file names, or Parquet's card, call these tasks. [default: the one --split]",
 )  # fmt: skip
 @options.prompts
 @augment_options.optional

@@ -19,9 +19,7 @@ def arc(export: Export) -> Iterator[str]:
 
 
 def kaggle(export: Export) -> Iterator[str]:
-    chosen = export.given["splits"]
-    split = export.given["split"] or (chosen[0].lower() if len(chosen) == 1 else "evaluation")
-    done = write_kaggle(_tasks(export), export.out, split, export.overwrite)
+    done = write_kaggle(_tasks(export), export.out, export.split or "evaluation", export.overwrite)
     yield from _told(export, done)
     if done.variants:
         yield "These files cannot say which tasks are variants of one, so intervals computed on them are too narrow."

@@ -18,9 +18,9 @@ def parquet(export: Export) -> Iterator[str]:
     words = ["--format", "parquet"]
     for option in context.command.params:
         if option.name in typed:
-            value = typed[option.name]
-            words += [option.opts[0], *([] if value is True else ["all" if value is None else str(value)])]
-    card = Card(_bare(export.source), [*words, "-o", _bare(export.out)], typed.get("split"))
+            for value in typed[option.name] if getattr(option, "multiple", False) else [typed[option.name]]:
+                words += [option.opts[0], *([] if value is True else ["all" if value is None else str(value)])]
+    card = Card(_bare(export.source), [*words, "-o", _bare(export.out)], export.split)
 
     def counted() -> Iterator[AnyTask]:
         for task in export.tasks():

@@ -19,17 +19,17 @@ from causalarc.models.sampling import Sampling
 from causalarc.models.wire import PROTOCOLS
 
 
-def parse_extra(_context: click.Context, _option: click.Parameter, given: Sequence[str]) -> dict[str, Any] | None:
+def parse_extra(_context: click.Context, option: click.Parameter, given: Sequence[str]) -> dict[str, Any] | None:
     extra = {}
     for text in given:
         name, equals, value = text.partition("=")
         if not equals or not name.strip():
-            raise InputError(f"--extra {brief(text)}: write it as KEY=VALUE")
+            raise InputError(f"{option.opts[-1]} {brief(text)}: write it as KEY=VALUE")
         try:
             extra[name.strip()] = orjson.loads(value)
         except orjson.JSONDecodeError:
             if value.lstrip().startswith(("{", "[")) or value in ("True", "False", "None"):
-                raise InputError(f"--extra {name}: the value is not valid JSON") from None
+                raise InputError(f"{option.opts[-1]} {name}: the value is not valid JSON") from None
             extra[name.strip()] = value
     return extra or None
 

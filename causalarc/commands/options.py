@@ -34,12 +34,12 @@ def _load_worlds(_context: click.Context, _option: click.Parameter, paths: Seque
         load_file(path)
 
 
-def parse_settings(_context: click.Context, _option: click.Parameter, settings: Sequence[str]) -> dict[str, Any]:
+def parse_settings(_context: click.Context, option: click.Parameter, settings: Sequence[str]) -> dict[str, Any]:
     parsed = {}
     for setting in settings:
         key, equals, text = setting.partition("=")
         if not equals or not key.strip() or not text.strip():
-            raise InputError(f"--set {brief(setting)}: write it as KEY=VALUE")
+            raise InputError(f"{option.opts[-1]} {brief(setting)}: write it as KEY=VALUE")
         values = [_value(part.strip()) for part in text.strip().strip("[]").split(",")]
         parsed[key.strip().lower()] = values if len(values) > 1 or "[" in text else values[0]
     return parsed

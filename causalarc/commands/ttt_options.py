@@ -1,7 +1,6 @@
 """What `evaluate` does for trained models: test-time training, and a warning of tasks that were trained on."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from typing import Any
 
 import click
@@ -9,11 +8,11 @@ import click
 from causalarc.commands import options
 from causalarc.commands.output import notice
 from causalarc.errors import InputError
-from causalarc.models.adapters import SEEN
 from causalarc.models.local import LocalModel
 from causalarc.prompts.cases import Composer
 from causalarc.solvers.registry import SolverSpec
 from causalarc.tasks.labelled import AnyTask
+from causalarc.training.seen import overlap_warning
 
 choices = options.together(
     click.option("--ttt", is_flag=True, help="Train a fresh adapter on each task's demos, and vote over views."),
@@ -28,13 +27,8 @@ def take(spec: SolverSpec, given: dict[str, Any], tasks: Iterable[AnyTask], comp
     """Remove these options from a command's keyword arguments, and wrap the model if they ask for it."""
     wanted, chosen = given.pop("ttt"), given.pop("ttt_set")
     solver = _with_ttt(spec, chosen, composer) if wanted or chosen else spec
-    if isinstance(spec, LocalModel) and spec.weights.adapter and (spec.weights.adapter.folder / SEEN).is_file():
-        from causalarc.training.seen import Seen
-
-        seen = Seen.load(spec.weights.adapter.folder / SEEN)
-        with suppress(InputError):  # the run meets the same fault, and can name its place
-            if warning := seen.warning(composer.cases(tasks)):
-                notice(warning)
+    if warning := overlap_warning(spec, composer.cases(tasks)):
+        notice(warning)
     return solver
 
 

@@ -9,6 +9,8 @@ import numpy as np
 
 from causalarc.errors import InputError
 from causalarc.files import atomic_write
+from causalarc.models.adapters import SEEN
+from causalarc.models.local import LocalModel
 from causalarc.prompts.cases import Case
 from causalarc.scms.keyed import key_of
 from causalarc.tasks.content import family
@@ -55,6 +57,19 @@ class Seen:
         except (ValueError, EOFError, AttributeError):
             raise InputError(f"{path}: it is damaged; without it, only the check for overlap is lost") from None
         return seen
+
+
+def overlap_warning(solver: object, cases: Iterable[Case]) -> str | None:
+    """For a model that `train` made, or a solver that is built on one."""
+    model = getattr(solver, "model", solver)
+    adapter = model.weights.adapter if isinstance(model, LocalModel) else None
+    if adapter is None or not (adapter.folder / SEEN).is_file():
+        return None
+    seen = Seen.load(adapter.folder / SEEN)
+    try:
+        return seen.warning(cases)
+    except InputError:  # the run meets the same fault, and can name its place
+        return None
 
 
 def _by_task(cases: Iterable[Case]) -> Iterator[tuple[AnyTask, list[Case]]]:

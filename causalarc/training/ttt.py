@@ -40,14 +40,14 @@ class TTTSolver(Solver):
             raise InputError("test-time training needs local weights: --model hf:NAME")
         if model.weights.adapter and self.recipe.quantization:
             raise InputError(f"{model.name}: an adapter keeps the quantization that it was trained with")
-        self.name = f"{model.name}+ttt"
-        self._model = _Adapting(self.name, model, self.recipe)
+        self.model, self.name = model, f"{model.name}+ttt"
+        self._adapting = _Adapting(self.name, model, self.recipe)
 
     def settings(self) -> dict[str, Any]:
-        return self._model.fixed
+        return self._adapting.fixed
 
     def close(self) -> None:
-        self._model.close()
+        self._adapting.close()
 
     def solve(self, problem: Problem, attempts: int) -> Solution:
         if problem.query is None or problem.form.name != "grid":
@@ -57,10 +57,10 @@ class TTTSolver(Solver):
         chats, views = [lesson.chat() for lesson in lessons_of(problem, self.recipe)], views_of(problem, self.recipe)
         predictions = []
         with TURN:  # one network serves every problem, so they take turns
-            self._model.follow(chats)
+            self._adapting.follow(chats)
             for view, viewed in views:
                 try:
-                    reply = self._model.chat(viewed.messages)
+                    reply = self._adapting.chat(viewed.messages)
                 except ChatError as error:  # a vote of the rest would pass for the method's answer
                     return Solution(error=str(error))
                 predictions.append(attempt_in(view.inverse, problem.form, attempt_of(viewed.form, reply)))

@@ -134,6 +134,14 @@ def test_the_card_holds_the_options(export, task_file):
     )
 
 
+def test_one_split_is_exported_under_its_own_name(export):
+    causalarc.save([LABELLED.model_copy(update={"id": s, "tags": {"split": s}}) for s in ("train", "test")], "a.jsonl")
+    out = export("a.jsonl", "set", "--split", "test")
+    assert [task.id for task in causalarc.load(out)] == ["test"]
+    assert 'split: "test"' in (out / "README.md").read_text()
+    assert commands_on(out / "README.md")[-1][-4:] == ["--split", "test", "-o", "set"]
+
+
 def test_nothing_is_lost_or_left_behind(cli, export, task_file):
     def refused(source, out, *options, words):
         cli("export", source, "--format", "parquet", "-o", out, *options).refused(words)

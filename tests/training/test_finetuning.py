@@ -76,7 +76,7 @@ def test_the_loss_is_that_of_the_answers_tokens(train, tiny, loss, micro_batch):
     assert losses("out") == [pytest.approx(reference_loss(network, tiny, loss == "all"), rel=1e-5)]
 
 
-def test_it_learns_and_both_peft_and_evaluate_load_what_was_trained(cli, train, tiny):  # noqa: F811
+def test_it_learns_and_both_peft_and_evaluate_load_what_was_trained(cli, train, tiny, caplog):  # noqa: F811
     import peft
     import torch
     import transformers
@@ -104,6 +104,11 @@ def test_it_learns_and_both_peft_and_evaluate_load_what_was_trained(cli, train, 
     causalarc.save(causalarc.generate(worlds="up-left-rays", n=1), "fresh.jsonl")
     fresh = cli("evaluate", "fresh.jsonl", *PROMPTS, "--model", "hf:out", "--max-tokens", 1, "-o", "fresh")
     assert (fresh.status, "Warning" in fresh.err) == (0, False)
+    model = causalarc.LocalModel("out", max_tokens=1)
+    for solver in (model, causalarc.TTTSolver(model, examples=0, views=1)):
+        caplog.clear()
+        causalarc.evaluate("tasks.jsonl", solver, settings=["ar"], limit=1)
+        assert "Warning: 1 of the 1 tasks" in caplog.text
 
 
 @pytest.mark.parametrize("options", [{"dropout": 0.2}, {"optimizer": "adamw-8bit", "rank": 64}, {"dtype": "float16"}])
