@@ -15,7 +15,7 @@ from causalarc.scms.registry import built_in
 from causalarc.tasks.schema import task_schema
 from tests.command_reference import command_reference
 from tests.extras import needs
-from tests.manual import DOCS, ROOT, follow, page_of
+from tests.manual import DOCS, ENDPOINT, ROOT, follow, page_of
 from tests.training.tiny import briefly, tiny, tiny_weights  # noqa: F401
 
 README = page_of("../README")
@@ -25,7 +25,7 @@ SCORING, TRAINING = README.split("## Write a world")
 @pytest.mark.parametrize("page", ["concepts", "generating", "certificates", "composed", "own-world"])
 def test_the_examples_work(cli, page):
     shutil.copytree(ROOT / "examples", "examples")
-    follow(cli, page_of(page))
+    follow(cli, re.sub(r"hf:\S+", f"stub --base-url {ENDPOINT}", page_of(page)))  # real weights have their own tests
 
 
 def test_the_readme_scores_a_model(cli):
