@@ -44,8 +44,11 @@ def estimate_prompt(messages: Sequence[Message]) -> int:
 
 def image_sizes(messages: Sequence[Message]) -> list[tuple[int, int]]:
     """Each one's width and height."""
-    headers = (png_in(url[:_HEADER]) or b"" for url in image_urls(messages))
-    return [struct.unpack(">II", header[16:24]) if header[12:16] == b"IHDR" else _SIZE_IF_UNKNOWN for header in headers]
+    return [_size_in(png_in(url[:_HEADER]) or b"") for url in image_urls(messages)]
+
+
+def _size_in(header: bytes) -> tuple[int, int]:
+    return struct.unpack(">II", header[16:24]) if header[12:16] == b"IHDR" and header[23:] else _SIZE_IF_UNKNOWN
 
 
 def seems_blind(messages: Sequence[Message], input_tokens: int) -> bool:

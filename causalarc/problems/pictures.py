@@ -50,7 +50,10 @@ def data_url(png: bytes) -> str:
 
 def png_in(url: str) -> bytes | None:
     """None for an address that does not hold a PNG itself."""
-    return b64decode(url.removeprefix(_DATA_URL)) if url.startswith(_DATA_URL) else None
+    try:
+        return b64decode(url.removeprefix(_DATA_URL)) if url.startswith(_DATA_URL) else None
+    except ValueError:  # the server is the judge of an address that a user wrote
+        return None
 
 
 def image_name(png: bytes) -> str:

@@ -5,8 +5,11 @@ import pytest
 
 import causalarc
 from causalarc import Endpoint, Model, Reply, Solution, Solver
+from causalarc.models.costs import image_sizes
+from causalarc.problems.pictures import data_url, image_part
 from causalarc.solvers.model import attempt_of
 from tests.evaluators.support import asked_about, read_rows, right_answer, write_tasks
+from tests.labels.support import png
 from tests.stub_server import StubServer, completion, failure, in_turn
 
 
@@ -120,3 +123,10 @@ def test_a_users_own_model_is_counted_but_never_shares_the_cache(tmp_path):
     tasks = write_tasks(1, tmp_path / "t.jsonl")
     first, second = (causalarc.evaluate(tasks, Fixed(text)).summary for text in ("[[1]]", "[[2]]"))
     assert (first["correct"], second["correct"], second["usage"]["input_tokens"]) == (1, 0, 2)
+
+
+def test_an_image_that_is_cut_anywhere_has_its_own_size_or_the_usual_one():
+    url = data_url(png(0, (7, 9)))
+    cuts = [[{"role": "user", "content": [image_part(url[:end])]}] for end in range(1, len(url))]
+    [usual] = image_sizes(cuts[0])
+    assert {size for cut in cuts for size in image_sizes(cut)} == {usual, (7, 9)}
