@@ -13,14 +13,16 @@ import sys
 from collections import Counter
 from pathlib import Path
 
+import numpy as np
+
 import causalarc
 from causalarc.evaluators.statistics import difference_interval, share_interval
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
-SHORT = Path(__file__).resolve().parents[1] / "examples" / "short_prompts"
+EXAMPLES = Path(__file__).resolve().parents[1] / "examples"
+SHORT, CONTROL = EXAMPLES / "short_prompts", [shlex.quote(str(EXAMPLES / "repainting.py"))]
 TAUGHT, NEW = ["first-color-wins", "overlap-drips", "row-beams"], ["latest-color-wins", "column-beams"]
 SHORTCUTS = ["copy-input", "nearest-demo"]  # the other two need a factual pair
-TTT = "examples=32 views=3 symmetries=none learning_rate=0.0005"
 
 
 def run(command: str) -> None:
@@ -57,26 +59,38 @@ def hold_out(worlds: list[str], each: int, seed: int, out: str) -> None:
     causalarc.save(kept, out)
 
 
+def wrong_cells(expected: list[list[int]], given: list[list[int]] | None) -> int:
+    """All of them, for an answer of another size."""
+    same_size = given is not None and np.shape(given) == np.shape(expected)
+    return int(np.not_equal(given, expected).sum() if same_size else np.size(expected))
+
+
 def compare(source: str, pairs: int, solvers: dict[str, str]) -> None:
     """Prints exact match with its 95% interval, and the paired gain of the last of `solvers` over the first."""
-    right = {}
+    right, cells = {}, Counter()
     for name, solver in ({name: f"--solver {name}" for name in SHORTCUTS} | solvers).items():
         out = f"runs/{Path(source).stem}-{name}"
         run(f"evaluate {source} {prompts(pairs)} {solver} -o {out}")
-        verdicts = [
-            (asked, [attempt.verdict for attempt in result.attempts]) for asked, result in causalarc.Run(out).records()
-        ]
-        right[name] = {(asked.tags["world"], asked.id): "correct" in each for asked, each in verdicts}
+        records = list(causalarc.Run(out).records())
+        right[name] = {(asked.tags["world"], asked.id): result.verdict == "correct" for asked, result in records}
+        cells[name] = sum(wrong_cells(asked.expected, result.attempts[0].value) for asked, result in records)
     for name, marks in right.items():
         low, high = share_interval(list(marks.values()), [problem for _, problem in marks])
         worlds = Counter()
         for (world, _), correct in marks.items():
             worlds[world] += correct
-        print(f"{name:>14}: {sum(marks.values()):3} of {len(marks)}, {low:.0%} to {high:.0%}; {dict(worlds)}")
+        print(f"{name:>14}: {sum(marks.values()):3} of {len(marks)}, {low:.0%} to {high:.0%}; {dict(worlds)}", end="")
+        print(f"; {cells[name]} cells wrong")
     first, *_, last = solvers
     gains = [right[last][key] - right[first][key] for key in right[last]]
     low, high = difference_interval(gains, [problem for _, problem in right[last]])
     print(f"{last} less {first}: {sum(gains) / len(gains):+.0%}, {low:+.0%} to {high:+.0%}")
+
+
+def at_test_time(tuned: str, option: str, lengths: list[int]) -> dict[str, str]:
+    """The model as it is; with a vote over views, and no training; and trained on so many examples."""
+    voting = f"{tuned} --ttt-set views=3 --ttt-set {option} --ttt-set examples"
+    return {"tuned": tuned, "vote": f"{voting}=0"} | {f"ttt-{n}": f"{voting}={n}" for n in lengths}
 
 
 def main() -> None:
@@ -93,9 +107,11 @@ def main() -> None:
         hold_out(TAUGHT, 30, 2, "held-out.jsonl")
         compare("held-out.jsonl", 2, {"before": f"--model hf:{MODEL} --max-tokens 48", "after": tuned})
     if chosen.only != "fine-tuning":
+        # The new rules have a direction, and the control's rule is its colours: neither may be augmented away.
         hold_out(NEW, 10, 3, "new-rules.jsonl")
-        trained = " ".join([tuned, *(f"--ttt-set {option}" for option in TTT.split())])
-        compare("new-rules.jsonl", 3, {"tuned": tuned, "vote": f"{trained} --ttt-set examples=0", "ttt": trained})
+        compare("new-rules.jsonl", 3, at_test_time(tuned, "symmetries=none", [32]))
+        hold_out(CONTROL, 10, 4, "control.jsonl")
+        compare("control.jsonl", 3, at_test_time(tuned, "recolor=false", [32, 128]))
 
 
 if __name__ == "__main__":
