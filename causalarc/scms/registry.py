@@ -5,12 +5,13 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from hashlib import blake2b
 from importlib import import_module
+from importlib.machinery import SourceFileLoader
 from importlib.metadata import entry_points
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from pkgutil import iter_modules
 from traceback import extract_tb
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 from causalarc.errors import InputError, WorldError, unknown
@@ -94,13 +95,20 @@ def world(name: str | Path, /, rule: Mapping[str, Any] | None = None, **options:
     return first(rule, **options)
 
 
+class _FromSource(SourceFileLoader):
+    """Keeps no bytecode. Python would take it for current after an edit of the same length in the same second."""
+
+    def get_code(self, fullname: str) -> CodeType:
+        return self.source_to_code(self.get_data(self.path), self.path)
+
+
 def load_file(path: Path) -> list[type[SCM]]:
     """Run a Python file that the user named, and register the worlds that it defines."""
     resolved = path.resolve()
     if resolved in _files:
         return [register(world) for world in _files[resolved]]
     name = _module_name(resolved)
-    spec = spec_from_file_location(name, resolved)
+    spec = spec_from_file_location(name, resolved, loader=_FromSource(name, str(resolved)))
     if not path.is_file() or spec is None or spec.loader is None:
         raise InputError(f"{path}: no such Python file")
     sys.modules[name] = module = module_from_spec(spec)

@@ -86,6 +86,18 @@ def test_a_world_from_a_file(cli):
     assert [world["summary"] for world in cli("worlds", "--json").json if world["name"] == "my_stencil"] == [""]
 
 
+@pytest.mark.parametrize("name", ["mine.py", "MINE.PY"])
+def test_a_world_edited_within_a_second_is_not_the_old_one(cli, monkeypatch, name):
+    monkeypatch.setattr(sys, "dont_write_bytecode", False)
+    for summary in ("One.", "Two."):
+        Path(name).write_text(WORLD.replace("class Stencil(SCM):", f"class Stencil(SCM):\n    '{summary}'"))
+        os.utime(name, (1e9, 1e9))
+        monkeypatch.setattr(registry, "_files", {})  # as in a new process
+        monkeypatch.setattr(registry, "_registered", {})
+        assert registry.world(name).__doc__ == summary
+    assert list(Path().iterdir()) == [Path(name)]
+
+
 def test_a_world_from_an_entry_point(cli, monkeypatch, tmp_path):
     Path("stencil_plugin.py").write_text(WORLD)
     Path("stencil-1.dist-info").mkdir()
@@ -118,6 +130,7 @@ def test_a_broken_world_gets_one_line(cli, old, new, words):
 
 @pytest.mark.skipif(os.name != "posix", reason="it signals a process group")
 @pytest.mark.parametrize(("workers", "name"), [(1, "SIGTERM"), (2, "SIGINT"), (2, "SIGTERM")])
+@pytest.mark.slow
 def test_an_interrupt_leaves_the_old_file_and_no_process(tmp_path, workers, name):
     (tmp_path / "t.jsonl").write_text("old")
     arguments = f"generate --world row-beams -n 99999999 --workers {workers} -o t.jsonl --overwrite".split()
