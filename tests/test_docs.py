@@ -23,6 +23,7 @@ SCORING, TRAINING = README.split("## Write a world")
 
 
 @pytest.mark.parametrize("page", ["concepts", "generating", "certificates", "composed", "own-world"])
+@pytest.mark.slow
 def test_the_examples_work(cli, page):
     shutil.copytree(ROOT / "examples", "examples")
     follow(cli, re.sub(r"hf:\S+", f"stub --base-url {ENDPOINT}", page_of(page)))  # real weights have their own tests

@@ -12,6 +12,7 @@ def audit_edited(cli, source, old, new, *options):
     return cli("audit", "--world", "broken.py", "--json", *options)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("suite", ["standard", "paper"])
 def test_the_built_in_worlds_pass(cli, suite):
     done = cli("audit", "--suite", suite, "-n", 6, "--json")
@@ -31,6 +32,7 @@ def test_it_measures_counterfactuals_without_effect(cli):
     assert world["no_effect"] == pytest.approx(5 / 6, abs=0.06)
 
 
+@pytest.mark.slow
 def test_sound_worlds_of_ones_own_pass(cli):
     done = cli("audit", "--world", EXAMPLES / "falling_stones.py", "--world", EXAMPLES / "three_lamps.py", "-n", 20)
     assert done.status == 0

@@ -122,6 +122,7 @@ def test_l3_questions_without_effect_are_off_by_default_and_reported_apart(ladde
     assert (summary["by_rung"]["L3"]["n"], summary["by_rung"]["L3"]["correct"]) == (32 - nulls, 0)
 
 
+@pytest.mark.slow
 def test_a_task_is_the_same_in_any_slice_and_on_any_number_of_workers(ladder, composed):
     assert causalarc.generate("ladder", n=9, start=70, seed=3, workers=2) == ladder[70:79]
     assert causalarc.generate("composed", n=1, start=17, seed=3) == [composed[17]]

@@ -216,6 +216,7 @@ def test_the_page_has_heat_maps_and_keeps_names_as_text(cli, three):
     assert "<b>$x" not in page
 
 
+@pytest.mark.slow
 def test_known_values_of_three_real_submissions(cli, data):
     folder, names = data / "kaggle_2024", ["o1_high", "claude_sonnet", "claude_haiku"]
     for name in names:

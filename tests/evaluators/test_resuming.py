@@ -65,6 +65,7 @@ def start(server, *more, before=""):
 
 @posix
 @pytest.mark.parametrize(("sent", "status"), [(signal.SIGINT, 130), (9, -9)])
+@pytest.mark.slow
 def test_a_stopped_process_loses_nothing_and_frees_the_folder(server, evaluate, sent, status):
     both_held, release = Event(), Event()
 
@@ -92,6 +93,7 @@ def test_a_stopped_process_loses_nothing_and_frees_the_folder(server, evaluate, 
 
 
 @posix
+@pytest.mark.slow
 def test_a_full_disk_stops_the_run_and_the_same_command_resumes(server, evaluate):
     server.script = lambda request: "hm " * 10_000 + right_answer(request)
     process = start(server, before="import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (75_000, 75_000))")

@@ -3,6 +3,8 @@
 import shutil
 from pathlib import Path
 
+import pytest
+
 from causalarc import Run
 from tests.evaluators.support import read_rows, write_rows
 from tests.manual import follow, page_of, undocumented
@@ -16,6 +18,7 @@ def _answer_the_batch(line):
         write_rows("output.jsonl", rows)
 
 
+@pytest.mark.slow
 def test_the_examples_work_and_the_formats_are_documented(cli, task_file):
     shutil.copy(task_file, "tasks.jsonl")
     follow(cli, "".join(map(page_of, ["models", "runs", "reports"])), before=_answer_the_batch)

@@ -28,6 +28,7 @@ def problems(right):
 
 
 @pytest.mark.skipif(not PROGRAM, reason="needs chromium")
+@pytest.mark.slow
 def test_the_page_works_offline_and_keeps_foreign_text_as_text(tmp_path):
     runs = [
         write_run(tmp_path / "a", problems(lambda k: k != 141), TRAP),

@@ -106,6 +106,7 @@ def test_printing_past_the_limit_is_dropped_and_is_no_failure(sandbox):
     [(True, ""), (False, ""), (False, "import signal; signal.signal(signal.SIGPROF, signal.SIG_IGN); ")],
     ids=["unconfined", "confined", "ignoring the timer"],
 )
+@pytest.mark.slow
 def test_the_cpu_limit_keeps_earlier_results_and_text(unconfined, prelude):
     with Sandbox(Limits(cpu_seconds=0.2), unconfined=unconfined) as sandbox:
         first, second, third = sandbox.run(on_second(prelude + "print('stuck'); sum(range(10**12))"), INPUTS).results

@@ -56,6 +56,7 @@ def test_threads_share_the_workers_and_get_their_own_results():
 
 
 @pytest.mark.parametrize("unconfined", [False, True])
+@pytest.mark.slow
 def test_closing_ends_running_programs_and_leaves_no_process(unconfined):
     before = descendants(os.getpid())
     with ThreadPoolExecutor(3) as threads, Sandbox(workers=2, unconfined=unconfined) as sandbox:

@@ -44,6 +44,7 @@ def test_other_systems_are_told_the_ways_out(monkeypatch, platform):
     ],
     ids=["libseccomp", "pyseccomp", "scipy", "seccomp", "setrlimit", "idle guard", "broken runner"],
 )
+@pytest.mark.slow
 def test_a_fault_of_the_platform_stops_the_start(break_platform, fault, cause):
     break_platform(fault)
     with pytest.raises(SandboxError, match=cause) as caught:
@@ -52,6 +53,7 @@ def test_a_fault_of_the_platform_stops_the_start(break_platform, fault, cause):
 
 
 @pytest.mark.parametrize("fault", [LIKE_WINDOWS, BAD_SETRLIMIT], ids=["like Windows", "setrlimit raises"])
+@pytest.mark.slow
 def test_without_rlimits_or_signals_the_wall_clock_still_holds(break_platform, monkeypatch, fault):
     if fault == BAD_SETRLIMIT:
         pytest.importorskip("resource")

@@ -18,6 +18,7 @@ def _reply_rightly(line):
 
 
 @pytest.mark.usefixtures("warm")
+@pytest.mark.slow
 def test_programs(cli):
     page = page_of("programs")
     follow(cli, page, lambda request: "def transform(grid): return grid", _reply_rightly)

@@ -93,6 +93,7 @@ def check_attempts(problem, nodes):
         (FLIPS * 10, QUERY, QUERY[::-1]),
     ],
 )
+@pytest.mark.slow
 def test_odd_tasks_are_solved(demos, query, answer):
     attempts = check_attempts(problem_of(demos, query), 60_000)
     assert np.asarray(answer).tolist() in [attempt.value for attempt in attempts]
@@ -119,6 +120,7 @@ def test_a_share_of_a_budget_is_charged_to_the_whole():
     assert [part.spend(29), part.spend(1), whole.spend(69), whole.spend(1)] == [True, False, True, False]
 
 
+@pytest.mark.slow
 def test_workers_give_the_same_attempts_under_a_node_budget_and_leave_none_behind():
     problems = [problem_of(FLIPS, QUERY), random_problem(3, demos=2), random_problem(4, demos=1)]
     alone = [SearchSolver(nodes=20_000).solve(problem, 3) for problem in problems]
@@ -172,6 +174,7 @@ def test_making_a_solver_does_not_import_numba():
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 
+@pytest.mark.slow
 def test_it_solves_most_of_a_sample_of_real_training_tasks(data):
     tasks = [task for path in sorted((data / "arc1" / "training").glob("*.json"))[:8] for task in causalarc.load(path)]
     summary = causalarc.evaluate(tasks, SearchSolver(nodes=30_000), attempts=3).summary
