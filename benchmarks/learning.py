@@ -87,10 +87,10 @@ def compare(source: str, pairs: int, solvers: dict[str, str]) -> None:
     print(f"{last} less {first}: {sum(gains) / len(gains):+.0%}, {low:+.0%} to {high:+.0%}")
 
 
-def at_test_time(tuned: str, option: str, lengths: list[int]) -> dict[str, str]:
-    """The model as it is; with a vote over views, and no training; and trained on so many examples."""
+def at_test_time(tuned: str, option: str) -> dict[str, str]:
+    """The model as it is; with a vote over views, and no training; and trained on 32 examples."""
     voting = f"{tuned} --ttt-set views=3 --ttt-set {option} --ttt-set examples"
-    return {"tuned": tuned, "vote": f"{voting}=0"} | {f"ttt-{n}": f"{voting}={n}" for n in lengths}
+    return {"tuned": tuned, "vote": f"{voting}=0", "ttt": f"{voting}=32"}
 
 
 def main() -> None:
@@ -109,9 +109,9 @@ def main() -> None:
     if chosen.only != "fine-tuning":
         # The new rules have a direction, and the control's rule is its colours: neither may be augmented away.
         hold_out(NEW, 10, 3, "new-rules.jsonl")
-        compare("new-rules.jsonl", 3, at_test_time(tuned, "symmetries=none", [32]))
-        hold_out(CONTROL, 10, 4, "control.jsonl")
-        compare("control.jsonl", 3, at_test_time(tuned, "recolor=false", [32, 128]))
+        compare("new-rules.jsonl", 3, at_test_time(tuned, "symmetries=none"))
+        hold_out(CONTROL, 20, 4, "control.jsonl")
+        compare("control.jsonl", 3, at_test_time(tuned, "recolor=false"))
 
 
 if __name__ == "__main__":
