@@ -32,6 +32,7 @@ class LocalCluster:
     def _start(self, *arguments):
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         environment = os.environ | {"OPENBLAS_NUM_THREADS": "1", "DASK_TEMPORARY_DIRECTORY": str(self._folder)}
+        environment["DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED"] = "False"  # as the manual advises
         return subprocess.Popen([*_DASK, *arguments, *_LOOPBACK], cwd=self._folder, env=environment, **quiet)
 
     def scale(self, n):
