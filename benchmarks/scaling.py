@@ -47,9 +47,10 @@ def speed(folder):
     for workers in (1, 2):
         with local_cluster(workers) as cluster:
             for name, job in jobs.items():
-                for n in (4, 60):
+                for n in (2, 20):
                     seconds[name, workers], _ = run(*job(n), "--scheduler", cluster.address, "-o", folder / "out")
                     shutil.rmtree(folder / "out")
+                print(f"{name} on {workers}: {seconds[name, workers]:.1f} s", flush=True)
     for name in jobs:
         one, two = seconds[name, 1], seconds[name, 2]
         print(f"{name}: one worker {one:.1f} s, two {two:.1f} s: {one / two:.2f} times", flush=True)
