@@ -1,5 +1,6 @@
 """A few real steps of QLoRA on a pretrained model."""
 
+import math
 from pathlib import Path
 
 import pytest
@@ -33,12 +34,12 @@ def test_nf4_steps_lower_the_loss_and_the_adapter_reloads(cli, monkeypatch):
     monkeypatch.setattr(Learner, "update", watched)
     causalarc.save(tasks := causalarc.generate(worlds="count-corners", n=1, options={"size": 3}), "tasks.jsonl")
     prompts = ["--setting", "ar", "--demos", "l1", "--pairs", 1, "--templates", SHORT]
-    options = ["--set", "steps=6", "--set", "learning_rate=0.002", "--eval", "tasks.jsonl"]
+    options = ["--set", "steps=10", "--set", "learning_rate=0.001", "--eval", "tasks.jsonl"]
     done = cli("train", "tasks.jsonl", *prompts, "--model", NAME, *options, "-o", "tuned", "--json")
     assert done.status == 0, done.err
     assert layers == {"nf4", None}
     first, last = read_rows("tuned/loss.jsonl")[0]["loss"], done.json["held_out_loss"]
-    assert last < first / 4
+    assert last < first / 100
 
     weights = Weights("tuned")
     [case] = Composer(["ar"], ["l1"], 1, templates=SHORT).cases(tasks)
@@ -47,8 +48,9 @@ def test_nf4_steps_lower_the_loss_and_the_adapter_reloads(cli, monkeypatch):
     tokens = torch.tensor([example.tokens])
     labels = torch.where(torch.arange(tokens.shape[1]) < example.prompt, -100, tokens)
     with torch.no_grad():
-        assert weights.whole(torch.float32)(input_ids=tokens, labels=labels).loss.item() == pytest.approx(
-            last, abs=0.03
-        )
+        reloaded = weights.whole(torch.float32)(input_ids=tokens, labels=labels).loss.item()
+    assert reloaded == pytest.approx(last, abs=0.003)
+    # An answer that is likelier than all others together is the greedy one, however the processor rounds.
+    assert reloaded * (len(example.tokens) - example.prompt) < math.log(2)
     scored = cli("evaluate", "tasks.jsonl", *prompts, "--model", "hf:tuned", "--max-tokens", 16, "-o", "run", "--json")
     assert scored.json["correct"] == 1
