@@ -55,6 +55,8 @@ def test_a_model_that_fails_at_one_step_or_two_gets_the_earliest(faults, images)
         (A, "blue cylinder", [A], "on", None),
         (f"{A}, but not the {B}", f"{C}, {D}", [A], "on", None),
         ("...", "...", [A], "on", None),
+        (A, f"\n1. {C}\n\n2. {D}\n\nSo the {B} is not special.", [D], "undetermined", True),
+        (A, f"{C}, \u2026", [D], "undetermined", None),
     ],
 )
 def test_a_set_of_causes_is_right_if_it_fits_and_gives_the_true_label(causes, undecided, asked, label, right):
@@ -75,6 +77,12 @@ def test_a_set_of_causes_is_right_if_it_fits_and_gives_the_true_label(causes, un
         (f"as in trial 2, with {C}, {D}; on", None),
         (f"{B}, two blue cylinders; on", None),
         ("on", None),
+        (f"\n* {B}\n\n* {C}\n\n* {D}\n\n**Light:** on", True),
+        (f"\n- {B}\n- {C}\n- {D}\n\nLight: off", False),
+        (f"{B}, {C}, {D}; lit\n\nThe {C} is on the machine.", True),
+        (f"{B}, {C}, {D}; unlit", False),
+        (f"light off; {B}, {C}, {D}", False),
+        (f"{B}, ...; on", None),
     ],
 )
 def test_a_scene_is_read_in_other_words_and_never_guessed(line, right):

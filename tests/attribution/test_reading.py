@@ -113,3 +113,21 @@ def test_a_transcript_is_read_in_any_usual_style(style, write):
 )
 def test_a_misreading_is_told_from_a_transcript_that_shows_none(text, right):
     assert check_grids(text, TRUTH).right is right
+
+
+@pytest.mark.parametrize(
+    ("text", "right"),
+    [
+        ("[[0, 0, 0, 0], [0, 1, 1, 2]] ...", None),
+        ("[[0, 0, 0, 0], [0, 1, 1, 2]] (the last row is black)", None),
+        ("black, with the pattern [[1, 1, 2]] in row 1", None),
+        ("cells at [[1, 1], [1, 2], [1, 3]]", None),
+        ("[[0, 0, 0, 0], [0, 1, 1, 2]]", False),
+        ("a 2 x 4 grid\n[[0, 0, 0, 0], [0, 1, 1, 3]] ...", False),
+        ("2 rows and 4 columns\n```json\n[[0, 0, 0, 0], [0, 1, 1, 2]]\n```", False),
+        ("[[0, 0, 0, 0], [0, 1, 2, 2], [0, 0, 0, 0]] (a bar in the middle)", False),
+    ],
+)
+def test_a_piece_of_a_grid_is_a_miscount_only_if_it_is_given_as_the_whole(text, right):
+    truth = {"Question input": [[0, 0, 0, 0], [0, 1, 1, 2], [0, 0, 0, 0]]}
+    assert [check_grids(name + text, truth).right for name in ("Question input: ", "")] == [right, right]

@@ -25,6 +25,8 @@ _NAME = re.compile(r"^[ \t#>-]*+(?:(?:trial|example|panel)[ #]*+(\d{1,4})|questi
 _LIST = re.compile(r"(?:^|(?<=[.;]))[ \t#>-]*+([a-z][a-z -]{0,30}+):", re.I | re.M)
 _BETWEEN = re.compile(r"[,;\n+&]|\band\b")
 _NONE = re.compile(r"\W*+(?:none|nothing|no objects?|empty|\[\]|\{\})\W*+")
+_BULLET = re.compile(r"[ \t]*+(?:[-+\u2022]|\d+[.)])[ \t]")
+_LIGHT = re.compile(r"\b(on|off|lit|unlit)\W*+$|\blight\W*+(?:is )?(on|off)\b")
 _FILL = set(re.findall(r"\w+", "a an one the small large objects, light machine state is lit unlit on off"))
 _MOST_MATCHED = 7  # objects whose orders are all tried
 
@@ -32,7 +34,7 @@ _MOST_MATCHED = 7  # objects whose orders are all tried
 def check_scenes(section: str | None, truth: Mapping[str, Any]) -> Finding:
     if section is None:
         return Finding(None, "the section is missing")
-    text, said = section.replace("*", ""), defaultdict(list)
+    text, said = _plain(section), defaultdict(list)
     for mark, part in _parts(_NAME, text):
         said[f"Trial {int(mark[1])}" if mark[1] else "Question"].append(part)
     if not said and len(truth) == 1:
@@ -48,7 +50,7 @@ def check_scenes(section: str | None, truth: Mapping[str, Any]) -> Finding:
 
 def check_causes(section: str | None, truth: Mapping[str, Any], expected: str) -> Finding:
     """The evidence may leave the causes open. So any that fit it will do, if they give the question's true label."""
-    lists = {mark[1].strip().lower(): part for mark, part in _parts(_LIST, (section or "").replace("*", ""))}
+    lists = {mark[1].strip().lower(): part for mark, part in _parts(_LIST, _plain(section or ""))}
     panels = {name: (_things(scene), scene["light"] == "on") for name, scene in truth["demos"].items()}
     asked, seen = _things(truth["test"]["Question"]), set().union(*(things for things, _ in panels.values()))
     causes, undecided = (_identified(lists.get(name), seen | asked) for name in ("causes", "undecided"))
@@ -66,16 +68,35 @@ def check_causes(section: str | None, truth: Mapping[str, Any], expected: str) -
     return Finding(True) if label == expected else Finding(False, f"the rule gives {label} for the question")
 
 
+def _plain(text: str) -> str:
+    """Without emphasis, but with its bullets."""
+    return re.sub(r"(?m)^([ \t]*+)\*(?=[ \t])", r"\1-", text).replace("*", "")
+
+
 def _parts(heading: re.Pattern[str], text: str) -> list[tuple[re.Match[str], str]]:
     """What follows each heading: up to a blank line, since a list may wrap."""
     marks = list(heading.finditer(text))
     ends = [*(mark.start() for mark in marks[1:]), len(text)]
     parts = [text[mark.end() : end].lower().replace("\r", "") for mark, end in zip(marks, ends, strict=False)]
-    return [(mark, re.split(r"\n[ \t]*+\n", part.strip())[0]) for mark, part in zip(marks, parts, strict=True)]
+    return [(mark, _first_list(part)) for mark, part in zip(marks, parts, strict=True)]
+
+
+def _first_list(text: str) -> str:
+    """A blank line between two bullets, or before the light, does not end it."""
+    first, *others = re.split(r"\n\s*\n", text.strip())
+    kept = [first]
+    for block in others:
+        loose = _BULLET.match(kept[-1].rpartition("\n")[2]) and _BULLET.match(block)
+        if not (loose or re.fullmatch(r"\W*+light\W++(?:on|off)\W*+", block)):
+            break
+        kept.append(block)
+    return "\n".join(kept)
 
 
 def _listed(text: str) -> list[_Thing] | None:
     """None unless each piece is one object, or no object at all. Prose could be about objects that are absent."""
+    if "..." in text or "\u2026" in text:
+        return None
     things = []
     for piece in _BETWEEN.split(text):
         words = re.findall(r"[a-z]+", piece)
@@ -94,7 +115,7 @@ def _same(text: str, scene: Mapping[str, Any]) -> bool | None:
     listed, true = _listed(text), _things(scene)
     if listed is None:
         return None
-    light = re.findall(r"\b(on|off)\W*+$", text)
+    light = ["on" if "".join(said) in ("on", "lit") else "off" for said in _LIGHT.findall(text)[-1:]]
     if len(listed) != len(scene["things"]) or (scene["light"] and light and light != [scene["light"]]):
         return False
     if set(listed) == true:

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from itertools import product
 
 import orjson
 
@@ -22,6 +23,10 @@ _NAME = re.compile(
 # Shorthand, as in `[[0, 0]] * 9` or "the same, but with [[3]] on top". A list in it is only a piece of the grid.
 _SHORTHAND = re.compile(
     r"\]\][ \t]*+(?:[*x\u00d7][ \t]*+\d|\+\s*+\[)|\b(?:but|except|followed by|repeated|times)\b", re.IGNORECASE
+)
+# Words or an ellipsis, apart from those that give a size or open a block of code.
+_REMARK = re.compile(
+    r"\.\.\.|\u2026|\b(?!(?:json|python|grid|size|rows|columns|cols|and|by)\b)[a-z]{2,}\b", re.IGNORECASE
 )
 
 
@@ -47,18 +52,37 @@ def check_grids(section: str | None, truth: Mapping[str, Grid]) -> Finding:
 def _readings(text: str, truth: Mapping[str, Grid]) -> dict[str, list[Grid | None]]:
     """The grids under each name. With no names at all, the right number of grids is taken in order."""
     marks, names = list(_NAME.finditer(text)), list(truth)
+    named = {name.lower(): grid for name, grid in truth.items()}
     found: dict[str, list[Grid | None]] = defaultdict(list)
     case = "question" if names[0].startswith("Question") else ""
     for mark, end in zip(marks, [*(mark.start() for mark in marks[1:]), len(text)], strict=False):
         case = _case(mark) if mark["case"] else case
         if side := mark["side"] or mark["bare"]:
             part = text[mark.end() : end].lstrip("\"': \t")
-            whole = not _SHORTHAND.search(part)
-            found[f"{case} {side.lower()}"] += (it if whole or it in truth.values() else None for it in _grids(part))
+            name = f"{case} {side.lower()}"
+            shorthand, remark = _SHORTHAND.search(part), _REMARK.search(part)
+            for it in _grids(part):
+                partial = shorthand or (remark and it and name in named and _may_be_part(it, named[name]))
+                found[name].append(None if partial and it not in truth.values() else it)
     if any(found.get(name.lower()) for name in names):
         return found
     grids = list(_grids(text))
-    return {name.lower(): [grid] for name, grid in zip(names, grids, strict=True)} if len(grids) == len(names) else {}
+    if len(grids) != len(names):
+        return {}
+    remark = _REMARK.search(text)
+    return {
+        name: [None if remark and it and it != true and _may_be_part(it, true) else it]
+        for (name, true), it in zip(named.items(), grids, strict=True)
+    }
+
+
+def _may_be_part(seen: Grid, grid: Grid) -> bool:
+    """Beside a remark, a list of places or a true piece of the grid need not be meant as all of it."""
+    if len(grid[0]) != 2 and all(len(row) == 2 for row in seen):
+        return True
+    height, width = len(seen), len(seen[0])
+    corners = product(range(len(grid) - height + 1), range(len(grid[0]) - width + 1))
+    return any([row[x : x + width] for row in grid[y : y + height]] == seen for y, x in corners)
 
 
 def _case(mark: re.Match[str]) -> str:
