@@ -6,6 +6,7 @@ import pytest
 import causalarc
 from causalarc import Reply, Task
 from causalarc.evaluators.attribution.overview import attribute
+from causalarc.evaluators.attribution.steps import MEANINGS
 from causalarc.evaluators.attribution.verdicts import verdict_in
 from causalarc.solvers.model import ModelSolver
 from causalarc.solvers.two_stage import TwoStage
@@ -144,6 +145,17 @@ def test_the_judge_sees_the_drawings_of_bongard():
         ("### Final verdict:\n4\n```", "deductive"),
         ('{"verdict": "demo"}', "demo"),
         ("Verdict: 1\nNo, wait.\nVERDICT: Unclear", "unclear"),
+        ("Therefore, the **verdict** is 2.", "inductive"),
+        ("My final verdict - 3", "test"),
+        ("Verdict: $\\boxed{4}$", "deductive"),
+        ("\\[\n\\boxed{\\text{Verdict: 1}}\n\\]", "demo"),
+        ("Verdict: unclear (it gives only an answer)", "unclear"),
+        ("Verdict -1", "unusable"),
+        ("Verdict: 1 is incorrect.", "unusable"),
+        ("If so, the verdict is 2.", "unusable"),
+        ("Otherwise the verdict is 2.", "unusable"),
+        ("The verdict is probably 2.", "unusable"),
+        ("The verdict is 2 if the demos were read properly.", "unusable"),
         ("Verdict: 1 or 2", "unusable"),
         ("Verdict: 1 (deductive)", "unusable"),
         ("Verdict: not 1", "unusable"),
@@ -159,6 +171,28 @@ def test_the_judge_sees_the_drawings_of_bongard():
 def test_a_verdict_is_read_and_never_guessed(text, label):
     assert verdict_in(Reply(text)) == label
     assert verdict_in(Reply(text, "truncated")) == "unusable"
+
+
+GLOSSES = {
+    "demo": ["the second demo was misread", "Misread the output of Example 2", "false description of trial 4"],
+    "inductive": ["wrong rule", "the model inferred an incorrect rule from the examples", "the rule is wrong"],
+    "test": ["the test input was misread", "right rule, but misread the question's grid"],
+    "deductive": ["misapplied the rule", "the rule was correct but applied incorrectly", "error in applying the rule"],
+}
+HEDGES = [
+    *("or 2", "and 3", "/4", "2", "?", "60%", "probably", "I think", "at a guess", "not really", "unclear", "if so"),
+    *("but it is hard to say", "unless the demos were misread", "no", "tie", "vielleicht", "\u6216", "\N{SHRUG}"),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize("form", ["Verdict: {} ({})", "**Verdict: {}** - {}.", "Verdict:\nStep {}: {}"])
+@pytest.mark.parametrize("step", GLOSSES)
+def test_words_after_a_verdict_must_restate_it(form, step):
+    for gloss in [*GLOSSES[step], MEANINGS[step]]:
+        read = [verdict_in(Reply(form.format(number, gloss))) for number in (1, 2, 3, 4)]
+        assert read == [step if other == step else "unusable" for other in GLOSSES], gloss
+        hedged = [text for hedge in HEDGES for text in (f"{gloss}, {hedge}", f"{hedge}, {gloss}")]
+        assert {verdict_in(Reply(form.format(read.index(step) + 1, text))) for text in hedged} == {"unusable"}, gloss
 
 
 @pytest.mark.parametrize(

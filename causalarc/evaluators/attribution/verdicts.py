@@ -6,6 +6,7 @@ from itertools import groupby
 from typing import Any
 
 from causalarc.evaluators.attribution.dossier import Dossier, Shown, written
+from causalarc.evaluators.attribution.glosses import glossed_label
 from causalarc.evaluators.attribution.steps import MEANINGS, STEPS, label_named
 from causalarc.models.chat import Reply
 from causalarc.problems.pictures import image_part
@@ -29,7 +30,12 @@ Give your reasons briefly. Then end with one line: "Verdict:" followed by 1, 2, 
 _STEPS = "\n".join(f"{number}. {MEANINGS[step]}" for number, step in enumerate(STEPS, 1))
 WORDING = sha256((_BRIEF + _QUESTION + _STEPS).encode()).hexdigest()[:8]
 
-_VERDICT = re.compile(r"(?:\A|(?<=[.!] ))[\W_]{0,8}+(?:final )?verdict[ \t*_\"]*+(?::|is\b)(.*+)", re.IGNORECASE)
+_VERDICT = re.compile(
+    r"(?:\A|(?<=[.!] ))[\W_]{0,8}+(?:(?:so|thus|therefore|hence|overall),? [*_]*+)?(?:(?:the|my) [*_]*+)?(?:final )?"
+    r"verdict[ \t*_\"}]*+(?:[:=\u2013\u2014]|- |is\b)(.*+)",
+    re.IGNORECASE,
+)
+_LATEX = re.compile(r"\\(?:boxed|text|textbf|mathbf)(?=\{)")
 
 
 def question_for(dossier: Dossier) -> list[Message]:
@@ -55,9 +61,10 @@ def verdict_in(reply: Reply) -> str:
 
     An earlier one may be quoted from the trace, so only the last line counts.
     """
-    lines = [line for line in (finished_part(reply.text or "") or "").splitlines() if re.search(r"\w", line)]
+    text = _LATEX.sub("", finished_part(reply.text or "") or "")
+    lines = [line for line in text.splitlines() if re.search(r"\w", line)]
     if reply.lapse or not lines:
         return "unusable"
     said = _VERDICT.search(lines[-1]) or _VERDICT.match(" ".join(lines[-2:]))
-    label = label_named(said[1]) if said else None
+    label = (label_named(said[1]) or glossed_label(said[1])) if said else None
     return label if label in (*STEPS, "unclear") else "unusable"
