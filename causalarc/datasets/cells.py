@@ -41,3 +41,8 @@ def first_value(value: Any) -> Any:
     """Of an object or a list; None where there is none."""
     values = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
     return next(iter(values), None)
+
+
+def values_of(value: Any, kind: type) -> list[Any]:
+    """Those of an object that are of this kind. A loader looks at all, or a fault in the first would hide the file."""
+    return items(list(value.values()), kind) if isinstance(value, dict) else []

@@ -1,14 +1,19 @@
 """The JSON values in a file: its one document, or one to a line."""
 
+import json
+import re
+from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from typing import Any, NamedTuple
 
 from causalarc.datasets.tree import File
-from causalarc.errors import InputError
+from causalarc.errors import InputError, brief
 from causalarc.files import parse_json
 
 _BY_LINES = (".jsonl", ".ndjson")
+_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"')
 
 
 class Document(NamedTuple):
@@ -34,6 +39,23 @@ def documents(file: File) -> Iterator[Document]:
                 yield Document(place, value, ordinal=count)
     except InputError as error:
         yield Document(file.place, fault=_better(file) or str(error))
+
+
+def by_id(file: File, limit: int | None = None) -> Any:
+    """A document whose keys are tasks' ids. Of an id that is there twice, a parser would keep the last unnoticed."""
+    text = file.read_text(limit)
+    value = parse_json(text, file.place)
+    if not isinstance(value, dict):
+        return value
+    # The parser that shows each key is slow, so it runs only if an id is written twice anywhere.
+    written = Counter(json.loads(string[0]) for string in _STRING.finditer(text))
+    if any(written[name] > 1 for name in value):
+        seen: dict[str, Any] = {}
+        with suppress(RecursionError):
+            for name, content in json.loads(text, object_pairs_hook=list):
+                if seen.setdefault(name, content) != content:
+                    raise InputError(f"{file.place}: the id {brief(name)} is there twice, with different content")
+    return value
 
 
 def _has_a_value_per_line(file: File) -> bool:

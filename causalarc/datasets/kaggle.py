@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from causalarc.datasets.cells import first_value, items, looks_like_a_grid, round_whole_numbers
+from causalarc.datasets.documents import by_id
 from causalarc.datasets.loader import Entry, Loader
 from causalarc.datasets.records import NOT_A_TASK, arc_entry, is_a_task
 from causalarc.datasets.tree import File
@@ -81,10 +82,10 @@ def _is_answered(file: File) -> bool:
 
 
 def _joined(file: File, tags: dict[str, str]) -> Iterator[Entry]:
-    challenges = file.json()
+    challenges = by_id(file)
     whole = _has_outputs(challenges)
     other = None if whole else _solutions_for(file, challenges)
-    solutions = other.json() if other else {}
+    solutions = by_id(other) if other else {}
     if other and not isinstance(solutions, dict):
         raise InputError(f"{other.place}: not a solutions file, which maps each id to a list of grids")
     for name, task in sorted(challenges.items()):  # the order of keys must not change a fingerprint

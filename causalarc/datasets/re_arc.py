@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from causalarc.datasets.cells import first_value, round_whole_numbers
+from causalarc.datasets.cells import first_value, items, round_whole_numbers
 from causalarc.datasets.loader import Entry, Loader
 from causalarc.datasets.records import arc_entry
 from causalarc.datasets.tree import File
@@ -23,9 +23,8 @@ class ReArcLoader(Loader):
         self.demos, self.queries, self.tasks = demos, queries, tasks
 
     def claims(self, file: File) -> bool:
-        value = file.peek()
-        first = first_value(value) if isinstance(value, list) else None
-        return isinstance(first, dict) and any(isinstance(first.get(side), list) for side in ("input", "output"))
+        pairs = items(file.peek(), dict)
+        return any(isinstance(pair.get(side), list) for pair in pairs for side in ("input", "output"))
 
     def accompanies(self, file: File) -> bool:
         first = first_value(file.peek()) if file.stem.lower() == "metadata" else None

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from causalarc.datasets.cells import round_whole_numbers
+from causalarc.datasets.documents import by_id
 from causalarc.datasets.tree import File, Tree
 from causalarc.errors import InputError, brief
 from causalarc.grids.checks import Grid, grid_fault
@@ -20,7 +21,7 @@ def read_solutions(path: Path) -> dict[str, list[Grid]] | None:
     solutions: dict[str, list[Grid]] = {}
     places: dict[str, File] = {}
     for file in files:
-        document = file.json()
+        document = by_id(file)
         if not isinstance(document, dict):
             raise InputError(f"{file.place}: a solutions file is a JSON object from each task's id to a list of grids")
         for name, grids in document.items():

@@ -51,6 +51,14 @@ def test_images_come_before_programs_whichever_is_named(tmp_path):
     assert list(causalarc.load(folder)) == [kite]
 
 
+@pytest.mark.parametrize("name", ["ShapeBongard_V2_split (1).json", "lists/splits.json"])
+def test_a_split_file_serves_under_another_name(tmp_path, name):
+    write_images(tmp_path, "bd_kite_0000")
+    write_programs(tmp_path, "ff_nact2_0000")
+    write(tmp_path / name, SPLITS)
+    assert [task.tags["split"] for task in causalarc.load(tmp_path)] == ["test_bd", "train"]
+
+
 def test_a_zip_with_litter_reads_like_the_folder(tmp_path):
     root = write_bongard(tmp_path / "d" / "ShapeBongard_V2", SPLITS)
     write(tmp_path / "d" / "__MACOSX" / "hd" / "images" / "hd_thin_0000" / "1" / "0.png", b"fork")

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from causalarc.datasets.cells import items
 from causalarc.datasets.labels.acre_objects import COMP_IDS, TABLES, same_pattern, table_for, things_in
 from causalarc.datasets.loader import Entry, Loader
 from causalarc.datasets.tree import File
@@ -29,10 +30,7 @@ class AcreLoader(Loader):
     format = "acre"
 
     def claims(self, file: File) -> bool:
-        match file.peek():
-            case [[dict(panel), *_], *_]:
-                return "light_state" in panel
-        return False
+        return any("light_state" in panel for problem in items(file.peek(), list) for panel in items(problem, dict))
 
     def accompanies(self, file: File) -> bool:
         stem = file.stem.lower()
@@ -78,23 +76,23 @@ class _Config:
     def task(self, number: int, panels: Any) -> tuple[LabelTask, tuple[str, ...]]:
         if not isinstance(panels, list) or len(panels) != PANELS:
             raise InputError(f"a problem must be a list of {PANELS} panels")
-        items = [_item(index, panel) for index, panel in enumerate(panels)]
+        shown = [_item(index, panel) for index, panel in enumerate(panels)]
         scenes, images = self._beside("scenes", number, "json"), self._beside("images", number, "png")
         # Images go by position, and a renamed file may be a selection. Only scenes can show that they belong to it.
         unsure = bool(images) and self.renamed and len(scenes) < PANELS
-        for item, things in zip(items, self._things([_ids(panel) for panel in panels], scenes), strict=True):
+        for item, things in zip(shown, self._things([_ids(panel) for panel in panels], scenes), strict=True):
             item["things"] = things
         if len(images) == PANELS and not unsure:
             for index, file in images.items():
-                items[index]["image"] = image_in(file)
+                shown[index]["image"] = image_in(file)
         note = _GUESSED if self.regime == "Comp" and not self.split else None
         tags = {"dataset": "ACRE", "regime": self.regime, "split": self.split, "note": note}
         stem = self.file.stem if self.renamed else self.split
         record = {
             "id": "_".join(filter(None, ["ACRE", self.regime, stem, f"{number:06}"])),
             "kind": "acre",
-            "train": items[:TRIALS],
-            "test": items[TRIALS:],
+            "train": shown[:TRIALS],
+            "test": shown[TRIALS:],
             "tags": {name: value for name, value in tags.items() if value},
         }
         notice = _RENAMED.format(self.split) if unsure else _PARTIAL if 0 < len(images) < PANELS else None

@@ -34,23 +34,25 @@ class BongardLoader(Loader):
         """The problems that have images here, then those that only the action programs list."""
         lists, seen = Lists(), set()
         documents = [file for file in files if not _IMAGE.search(file.name)]
+        listings = list(filter(is_splits, documents))
+        renamed = listings[0] if len(listings) == 1 else None  # or moved, so that it is not found in its place
         for (*_, name), images in _by_problem(files).items():
             seen.add(name)
             first = next(iter(images.values()))
             programs = first.near(f"../../../{name[:2]}_action_programs.json")
-            split = lists.split_of(name, first.near(f"../../../../{SPLIT_FILE}"))
+            split = lists.split_of(name, first.near(f"../../../../{SPLIT_FILE}") or renamed)
             sides = lists.programs(programs).get(name)
             yield from lists.faults()
             yield self._entry(str(Path(first.place).parents[1]), name, images, sides, split)
         for file in filter(is_programs, documents):
-            splits = file.near(f"../{SPLIT_FILE}") or file.near(SPLIT_FILE)
+            splits = file.near(f"../{SPLIT_FILE}") or file.near(SPLIT_FILE) or renamed
             for name, sides in lists.programs(file).items():
                 if name not in seen:
                     seen.add(name)
                     place = f"{file.place}, problem {name}"
                     yield self._entry(place, name, _images_beside(file, name), sides, lists.split_of(name, splits))
             yield from lists.faults()
-        for file in filter(is_splits, documents):
+        for file in listings:
             absent = len(lists.splits(file).keys() - seen)
             yield from lists.faults()
             if not seen:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from causalarc.datasets.cells import items, values_of
 from causalarc.datasets.loader import Entry
 from causalarc.datasets.tree import File
 from causalarc.errors import InputError, brief
@@ -12,23 +13,15 @@ PROBLEM_ID = re.compile("(ff|bd|hd)_")
 SPLIT_FILE = "ShapeBongard_V2_split.json"
 
 
-def _values(file: File) -> list[Any]:
-    document = file.peek()
-    return list(document.values()) if isinstance(document, dict) else []
-
-
 def is_programs(file: File) -> bool:
-    match _values(file):
-        case [[[[[str(action), *_], *_], *_], *_], *_]:
-            return action.startswith(("line_", "arc_"))
-    return False
+    nested = values_of(file.peek(), list)
+    for _ in ("sides", "drawings", "shapes", "actions"):
+        nested = [inner for outer in items(nested, list) for inner in outer]
+    return any(action.startswith(("line_", "arc_")) for action in items(nested, str))
 
 
 def is_splits(file: File) -> bool:
-    match [value for value in _values(file) if value]:
-        case [[str(name), *_], *_]:
-            return bool(PROBLEM_ID.match(name))
-    return False
+    return any(PROBLEM_ID.match(name) for names in values_of(file.peek(), list) for name in items(names, str))
 
 
 class Lists:

@@ -7,7 +7,8 @@ from typing import Any
 
 import orjson
 
-from causalarc.datasets.cells import first_value
+from causalarc.datasets.cells import first_value, values_of
+from causalarc.datasets.documents import by_id
 from causalarc.datasets.kaggle import holds_answers
 from causalarc.datasets.loader import Entry, Loader
 from causalarc.datasets.published.grids import Inspector, intervention
@@ -50,10 +51,10 @@ class CausalPromptLoader(Loader):
     secondary = True
 
     def claims(self, file: File) -> bool:
-        levels = first_value(file.peek())
-        if not isinstance(levels, dict) or not levels or not levels.keys() <= _DEMOS.keys():
-            return False
-        return isinstance(first_value(levels), dict)
+        worlds = values_of(file.peek(), dict)
+        if any(key.startswith("Replicate ") for world in worlds for level in values_of(world, dict) for key in level):
+            return True
+        return any(world.keys() <= _DEMOS.keys() and isinstance(first_value(world), dict) for world in worlds[:1])
 
     def accompanies(self, file: File) -> bool:
         return holds_answers(file)
@@ -61,7 +62,7 @@ class CausalPromptLoader(Loader):
     def entries(self, files: Sequence[File]) -> Iterator[Entry]:
         for file in files:
             try:
-                for name, levels in _object(file.json(), file.place).items():
+                for name, levels in _object(by_id(file), file.place).items():
                     yield from self._of_one_world(f"{file.place}, task {name}", name, levels)
             except InputError as error:
                 yield Entry(file.place, fault=str(error))

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from causalarc.datasets.cells import first_value, items
+from causalarc.datasets.cells import first_value, items, values_of
+from causalarc.datasets.documents import by_id
 from causalarc.datasets.kaggle import holds_answers
 from causalarc.datasets.loader import Entry, Loader
 from causalarc.datasets.published.grids import LIMITS_NOTE, Inspector, intervention
@@ -29,11 +30,9 @@ class CausalTaskLoader(Loader):
 
     def claims(self, file: File) -> bool:
         value = file.peek()
-        task = first_value(value) if isinstance(value, dict) else None
-        if not isinstance(task, dict):
-            return False
-        demos = items(task.get("train"), dict)
-        return not _OWN_KEYS.isdisjoint(task) or any(not demo.keys().isdisjoint(_LISTS) for demo in demos)
+        # The first may be cut off before its pairs.
+        tasks = (task for task in values_of(value, dict) if "train" in task or task is first_value(value))
+        return any(map(_is_published, tasks))
 
     def accompanies(self, file: File) -> bool:
         return holds_answers(file)
@@ -41,7 +40,7 @@ class CausalTaskLoader(Loader):
     def entries(self, files: Sequence[File]) -> Iterator[Entry]:
         for file in files:
             try:
-                tasks = file.json(MAX_FILE)
+                tasks = by_id(file, MAX_FILE)
             except InputError as error:
                 yield Entry(file.place, fault=str(error))
                 continue
@@ -69,6 +68,11 @@ class CausalTaskLoader(Loader):
             "published": {key: value for key, value in {"graph": graph, "logic": logic}.items() if value},
         }
         return Entry(place, self.format, record, notices=inspector.notices(place, faults + more))
+
+
+def _is_published(task: dict[str, Any]) -> bool:
+    demos = items(task.get("train"), dict)
+    return not _OWN_KEYS.isdisjoint(task) or any(not demo.keys().isdisjoint(_LISTS) for demo in demos)
 
 
 def _demo(inspector: Inspector, demo: Any, where: str) -> dict[str, Any]:
