@@ -32,6 +32,11 @@ _OTHER_CASE = re.compile(r"\b(?:if|unless|only|had|were)\b")
 _JOINS = r"(?:[ ,;/|&(.\n-]|\d[\d.%)]*|answer ?:|\b(?:the|an?|it|is|be|else|also|then)\b)*+"
 _DOUBTS = r"\b(?:or|and|but|alternatively|otherwise|maybe|perhaps|possibly|could|might|may)\b"
 _DOUBT = re.compile(rf"(?:{_JOINS}{_DOUBTS})+{_JOINS}")
+_POSSIBLE = re.compile(r"[ ,;(.\n-]*(?:it )?(?:could|might|may) (?:be )?")
+_BLIND = re.compile(
+    r"(?:(?:\bcan ?not|n't|\bnot|able to) (?:see|view|access|open|process|analy[sz]e|tell what is in)|\bwithout)"
+    r"(?: seeing)?(?: the| these| any| your)? (?:images|pictures)(?= ?(?:[.,;:!\n]|$)| (?:you|directly|here|so|and)\b)"
+)
 _LIST = re.compile(r"(?:[ ,;/|&\n-]|\d[\d.%)]*|\(\d[\d.%]*\)|answer ?\d? ?:)*+")
 _OPENING = re.compile(r"(?:[ (>-]|\b(?:the|an?|it|is|clearly|definitely|probably|likely|most)\b)*+")
 _RETRACTED = re.compile(r"\b(?:wait|correction|on second thoughts?|actually(?=,? (?:no|it|i|the answer)\b))\b")
@@ -44,6 +49,7 @@ class Vocabulary:
 
     patterns: Mapping[str, str]
     idle: str  # words before and around a label that speak of the demonstrations, not of the question
+    undecided: str | None = None  # the label which says that each of the others is possible
 
     @cached_property
     def pattern(self) -> re.Pattern[str]:
@@ -74,7 +80,9 @@ def find_label(reply: str, words: Vocabulary) -> str | None:
                 return None if label in ruled_out else label
             if has_colon and marks is _MARKS[0]:
                 return _unmarked(text[mark.end() :], words)
-    return None if ruled_out else _unmarked(text, words)
+    label = None if ruled_out else _unmarked(text, words)
+    # One who cannot tell for want of the images has refused, and has not found that the trials leave it open.
+    return None if label and label == words.undecided and label not in text and _BLIND.search(text) else label
 
 
 def _is_supposed(mark: re.Match[str], sentence: re.Match[str] | None) -> bool:
@@ -158,7 +166,9 @@ def _hedged(text: str, place: int, words: Vocabulary) -> bool:
             between = near[first.end() : second.start()]
             # Reasoning may well end on another label just before the marked answer.
             reasoned = step < 0 and "answer" in between and not re.search(r"answer ?\d? ?: ?$", near[: first.start()])
-            if reasoned or not (_DOUBT.fullmatch(between) or _LIST.fullmatch(between)):
+            # "Undetermined. It could be on" explains the label, and offers no other.
+            explained = step > 0 and first.lastgroup == words.undecided and _POSSIBLE.fullmatch(between)
+            if reasoned or explained or not (_DOUBT.fullmatch(between) or _LIST.fullmatch(between)):
                 break
             index += step
             if found[index].lastgroup != found[at].lastgroup:

@@ -27,6 +27,7 @@ LIGHT_WORDS = Vocabulary(
     idle=r"(?:was|were|stayed|remained|turned|went|came) (?:on|off|lit|unlit)(?= (?:in|for|with|when)\b| ?[.,;])"
     r"|(?:put|placed|so|depends?|later|go|hold|hang|move|moving) on(?! or)|trial \d+ ?(?::|is|was) ?(?:on|off)"
     rf"|(?:could|might|may|can) be (?:either )?{_EITHER}|{_EITHER} (?:is|are)",
+    undecided="undetermined",
 )
 
 _GROUP = r"(?:images|examples|pictures|drawings|shapes|ones|samples|sets?|sides?|groups?|class(?:es)?|category)"

@@ -22,5 +22,5 @@ def test_the_commands_and_the_example(cli):
 def test_the_replies():
     page = page_of("labels")
     rows = re.findall(r"^\| `([^`]+)` \| (?:`(\w+)`|nothing) \|$", page, re.MULTILINE)
-    assert len(rows) == 8
+    assert len(rows) == 10
     assert [((SIDE if "positive" in reply else LIGHT).read(reply) or "") for reply, _ in rows] == [a for _, a in rows]
