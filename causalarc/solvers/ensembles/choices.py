@@ -19,6 +19,15 @@ _ORDINAL = re.compile(rf"\b(?:the )?({'|'.join(_ORDINALS)}) candidate\b")
 # A ranking that is set out as a numbered list, whose own numbers are not candidates.
 _ITEM = re.compile(r"^[ \t]*+\d++[.)][ \t]++(?:candidate\b|(?=\d++[ \t]*+$))", re.MULTILINE)
 _NEXT_ITEM = re.compile(r"(?<=\d)[ \t]*+\n\s*+(?=candidate\s*+#?+\d++[ \t]*+$)", re.MULTILINE)
+# The same in any style, with remarks: "Rank 1: Candidate 3 (fits)", or "Ranking: 1) 3, 2) 1".
+_RANKING = re.compile(r"\b(?:ranking\s*+:|(?=rank 1\b))")
+_PLACED = re.compile(
+    r"[\s,;]*+(?:-[ \t]*+)?+(?:rank |#)?+(?P<place>\d{1,6}+)(?:st|nd|rd|th)?+[ \t]*+"
+    r"(?:[-.):=\u2013\u2014][ \t]*+(?:candidate|option)[ \t]*+#?+|[.):][ \t]++(?=\d++[ \t]*+(?:[,;(]|\.?+$)))"
+    r"(?P<number>\d{1,6}+)(?!\w|\.\d|[ \t]*+(?:or\b|/))(?:[,;](?=[ \t]*+(?:rank |#)?+\d)|[^\n]*+)",
+    re.MULTILINE,
+)
+_LABEL = re.compile(r"\b(?:choice|answer) #?+(\d{1,6}+)\b")
 
 _AS_ASKED = re.compile(r"(?:choice|ranking)[\"']?+\s*+:")
 _DENIAL = re.compile(r"(?:n't|\b(?:not|never|cannot|second|third|next|other|worst))[\s-]*+\Z")
@@ -32,8 +41,25 @@ def find_choices(text: str, shown: int) -> list[int] | None:
     """The candidates' numbers, from 1 and best first. A number that no candidate has makes the reply unusable."""
     plain = re.sub(r"[*_`$\r]", "", text[-_LONGEST:].lower()).strip()
     plain = _ORDINAL.sub(lambda match: f"candidate {_ORDINALS.index(match[1]) + 1}", plain)
+    if len(set(_LABEL.findall(plain))) > 1:  # "Choice 1 is wrong. Choice 2 is right." only names them so
+        plain = _LABEL.sub(r"candidate \1", plain)
+    plain = _without_places(plain)
     numbers = _numbers(_NEXT_ITEM.sub(", ", _ITEM.sub("candidate ", plain)))
     return list(dict.fromkeys(numbers)) if numbers and all(1 <= number <= shown for number in numbers) else None
+
+
+def _without_places(text: str) -> str:
+    """The last ranking as a plain list, if its items are numbered 1, 2 and so on."""
+    for ranking in reversed(list(_RANKING.finditer(text))):
+        numbers: list[str] = []
+        end = ranking.end()
+        while (item := _PLACED.match(text, end)) and int(item["place"]) == len(numbers) + 1:
+            numbers.append(item["number"])
+            end = item.end()
+        # One item alone may be a choice and then a sentence: "Ranking: 1. Candidate 3 is too wide."
+        if len(numbers) > 1:
+            return f"{text[: ranking.start()]}ranking: {', '.join(numbers)}.{text[end:]}"
+    return text
 
 
 def _numbers(text: str) -> list[int]:
