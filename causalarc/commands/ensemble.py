@@ -9,10 +9,9 @@ from causalarc.commands.model_options import ModelOptions, parse_prices
 from causalarc.commands.output import conclude, print_plan
 from causalarc.commands.watching import LiveWatcher
 from causalarc.errors import InputError, brief
-from causalarc.evaluators.ensembles.combining import combination_of
+from causalarc.evaluators.ensembles.combining import combination_of, open_runs
 from causalarc.evaluators.rehearsal import rehearse
 from causalarc.evaluators.rescoring import limits_of
-from causalarc.evaluators.runs import Run
 from causalarc.models.chat import Model
 
 
@@ -54,7 +53,7 @@ def command(
     """
     if out is None and not dry_run:
         raise InputError("name a folder for the run with -o")
-    runs, reflector = [Run(folder) for folder in folders], _reflector(given, dry_run)
+    runs, reflector = open_runs(folders), _reflector(given, dry_run)
     runner = program_options.take_runner(given, runs[0].manifest.sandbox is not None, limits_of(runs[0]))
     prices = parse_prices(given["prices"], reflector.name if reflector else "")
     choices = {name: given[name] for name in ("weights", "evidence", "attempts", "order_seed", "name", "budget")}

@@ -77,6 +77,18 @@ def test_an_augarc_member_is_asked_at_every_turn_of_one_attempt(cli):
     assert (summary["attempts"], summary["ensemble"]["members"][0]["attempts"]) == (1, 3)
 
 
+def test_the_perceiver_exact_is_code_and_no_model(cli, monkeypatch):
+    with StubServer() as server:
+        monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+        monkeypatch.setenv("OPENAI_API_KEY", KEY)
+        Path("e.toml").write_text(
+            f'[[members]]\nmodel = "a"\nbase_url = "{server.url}"\nperceiver = {{ model = "exact" }}'
+        )
+        summary = cli("evaluate", write_tasks(1), "--solver", "e.toml", "--images", "-o", "run", "--json").json
+    assert [request.body["model"] for request in server.requests] == ["a"]
+    assert summary["ensemble"]["members"][0]["exact"]
+
+
 def test_a_failed_member_is_retried_on_resuming_and_no_other_is_asked_again(live):
     live.script = lambda r: failure(500) if r.body["model"] == "right" and "[[2,0]]" in r.prompt else answer(r)
     done = live.evaluate("--json")
@@ -117,10 +129,14 @@ MODEL = '[[members]]\nmodel = "m"\nbase_url = "http://127.0.0.1:9/v1"\n'
         (MODEL + f'api_key = "{KEY}"', "api_key_env"),
         (MODEL + f'api_key_env = "{KEY}"', "is not set"),
         (MEMBER + "[reflector]\nseed = 1", "reflector: it needs the name of a model"),
+        (MEMBER + '[reflector]\nmodel = "m"\nevidence = true', "reflector: evidence is the ensemble's: put it at"),
+        ('reflector = "m"\n' + MEMBER, 'reflector = { model = "NAME" }'),
+        (MODEL + "extra = { version = 2024-01-01 }", "member 1: extra is sent as JSON"),
+        (MODEL + 'perceiver = { model = "exact", seed = 1 }', "takes no other key"),
         ("order_seed = 1\n" + MEMBER, "goes with a [reflector]"),
         ("".join(f"[[{'.'.join(['members'] * n)}]]\n" for n in range(1, 12)), "at most 8 deep"),
     ],
-    ids=range(21),
+    ids=range(25),
 )
 def test_a_bad_file_gets_one_line(cli, text, words):
     write_tasks(1)

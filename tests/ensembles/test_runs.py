@@ -121,12 +121,15 @@ def test_runs_that_cannot_be_combined_are_refused(cli, three):
     Path("other.jsonl").write_text(Path("tasks.jsonl").read_text().replace("[[0, 0]]", "[[0, 1]]", 1))
     saved(cli, "other", (1, 1), source="other.jsonl")
     causalarc.evaluate("tasks.jsonl", "copy-input", "fewer", pairs=1)
+    causalarc.evaluate("tasks.jsonl", "copy-input", "shorter", limit=1)
     for arguments, words in [
         (["a", "other", "--vote"], "different data"),
         (["a", "fewer", "--vote"], "--pairs"),
         (["a", "./a", "--vote"], "twice"),
         (["a", "--vote"], "two or more"),
         (["a", "b.json", "--vote"], "not a run"),
+        (["a", "b.json", "--vote"], "--submission FILE -o RUN"),
+        (["a", "shorter", "--vote"], "--limit"),
         (["a", "b"], "either --vote"),
         (["a", "b", "--vote", "--weights", "1"], "one weight for each"),
         (["a", "b", "--vote", "--weights", "1,nan"], "above 0"),

@@ -22,8 +22,16 @@ def combine(
     runs: Sequence[Run | Path | str], out: Path | str, *, workers: int = 1, overwrite: bool = False, **choices: Any
 ) -> Run:
     """An ensemble of finished runs, with no new calls to their solvers. `choices` are those of `combination_of`."""
-    opened = [run if isinstance(run, Run) else Run(run) for run in runs]
-    return combination_of(opened, Path(out), **choices).run(Path(out), workers, overwrite)
+    return combination_of(open_runs(runs), Path(out), **choices).run(Path(out), workers, overwrite)
+
+
+def open_runs(runs: Sequence[Run | Path | str]) -> list[Run]:
+    for run in runs:
+        if not isinstance(run, Run) and Path(run).is_file():
+            raise InputError(
+                f"{run}: not a run, which is a folder; save a submission as one: score SOURCE --submission FILE -o RUN"
+            )
+    return [run if isinstance(run, Run) else Run(run) for run in runs]
 
 
 def combination_of(
@@ -76,7 +84,8 @@ def _refuse_other_data(first: Run, run: Run) -> None:
     ours, theirs = first.manifest, run.manifest
     if ours.fingerprint != theirs.fingerprint:
         data = [f"{manifest.source}, fingerprint {manifest.fingerprint}" for manifest in (theirs, ours)]
-        raise InputError(f"{run.path}: it is on different data ({data[0]}) from {first.path} ({data[1]})")
+        hint = "; check --limit, and whether the source has changed" * (ours.source == theirs.source)
+        raise InputError(f"{run.path}: it is on different data ({data[0]}) from {first.path} ({data[1]}){hint}")
     for name in _DECIDE_THE_PROBLEMS:
         if ours.prompts.get(name) != theirs.prompts.get(name):
             raise InputError(f"{run.path}: its problems differ from those of {first.path}, in --{name}")

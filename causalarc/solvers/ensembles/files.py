@@ -1,5 +1,6 @@
 """Makes an ensemble from the TOML file that describes it."""
 
+import json
 import os
 import tomllib
 from collections.abc import Iterator
@@ -19,6 +20,7 @@ from causalarc.sandbox.runner import Runner
 from causalarc.solvers.augarc import AugArc
 from causalarc.solvers.ensembles.members import Member
 from causalarc.solvers.ensembles.solver import Ensemble
+from causalarc.solvers.perceivers import ExactPerceiver, PerceiverSpec
 from causalarc.solvers.registry import as_solver, is_search, repairing
 from causalarc.solvers.two_stage import TwoStage
 
@@ -109,10 +111,18 @@ class _Builder:
         model = self._model(table)
         solver = repairing(model, table["repair"], self.runner, ["ps"]) if table.get("repair") else as_solver(model)
         if "perceiver" in table:
-            return TwoStage(solver, self._helper(table, "perceiver"), table.get("descriptions_only", False))
+            return TwoStage(solver, self._perceiver(table), table.get("descriptions_only", False))
         if "descriptions_only" in table:
             raise InputError("descriptions_only goes with a perceiver")
         return solver
+
+    def _perceiver(self, table: dict[str, Any]) -> PerceiverSpec:
+        """As on the command line, `exact` is code and no model's name."""
+        if str(table["perceiver"].get("model")).strip().lower() != ExactPerceiver.name:
+            return self._helper(table, "perceiver")
+        if len(table["perceiver"]) > 1:
+            raise InputError('perceiver: model = "exact" describes by code, and takes no other key')
+        return ExactPerceiver()
 
     def _helper(self, table: dict[str, Any], role: str) -> Model:
         with _at(role):
@@ -124,6 +134,10 @@ class _Builder:
         if not name.removeprefix(PREFIX):
             raise InputError("it needs the name of a model")
         sampling = {key: table[key] for key in _SAMPLING if key in table}
+        try:
+            json.dumps(table.get("extra"), allow_nan=False)
+        except (TypeError, ValueError):
+            raise InputError("extra is sent as JSON, which has no dates, times, nan or inf; put it in quotes") from None
         traffic = Traffic(**{key.replace("rpm", "per_minute"): table[key] for key in _TRAFFIC if key in table})
         if name.startswith(PREFIX):
             for key in _SERVER.keys() & table.keys():
@@ -150,10 +164,14 @@ def _check(table: dict[str, Any], kinds: dict[str, Any]) -> None:
     for key, value in table.items():
         if key.lower().replace("-", "_") in ("api_key", "key", "token"):
             raise InputError("a key does not belong in a file: name its environment variable with api_key_env")
+        if key not in kinds and key in ("evidence", "order_seed", "format"):
+            raise InputError(f"{key} is the ensemble's: put it at the top of the file, above the first [table]")
         if key not in kinds:
             raise InputError(unknown("key", key, kinds))
         if kinds[key] is float and type(value) is int and abs(value) < 2**63:
             table[key] = float(value)  # as the command line has it, so that both share the cache
+        elif key in ("reflector", "perceiver") and type(value) is not dict:
+            raise InputError(f'{key} must be one table, such as {key} = {{ model = "NAME" }}')
         elif type(value) is not kinds[key]:
             raise InputError(f"{key} must be {_TYPES.get(kinds[key], 'tables, each under [[members]]')}")
 
