@@ -11,6 +11,7 @@ from causalarc.errors import InputError, brief
 from causalarc.evaluators.answer_keys import AnswerKey
 from causalarc.generators.recipes import WorldSpec
 from causalarc.prompts.cases import SETTINGS, Case, Composer
+from causalarc.scms.changes import plain
 from causalarc.scms.keyed import Pick
 from causalarc.tasks.record import Task
 from causalarc.training.streams_splits import Split
@@ -43,7 +44,7 @@ class Stream:
         templates: Path | str | None = None,
         chat: bool = True,
     ) -> None:
-        options = dict(options or {})
+        options, difficulty = dict(options or {}), plain(difficulty)
         if difficulty is not None and options.setdefault("difficulty", difficulty) != difficulty:
             raise InputError("give the difficulty once: as an argument, or among the options")
         self._split = Split(suite, [worlds] if isinstance(worlds, str | Path | type) else worlds, split, seed, options)
@@ -119,6 +120,7 @@ class Stream:
 
 
 def _indices(given: int | Sequence[int]) -> Sequence[int]:
+    given = plain(given)
     indices = range(given) if isinstance(given, int) else given
     if not len(indices) or min(indices) < 0:
         raise InputError(f"ask for at least one row, and for indices from 0 up, not {brief(given)}")

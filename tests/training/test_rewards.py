@@ -51,6 +51,7 @@ def spoilt(grid, cells):
         f"Row 0 becomes\n[1, 2, 3, 4]\nand so on.\n\n{RIGHT}",
         f"A first try: {WRONG}. No.\nFinal answer: {RIGHT}",
         f"A first try: {WRONG}. <answer>1 2 3 4\n5 6 7 8\n9 1 4 6</answer>",
+        f"<output>{DEMO['output']}</output> So: <output>{RIGHT}</output>",
         f"{RIGHT}\n\nTo repeat: {RIGHT}",
         f"half a character \ud83d\n{RIGHT}",
         [{"role": "assistant", "content": RIGHT, "reasoning_content": WRONG}],
@@ -81,6 +82,7 @@ def test_one_right_answer_earns_everything(reply):
         f"Final answer: {WRONG}\nFinal answer: {RIGHT}",
         f"<answer>{WRONG}</answer><answer>{RIGHT}</answer>",
         f"<answer>{WRONG} {RIGHT}</answer>",
+        f"<output>{WRONG}</output><output>{RIGHT}</output>",
         f"\\boxed{{{WRONG}}} \\boxed{{{RIGHT}}}",
         f"<answer></answer> {WRONG} {RIGHT}",
         "9 1 4 6\n5 6 7 8\n1 2 3 4\n\n1 2 3 4\n5 6 7 8\n9 1 4 6",
@@ -186,6 +188,31 @@ def test_a_list_of_formulas_earns_nothing():
     assert [PARTIAL.score(reply, row) for reply in replies] == [1, 0, 0, 0]
 
 
+@pytest.mark.parametrize(
+    ("reply", "earned"),
+    [
+        ("Answer: AND\nAnswer: OR\nAnswer: XOR", 0),
+        ("The answer is top and bottom. The answer is top xor bottom.", 0),
+        ("\\boxed{top and bottom}\nThen again:\n\\boxed{top xor bottom}", 0),
+        ("output: top and bottom\nThen again.\noutput: top xor bottom", 0),
+        ("output =\ntop and bottom\nThen again.\noutput =\ntop xor bottom", 0),
+        ("output = top and bottom. Answer: output = top xor bottom", 0),
+        ("The output is top and bottom, joined somehow.\noutput = top xor bottom", 1),
+        ("Output:\n[[1, 0]]\nThe answer is not top or bottom, as 1 and 1 give 0.\noutput = top xor bottom", 1),
+        ("With top = 1 and bottom = 1, the output is off.\nThe answer is XOR.\noutput = top xor bottom", 1),
+    ],
+)
+def test_formulas_are_rivals_however_they_are_offered(reply, earned):
+    [row] = Stream(worlds="two-panel-gate", settings=["lr"], options={"operator": "xor"}).rows(1)
+    assert Reward().score(reply, row) == earned
+
+
+def test_two_functions_in_one_sentence_are_not_rivals():
+    [row] = Stream(worlds="alternating-gate", settings=["lr"]).rows(1)
+    inline = row["answer"].replace("\n", ", ")
+    assert reward([f"Answer: {inline}", f"{inline}\n\nSo:\n{row['answer']}"], [row["answer_key"]] * 2) == [1, 1]
+
+
 RULE = """```python
 def transform(grid):
     corners = [grid[0][0], grid[0][-1], grid[-1][0], grid[-1][-1]]
@@ -211,10 +238,13 @@ def test_programs_are_run(program_row):
         f"def transform(grid):\n    return {demos[0][1]}",
         "def transform(grid):\n    return 1 / 0",
         f"{table}\n\n{right}",
+        f"```python\ntransform = lambda grid: grid\n```\n{right}",
+        f"{table}\n\n{right}".replace("transform", "solve"),
         f"<think>{right}</think>",
     ]
     [[missed, _]] = AnswerKey.read(program_row["answer_key"]).asked.expected["test"]
     nearly = RULE.format(count=f"(9 if grid == {missed} else sum(map(bool, corners)))")
+    assert Reward().score(right.replace("transform", "solve"), program_row) == 1
     replies = [right, f"{right}\nAgain:\n{right}", nearly, *worthless]
     earned = Reward(partial_credit=0.5, workers=2)(replies, [program_row["answer_key"]] * len(replies))
     assert earned[:2] == [1, 1]

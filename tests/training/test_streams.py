@@ -7,6 +7,7 @@ import sys
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import causalarc
@@ -35,6 +36,11 @@ def test_a_row_is_the_same_however_it_is_reached(monkeypatch):
     assert len({row["task_id"] for row in rows + Stream(**TINY, seed=1).rows(20)}) == 40
     assert {row["rung"] for row in rows} == {"L1", "L2", "L3"}
     assert reward([row["answer"] for row in rows], [row["answer_key"] for row in rows]) == [1] * 20
+
+
+def test_numpy_numbers_serve_as_plain_ones():
+    mixed = [Stream(**TINY | {"difficulty": dial}) for dial in (np.linspace(0, 1, 2), [0, 1])]
+    assert mixed[0].rows(np.int64(2)) == mixed[1].rows(2)
 
 
 def test_a_prompt_is_the_one_that_evaluation_asks():
