@@ -8,6 +8,7 @@ from causalarc.evaluators.records import Asked, Result, Usage, Verdict
 from causalarc.grids.checks import Grid
 
 # These tags have a meaning of their own. Every other tag with a simple value gives a breakdown.
+_CEILING_ROUNDING = 5e-7  # a certificate keeps six digits, and three of its thirds must still make one
 _NOT_LABELS = ("rule", "ceiling", "apart", "note", "release")
 
 
@@ -52,6 +53,13 @@ class Mark:
     def ceiling(self) -> float | None:
         """A ceiling holds only for the evidence that it was computed on."""
         return None if self.uncertified else self.tags.get("ceiling")
+
+    def ceiling_with(self, attempts: int) -> float | None:
+        """Each further attempt is another guess, and can add no more than the best guess is worth."""
+        if self.ceiling is None:
+            return None
+        certain = attempts * (self.ceiling + _CEILING_ROUNDING) >= 1
+        return 1.0 if certain else attempts * self.ceiling
 
 
 def labels_of(asked: Asked) -> dict[str, str]:

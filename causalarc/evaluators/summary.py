@@ -60,9 +60,8 @@ def _by_column(tally: Tally, attempts: int) -> dict[str, Any]:
 def _with_bounds(tally: Tally, attempts: int) -> dict[str, Any]:
     """With what could be scored without the rung's evidence, and without any rule."""
     found = scores(tally) | {"clusters": len(np.unique(tally.cluster))}
-    # Each further attempt is another guess, and can add no more than the best guess is worth.
     if bounded := tally.where(lambda mark: mark.ceiling is not None):
-        ceilings = np.minimum(1.0, attempts * bounded.each(lambda mark: mark.ceiling))
+        ceilings = bounded.each(lambda mark: mark.ceiling_with(attempts))
         found |= {"ceiling": fmean(ceilings), "ceiling_n": len(ceilings)}
     if uncertified := tally.where(lambda mark: mark.uncertified):
         found["uncertified"] = len(uncertified)

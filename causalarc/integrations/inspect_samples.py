@@ -34,7 +34,7 @@ def _sample(case: Case, attempts: int) -> Sample:
         "cluster": " ".join(mark.cluster),
         "apart": mark.apart,
         # Each further attempt is another guess.
-        "ceiling": None if mark.ceiling is None else min(1.0, attempts * mark.ceiling),
+        "ceiling": mark.ceiling_with(attempts),
         "shortcuts": dict(mark.shortcuts),
         "attempts": attempts,
         "answer_key": key.model_dump_json(),

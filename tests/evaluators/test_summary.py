@@ -42,6 +42,7 @@ def test_a_ceiling_comes_only_from_certified_prompts_and_grows_with_attempts(sum
     )
     assert "ceiling" not in found["by_rung"]["L3"]
     assert summary(problems, attempts=3)["by_rung"]["L2"]["ceiling"] == (0.75 + 1) / 2
+    assert summary([problem(1, "L2", True, ceiling=0.333333)], attempts=3)["by_rung"]["L2"]["ceiling"] == 1
 
 
 def test_the_best_shortcut_is_one_shortcut_and_not_the_best_for_each_problem(summary):
