@@ -169,6 +169,8 @@ def test_any_text_gives_a_rectangle_or_nothing(texts):
         ("<think>a</think>[[8]]<think>but [[6]]", None, None, "truncated"),
         ("<think>say <reasoning>a</reasoning> then [[6]]", None, None, "truncated"),
         ("[[8]] <reasoning>not [[6]]</reasoning>", None, [[8]], None),
+        ("\u25c1think\u25b7[[6]]\u25c1/think\u25b7", None, None, "unreadable"),
+        ("[[8]] <seed:think>not [[6]]</seed:think>", None, [[8]], None),
         ("[THINK][[6]]", None, None, "truncated"),
         ("<|channel|>analysis<|message|>[[6]]<|end|><|channel|>final<|message|>[[8]]", None, [[8]], None),
         (None, None, None, "unreadable"),

@@ -2,10 +2,11 @@
 
 import re
 
-_NAMES = "think|thinking|thought|reasoning|scratchpad"
+_NAMES = r"(?:\w{1,16}:)?(?:think|thinking|thought|reasoning|scratchpad)"
+_LEFT, _RIGHT = r"[<\u25c1]", r"[>\u25b7]"  # some models write triangles
 _MARK = re.compile(
-    rf"(?P<open><(?:{_NAMES})>|\[THINK\]|<\|channel\|>analysis|<\|begin_of_thought\|>)"
-    rf"|</(?:{_NAMES})>|\[/THINK\]|<\|channel\|>final(?:<\|message\|>)?|<\|end_of_thought\|>",
+    rf"(?P<open>{_LEFT}{_NAMES}{_RIGHT}|\[THINK\]|<\|channel\|>analysis|<\|begin_of_thought\|>)"
+    rf"|{_LEFT}/{_NAMES}{_RIGHT}|\[/THINK\]|<\|channel\|>final(?:<\|message\|>)?|<\|end_of_thought\|>",
     re.IGNORECASE,
 )
 
