@@ -19,13 +19,16 @@ _LINES: dict[str, dict[str, Any]] = {
     "best shortcut": {"color": FAINT, "linestyle": (0, (1, 1.3)), "linewidth": 1.7},
 }
 _LONGEST_LABEL = 75
+_LETTERS_AN_INCH = 15  # in the caption
 
 
 def ladder_chart(runs: Sequence[Run], suffix: str = ".svg") -> bytes:
     """One panel for each rung, or setting that has none, and one bar in it for each run."""
     splits = [(run.summary["total"] or {}).get("split", {}) for run in runs]
     columns = [c for c in side_by_side.overview(runs).columns if any(c in split for split in splits)] or ["L3"]
-    figure = Figure((2.2 + 2.8 * len(columns), 1.35 + 0.42 * len(runs)), layout="constrained")
+    width = 2.2 + 2.8 * len(columns)
+    sources = fill("; ".join(dict.fromkeys(captions.data(run)[:400] for run in runs)), int(width * _LETTERS_AN_INCH))
+    figure = Figure((width, 1.35 + 0.42 * len(runs) + 0.13 * sources.count("\n")), layout="constrained")
     panels = figure.subplots(1, len(columns), sharey=True, squeeze=False)[0]
     drawn: dict[str, None] = {}
     for axes, column in zip(panels, columns, strict=True):
@@ -37,7 +40,6 @@ def ladder_chart(runs: Sequence[Run], suffix: str = ".svg") -> bytes:
     handles += [Line2D([], [], label=name, **style) for name, style in _LINES.items() if name in drawn]
     if any(run.summary["uncertified"] for run in runs):
         handles.append(Line2D([], [], linestyle="", label="§ some prompts are not certified"))
-    sources = "; ".join(dict.fromkeys(map(captions.data, runs)))[:150]
     legend = figure.legend(
         handles=handles, loc="outside lower center", ncols=len(handles), frameon=False, fontsize=8.5, title=sources
     )

@@ -116,6 +116,11 @@ def test_the_terminal_and_the_charts_keep_a_name_as_text(hostile, cli):
     assert ET.fromstring(ladder_chart(hostile)).find(".//{*}b") is None
 
 
+def test_the_chart_names_the_data_of_every_run(tmp_path):
+    runs = [write_run(tmp_path / f"run{k}", ladder(), fingerprint=f"f00d{k}") for k in range(6)]
+    assert re.findall(rb"f00d(\d)", ladder_chart(runs)) == [b"0", b"1", b"2", b"3", b"4", b"5"]
+
+
 def test_no_file_is_written_if_any_is_refused(hostile, cli):
     Path("old.md").write_text("mine")
     cli("report", "run", "-o", "new.csv", "-o", "old.md").refused("old.md", "--overwrite")
