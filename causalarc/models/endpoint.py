@@ -24,7 +24,7 @@ OPENAI = "https://api.openai.com/v1"
 NO_KEY = "none"  # given as the key, it keeps that of the environment from being sent
 _SHORTEST_KEY = 8  # anything shorter is a placeholder, and blotting it out would garble the text
 _KEY_HINTS = {"": "; OPENAI_API_KEY is not set", NO_KEY: "; no key was named for this second endpoint"}
-_BLIND = "Choose a model that can, or let it read a --perceiver's words with --descriptions-only"
+_BLIND = "Choose a model that can; only a reasoner can do without, given --perceiver and --descriptions-only"
 
 
 class Endpoint(MeteredModel):
