@@ -1,9 +1,14 @@
+from importlib.util import find_spec
+
 import pytest
 
 
 @pytest.fixture(autouse=True)
 def _offline(monkeypatch, tmp_path_factory):
     """No package may look anything up, or write among the developer's own files."""
+    if find_spec("huggingface_hub"):
+        # Its import reads the environment once and for all, so that comes first: later tests download models.
+        monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     for name in ("HF_HUB_OFFLINE", "HF_DATASETS_OFFLINE", "HF_HUB_DISABLE_TELEMETRY"):
         monkeypatch.setenv(name, "1")
     home = tmp_path_factory.mktemp("home")
@@ -18,5 +23,4 @@ def load_dataset(monkeypatch, tmp_path):
 
     monkeypatch.setattr("datasets.config.HF_HUB_OFFLINE", True)
     monkeypatch.setattr("datasets.config.HF_DATASETS_CACHE", tmp_path / "home" / "datasets")
-    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     return datasets.load_dataset
