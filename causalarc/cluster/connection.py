@@ -1,10 +1,11 @@
 """Calls functions on the workers of a Dask cluster."""
 
+import asyncio
 import logging
 import pickle
 import sys
 from collections.abc import Callable
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from functools import lru_cache
 from io import BytesIO
 from threading import Lock
@@ -90,9 +91,15 @@ class Cluster:
         if not self.address.strip():  # Dask would take that as a wish for a cluster of its own
             raise InputError("--scheduler needs an address, such as tcp://127.0.0.1:8786")
         try:
+            with ThreadPoolExecutor(1) as thread:  # this one may have a running event loop
+                thread.submit(asyncio.run, _probe(self.address)).result()
             client = Client(self.address, timeout=_CONNECT_SECONDS, set_as_default=False)  # type: ignore[no-untyped-call]
-        except (OSError, ValueError, TypeError, RuntimeError) as error:
-            raise InputError(f"--scheduler {brief(self.address)}: no Dask scheduler answers there ({error})") from None
+        except Exception as error:  # another kind of server may send anything
+            cause = str(error) or f"no reply in {_CONNECT_SECONDS} s"
+            raise InputError(
+                f"--scheduler {brief(self.address)}: no Dask scheduler answers there ({cause}); "
+                "give the address that it prints after `Scheduler at`"
+            ) from None
         try:
             self._check(client)
         except BaseException:
@@ -115,6 +122,20 @@ class Cluster:
             self._notice(f"The scheduler at {self.address} has no workers yet; waiting for one.")
         elif max(client.nthreads().values(), default=1) > 1:
             self._notice("Note: the threads of a worker share one core here; start workers with --nthreads 1.")
+
+
+async def _probe(address: str) -> None:
+    """A Client waits for ever on a port that is silent, as a dashboard's is; and one that fails hangs at exit."""
+    import dask
+    from distributed import Security, rpc
+
+    if dask.config.get("distributed.client.security-loader", None):  # only a Client can get those credentials
+        return
+    credentials = Security().get_connection_args("client")  # type: ignore[no-untyped-call]
+    async with rpc(address, connection_args=credentials) as server:  # type: ignore[no-untyped-call]
+        identity = await asyncio.wait_for(server.identity(), _CONNECT_SECONDS)
+    if "workers" not in identity:
+        raise ValueError(f"it is a {str(identity.get('type')).lower()}")
 
 
 def _other_release(place: str, found: str | None, wanted: str) -> str:

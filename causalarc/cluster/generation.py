@@ -22,11 +22,13 @@ def make_here(plan: Plan, folder: ShardFolder, shards: Sequence[Shard], workers:
 
 
 def make_on(cluster: Cluster, plan: Plan, folder: ShardFolder, shards: Sequence[Shard]) -> Generator[Shard]:
-    job = cluster.pack(partial(_make_on_worker, plan, folder))
+    write, send = cluster.pack(partial(_make_on_worker, plan, folder)), cluster.pack(partial(_lines, plan))
 
     def make(shard: Shard) -> Shard:
         try:
-            lines = cluster.call(job, shard)
+            lines = cluster.call(write, shard)
+            if lines is None and not folder.has(shard):  # what the worker sees is a copy, on a disk of its own
+                lines = cluster.call(send, shard)
         except WorkerDiedError as error:
             raise InputError(f"{shard.name}: {error} The same command resumes") from None
         if lines is not None:
@@ -40,6 +42,10 @@ def make_on(cluster: Cluster, plan: Plan, folder: ShardFolder, shards: Sequence[
 def _make_on_worker(plan: Plan, folder: ShardFolder, shard: Shard) -> bytes | None:
     """A worker that sees the folder writes there itself. Any other sends its shard back."""
     if not folder.is_here():
-        return b"".join(stream_lines(plan, shard.indices))
+        return _lines(plan, shard)
     folder.write(shard, stream_lines(plan, shard.indices))
     return None
+
+
+def _lines(plan: Plan, shard: Shard) -> bytes:
+    return b"".join(stream_lines(plan, shard.indices))

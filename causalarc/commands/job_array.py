@@ -15,8 +15,12 @@ def do_share(evaluation: Evaluation, out: Path, text: str, workers: int, overwri
     if overwrite:
         raise InputError("--overwrite does not go with --shard, since each job would wipe the others' work")
     share = Share.parse(text)
-    with LiveWatcher() as watcher:
-        run = evaluation.run_share(out, share, workers, watcher)
+    try:
+        with LiveWatcher() as watcher:
+            run = evaluation.run_share(out, share, workers, watcher)
+    except InputError as error:  # the usual advice would only be refused
+        error.args = (str(error).replace("or pass --overwrite", "or remove that run"),)
+        raise
     if not (left := len(run.tally.where(lambda mark: mark.error == NOT_RUN))):
         return conclude(run, as_json)
     failed = run.tally.each(lambda mark: mark.error is not None, bool)[share.index :: share.jobs]

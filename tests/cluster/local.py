@@ -23,7 +23,7 @@ def wait_until(holds, seconds=120):
 
 class LocalCluster:
     def __init__(self, folder):
-        self._folder, self.workers = folder, []
+        self.folder, self.workers = folder, []
         file = folder / "scheduler.json"
         self.scheduler = self._start("scheduler", "--port", "0", "--scheduler-file", file)
         wait_until(lambda: file.exists() and file.read_text().rstrip().endswith("}"))
@@ -31,9 +31,9 @@ class LocalCluster:
 
     def _start(self, *arguments):
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-        environment = os.environ | {"OPENBLAS_NUM_THREADS": "1", "DASK_TEMPORARY_DIRECTORY": str(self._folder)}
+        environment = os.environ | {"OPENBLAS_NUM_THREADS": "1", "DASK_TEMPORARY_DIRECTORY": str(self.folder)}
         environment["DASK_DISTRIBUTED__WORKER__PROFILE__ENABLED"] = "False"  # as the manual advises
-        return subprocess.Popen([*_DASK, *arguments, *_LOOPBACK], cwd=self._folder, env=environment, **quiet)
+        return subprocess.Popen([*_DASK, *arguments, *_LOOPBACK], cwd=self.folder, env=environment, **quiet)
 
     def scale(self, n):
         """No nanny, so a worker that is killed stays dead."""
@@ -61,6 +61,10 @@ class LocalCluster:
 
         with self._client() as client:
             client.run(on_worker)
+
+    def worker_address(self):
+        with self._client() as client:
+            return next(iter(client.nthreads()))
 
     def kill_a_worker(self):
         """The others then go on at full speed."""

@@ -105,7 +105,7 @@ def test_an_array_of_evaluations_scores_as_one_process_does(cli, task_file):
     first = cli(*command, "-o", "array", "--shard", "2/2")
     assert (first.status, first.json) == (0, {"shard": "2/2", "n": 12, "unfinished": 0, "not_run": 12})
     assert causalarc.Run("array").summary["errors"] == 12
-    cli(*command, "-o", "array", "--shard", "1/2", "--attempts", 2).refused("differs in its attempts")
+    cli(*command, "-o", "array", "--shard", "1/2", "--attempts", 2).refused("its attempts", "or remove that run")
     assert cli(*command, "-o", "array", "--shard", "1/2").json == cli(*command, "-o", "one").json
     assert not list(Path("array").glob("shard-*"))
 

@@ -1,5 +1,6 @@
 import re
 import shlex
+import shutil
 import signal
 import socket
 import subprocess
@@ -68,10 +69,13 @@ def test_a_killed_worker_and_an_interrupt_lose_nothing(cli, cluster):
     assert joined() == Path("whole.jsonl").read_bytes()
 
 
-def test_workers_need_not_see_the_folder(cli, cluster):
+@pytest.mark.parametrize("copied", [False, True], ids=["nothing", "a copy"])
+def test_workers_need_not_see_the_folder(cli, cluster, copied):
     plan = make_plan(worlds=["corner-echo"])
     folder = ShardFolder(Path("shards"), plan, range(7), 3)
     folder.prepare()
+    if copied:
+        shutil.copytree("shards", cluster.folder / "shards")
     # In each process this link leads to its own working folder, and the workers have another.
     folder.path = Path("/proc/self/cwd/shards")
     remote = Cluster(cluster.address)
@@ -128,13 +132,20 @@ def test_another_release_is_refused(cli, cluster, monkeypatch):
     cli(*GENERATE, "--scheduler", cluster.address, "-o", "shards").refused(causalarc.__version__, "install 99")
 
 
-def test_a_scheduler_that_is_not_there(cli, monkeypatch):
+@pytest.mark.parametrize("silent", [False, True], ids=["closed", "silent"])
+def test_a_scheduler_that_is_not_there(cli, monkeypatch, silent):
     monkeypatch.setattr("causalarc.cluster.connection._CONNECT_SECONDS", 0.3)
-    with socket.socket() as closed:
-        closed.bind(("127.0.0.1", 0))
-        address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
+    with socket.socket() as port:
+        port.bind(("127.0.0.1", 0))
+        if silent:
+            port.listen()
+        address = f"tcp://127.0.0.1:{port.getsockname()[1]}"
         cli(*GENERATE, "--scheduler", address, "-o", "shards").refused(address, "no Dask scheduler")
     assert not Path("shards").exists()
+
+
+def test_a_workers_address_is_not_taken_for_the_schedulers(cli, cluster):
+    cli(*GENERATE, "--scheduler", cluster.worker_address(), "-o", "shards").refused("it is a worker", "Scheduler at")
 
 
 @needs("numba")
