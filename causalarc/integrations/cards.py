@@ -64,6 +64,10 @@ _FOREIGN = "\nSome tasks come from another dataset, whose licence and credit sti
 _RELEASE = "\nIt holds tasks of a frozen benchmark. Do not train on it.\n"
 
 
+def is_card(page: bytes) -> bool:
+    return b"| written by | causalarc " in page
+
+
 class Card:
     """`source` is the bare name of what was exported, and `options` are the other words of the command."""
 

@@ -10,7 +10,7 @@ from causalarc.datasets.columns import row_of, schema
 from causalarc.errors import InputError, brief
 from causalarc.extras import require
 from causalarc.files import atomic_write, refuse_existing
-from causalarc.integrations.cards import DATA, Card
+from causalarc.integrations.cards import DATA, Card, is_card
 from causalarc.tasks.labelled import AnyTask
 
 CARD = "README.md"
@@ -49,10 +49,11 @@ def _refuse_other(out: Path, overwrite: bool) -> None:
     """Only an earlier export is ever replaced: any other README is someone's own."""
     if out.exists() and not out.is_dir():
         raise InputError(f"{out}: it is a file; name a folder, or a file that ends in .parquet")
+    page = out / CARD
+    if page.exists() and not ((out / DATA).exists() and page.is_file() and is_card(page.read_bytes())):
+        raise InputError(f"{out}: it holds a {CARD} that is not of an export; choose another folder")
     if (out / DATA).exists() and not overwrite:
         refuse_existing(out)
-    if (out / CARD).exists() and not (out / DATA).exists():
-        raise InputError(f"{out}: it holds a {CARD} that is not of an export; choose another folder")
 
 
 def _write(tasks: Iterable[AnyTask], file: IO[bytes], card: Card) -> None:

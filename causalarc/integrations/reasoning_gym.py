@@ -59,7 +59,7 @@ class CausalArcDataset(ProceduralDataset):  # type: ignore[misc]
         return stream
 
     def __getitem__(self, idx: int) -> dict[str, Any]:
-        ready = self._ready
+        ready, idx = self._ready, int(idx)  # a sampler may give one of numpy's, which is not JSON
         if idx not in ready:
             # Reading ahead pays only for a reader that goes in order.
             wanted = range(idx, max(idx + 1, min(idx + _READ_AHEAD, self.size)) if idx - 1 in ready else idx + 1)

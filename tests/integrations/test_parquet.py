@@ -164,6 +164,8 @@ def test_nothing_is_lost_or_left_behind(cli, export, task_file):
     ]
     assert (Path("set/tasks.parquet").read_bytes(), Path("README.md").read_text()) == (before, "mine")
     assert len(list(causalarc.load(export(task_file, "set", "--overwrite")))) == 8
+    export(task_file, "tasks.parquet")
+    refused(task_file, ".", "--overwrite", words="not of an export")
 
 
 def test_it_is_read_however_it_was_packed_or_named(export, task_file, tasks):

@@ -2,6 +2,7 @@ import importlib
 import json
 from itertools import islice
 
+import numpy as np
 import pytest
 
 from causalarc import InputError
@@ -25,6 +26,7 @@ def test_entries_are_the_stream_s_rows_in_any_order(gym):
     assert [(e["question"], e["answer"]) for e in entries] == [(row["prompt"], row["answer"]) for row in rows]
     assert gym.create_dataset("causalarc", size=5, seed=4, **SMALL)[3] == entries[3] == dataset[3]
     assert entries[3]["metadata"]["source_index"] == 3
+    assert json.loads(json.dumps(gym.create_dataset("causalarc", size=5, seed=4, **SMALL)[np.int64(3)])) == entries[3]
 
 
 def test_the_default_scorer_needs_only_the_entry(gym):
