@@ -6,6 +6,7 @@ import shutil
 import signal
 import subprocess
 from contextlib import contextmanager, suppress
+from itertools import count
 from tempfile import TemporaryDirectory
 
 PROGRAM = shutil.which("chromium")
@@ -16,28 +17,32 @@ _FLAGS = [
 
 
 class Page:
-    def __init__(self, process):
-        self._process, self._sent, self._unread, self._session = process, 0, b"", {}
+    def __init__(self, process, unread, numbers):
+        """Tabs share the pipe, so they share what was read of it and the numbers of their calls."""
+        self._process, self._unread, self._numbers, self._session = process, unread, numbers, {}
         self.events = []
         target = self.call("Target.createTarget", url="about:blank")
         self._session = self.call("Target.attachToTarget", **target, flatten=True)
         for domain in ("Page", "Runtime", "Log", "Network"):
             self.call(f"{domain}.enable")
 
+    def new_tab(self):
+        return Page(self._process, self._unread, self._numbers)
+
     def _receive(self):
-        while b"\0" not in self._unread:
+        while (end := self._unread.find(b"\0")) < 0:
             data = self._process.stdout.read(1 << 20)
             assert data, "Chromium has ended"
             self._unread += data
-        text, _, self._unread = self._unread.partition(b"\0")
+        text = self._unread[:end]
+        del self._unread[: end + 1]
         self.events.append(json.loads(text))
         return self.events[-1]
 
     def call(self, method, **params):
-        self._sent += 1
-        request = {"id": self._sent, "method": method, "params": params, **self._session}
+        request = {"id": next(self._numbers), "method": method, "params": params, **self._session}
         self._process.stdin.write(json.dumps(request).encode() + b"\0")
-        while (message := self._receive()).get("id") != self._sent:
+        while (message := self._receive()).get("id") != request["id"]:
             pass
         return message["result"]
 
@@ -79,7 +84,7 @@ def chromium():
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
         with subprocess.Popen(command, **pipes, start_new_session=True) as process:
             try:
-                yield Page(process)
+                yield Page(process, bytearray(), count(1))
             finally:
                 with suppress(ProcessLookupError):
                     os.killpg(process.pid, signal.SIGKILL)

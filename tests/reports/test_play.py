@@ -135,6 +135,20 @@ def test_painted_answers_are_scored_per_rung_as_the_manual_shows(cli):
 
 @in_a_browser
 @pytest.mark.slow
+def test_a_page_that_is_open_twice_loses_no_work(cli, task_file):
+    cli("play", task_file, "--limit", 1)
+    with chromium() as older:
+        older.open(Path("play.html"))
+        newer = older.new_tab()
+        newer.open(Path("play.html"))
+        Person(newer).draw([[4]])
+        wait_until(lambda: "1 of 3 answered" in older.run("document.body.innerText"), 20)
+        newer.call("Page.close")
+        assert [row["reply"] for row in Person(older).download()] == ["[[4]]"]
+
+
+@in_a_browser
+@pytest.mark.slow
 def test_dragging_filling_keys_undo_and_typing(cli, tasks):
     record = tasks[2].record() | {"id": HOSTILE}
     record["interventional"][0]["do"]["description"] = HOSTILE

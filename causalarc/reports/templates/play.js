@@ -79,6 +79,7 @@ function showAnswer() {
 }
 
 const titleOf = (place) => `Problem ${place + 1}${place in saved.answers ? " ✓" : ""}`;
+const retitle = () => problems.forEach((_, place) => ($("place").options[place].textContent = titleOf(place)));
 
 function save(counted = !document.hidden) {
   const now = performance.now();
@@ -101,8 +102,14 @@ function answer(value, undoable = true) {
 
 function go(place) {
   save();
-  [saved.place, earlier, cursor, $("place").selectedIndex] = [place, [], null, place];
+  saved.place = place;
   save();
+  show();
+}
+
+function show() {
+  const { place } = saved;
+  [earlier, cursor, $("place").selectedIndex] = [[], null, place];
   [$("previous").disabled, $("next").disabled] = [place === 0, place === problems.length - 1];
   $("choices").replaceChildren();
   for (const label of Object.keys(problem().choices ?? {})) make("button", label, $("choices")).onclick = () => answer(label);
@@ -173,6 +180,15 @@ $("previous").onclick = () => go(saved.place - 1);
 $("next").onclick = () => go(saved.place + 1);
 $("place").onchange = () => go($("place").selectedIndex);
 document.onvisibilitychange = () => save(document.hidden);
+// The page may be open twice, and the older copy must not save its state over the newer one's work.
+window.onstorage = (event) => {
+  if (event.key !== STORE || !event.newValue) return;
+  const other = JSON.parse(event.newValue), same = JSON.stringify(other.answers) === JSON.stringify(saved.answers);
+  const moved = other.place !== saved.place;
+  [saved, since] = [other, performance.now()];
+  if (!same) retitle();
+  if (!same || moved) show();
+};
 
 $("download").onclick = () => {
   save();
@@ -187,7 +203,7 @@ $("download").onclick = () => {
 $("restart").onclick = () => {
   if (!confirm("Forget every answer on this page? Download them first if they are wanted.")) return;
   [saved, since] = [{ place: 0, answers: {}, seconds: {} }, performance.now()];
-  problems.forEach((_, place) => ($("place").options[place].textContent = titleOf(place)));
+  retitle();
   go(0);
 };
 
