@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+from jinja2 import TemplateError
+
 from causalarc.errors import InputError
 from causalarc.problems.problem import Message
 
@@ -11,7 +13,10 @@ def prompt_tokens(tokenizer: Any, messages: Sequence[Message]) -> list[int]:
     """Training and prediction both come here, so a model is asked in the very tokens that it was trained on."""
     if not all(isinstance(message["content"], str) for message in messages):
         raise InputError("these prompts hold pictures, and local weights take text only")
-    encoded = tokenizer.apply_chat_template(list(messages), add_generation_prompt=True, return_dict=True)
+    try:
+        encoded = tokenizer.apply_chat_template(list(messages), add_generation_prompt=True, return_dict=True)
+    except TemplateError as error:
+        raise InputError(f"the model's chat template refuses these prompts: {error}") from None
     return list(encoded["input_ids"])
 
 

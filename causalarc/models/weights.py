@@ -5,6 +5,7 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import deepcopy
 from functools import cached_property
 from hashlib import sha256
 from importlib import import_module
@@ -14,7 +15,7 @@ from typing import Any
 
 from causalarc.errors import InputError
 from causalarc.extras import require
-from causalarc.models.adapters import Base, Quantization, adapter_in
+from causalarc.models.adapters import Base, Quantization, adapter_in, digests_of
 
 PREFIX = "hf:"
 _CONTEXT_IF_UNSTATED = 8192
@@ -39,14 +40,16 @@ class Weights:
         self._transformers.logging.set_verbosity_error()
         self._transformers.logging.disable_progress_bar()
         self.adapter = adapter_in(Path(self.source))
-        if self.adapter or to_train:
+        self._adapted = bool(self.adapter or to_train)
+        if self._adapted:
             require("train", f"the adapter {self.source}" if self.adapter else "training")
             _import_bitsandbytes()
         base = self.adapter.base if self.adapter else Base(source=self.source, quantization=to_train or "none")
         self.base = base.model_copy(update={"revision": self._find_revision(base)})
         folder = Path(base.source)
-        if (self.adapter or to_train) and folder.is_dir() and not any(folder.glob("*.safetensors")):
+        if self._adapted and folder.is_dir() and not any(folder.glob("*.safetensors")):
             raise self._unloadable(f"{folder} has no weights in safetensors")
+        self._refuse_another_base(folder)
         self.device = "cuda" if self.torch.cuda.is_available() else "cpu"
 
     def identity(self) -> dict[str, Any]:
@@ -85,12 +88,16 @@ class Weights:
     def network(self, dtype: Any) -> Any:
         """The base alone, on the device."""
         if self.base.quantization == "none":
-            return self._loaded("AutoModelForCausalLM", dtype=dtype).to(self.device)
-        nf4 = self._transformers.BitsAndBytesConfig(
-            load_in_4bit=True, bnb_4bit_quant_type="nf4", bnb_4bit_use_double_quant=True, bnb_4bit_compute_dtype=dtype
-        )
-        network = self._loaded("AutoModelForCausalLM", dtype=dtype, quantization_config=nf4, device_map=self.device)
-        for module in network.modules():
+            network = self._loaded("AutoModelForCausalLM", dtype=dtype)
+            with self._loading():
+                network = network.to(self.device)
+        else:
+            nf4 = self._transformers.BitsAndBytesConfig(
+                load_in_4bit=True, bnb_4bit_quant_type="nf4", bnb_4bit_use_double_quant=True,
+                bnb_4bit_compute_dtype=dtype,
+            )  # fmt: skip
+            network = self._loaded("AutoModelForCausalLM", dtype=dtype, quantization_config=nf4, device_map=self.device)
+        for module in network.modules() if self._adapted else ():
             # Else, on such a processor, the first prediction repacks the weights into a form that has no gradient.
             if hasattr(module, "support_avx512bf16_for_cpu"):
                 module.support_avx512bf16_for_cpu = False
@@ -104,19 +111,30 @@ class Weights:
         plain, wide = self.device == "cpu", self.torch.float32
         stored = self.dtype_to_train_in(self.adapter.dtype or "float32") if plain and self.adapter else dtype
         network = self.network(stored)
-        if plain and self.base.quantization == "nf4":
-            network.dequantize(dtype=stored)
+        # Some models are published in 4 bits, whatever was asked for here.
+        if plain and self._adapted and getattr(network, "is_loaded_in_4bit", False):
+            with self._loading():
+                network.dequantize(dtype=stored)
         if self.adapter is None:
             return network
         if (now := adapter_in(self.adapter.folder)) is None or now.digest != self.adapter.digest:
             raise self._unloadable("the adapter changed after the run began; wait for its training, or use a copy")
         with self._loading(), warnings.catch_warnings():
             warnings.filterwarnings("error", "Found missing adapter keys")  # else it would run half trained
+            warnings.filterwarnings("ignore", ".*`tie_word_embeddings")  # see `_untied`
             network = import_module("peft").PeftModel.from_pretrained(network, str(self.adapter.folder))
             if plain:
-                network = _cast(_cast(network, wide).merge_and_unload(), dtype)
+                network = _cast(_untied(_cast(network, wide)).merge_and_unload(), dtype)
                 vars(network).pop("peft_config", None)
         return network
+
+    def _refuse_another_base(self, folder: Path) -> None:
+        """The adapter would load on it all the same, and be scored as if it were what was trained."""
+        then = self.adapter.base_digests if self.adapter else {}
+        now = digests_of(folder) if then else {}
+        for part in ("weights", "tokenizer"):  # a configuration is edited on purpose, as for a longer context
+            if now and then.get(part, now[part]) != now[part]:
+                raise self._unloadable(f"the {part} in {folder} changed after it was trained; restore or train again")
 
     def _find_revision(self, base: Base) -> str:
         folder = Path(base.source)
@@ -128,7 +146,7 @@ class Weights:
         try:
             config = self._transformers.utils.cached_file(base.source, "config.json", revision=base.revision)
         except (OSError, ValueError) as error:
-            raise self._unloadable(error) from None
+            raise self._unloadable(f"there is no folder {base.source}, and on the Hub: {error}") from None
         return Path(config).parent.name  # the Hub's cache names a snapshot's folder after its commit
 
     def _loaded(self, auto: str, **options: Any) -> Any:
@@ -152,6 +170,15 @@ def _cast(network: Any, dtype: Any) -> Any:
     """Not its buffers: rotary frequencies need float32."""
     for parameter in network.parameters():
         parameter.data = parameter.data.to(dtype)
+    return network
+
+
+def _untied(network: Any) -> Any:
+    """Where the head and the embeddings share their weights, what is merged into one must not reach the other."""
+    ends = [network.get_input_embeddings(), network.get_output_embeddings()]
+    if any(hasattr(end, "base_layer") for end in ends):
+        head = getattr(ends[1], "base_layer", ends[1])
+        head.weight = deepcopy(head.weight)
     return network
 
 

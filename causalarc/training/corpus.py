@@ -8,9 +8,6 @@ from itertools import count
 from tempfile import SpooledTemporaryFile
 from typing import Any
 
-from jinja2 import TemplateError
-
-from causalarc.errors import InputError
 from causalarc.models.tokens import end_of_turn, prompt_tokens
 from causalarc.problems.problem import Message
 from causalarc.scms.keyed import Pick, key_of
@@ -26,10 +23,7 @@ class Encoded:
 
 def encode(tokenizer: Any, messages: Sequence[Message]) -> Encoded:
     """The prompt as evaluation sends it, then the last message, then the token that ends the model's turn."""
-    try:
-        prompt = prompt_tokens(tokenizer, messages[:-1])
-    except TemplateError as error:
-        raise InputError(f"the model's chat template refuses these prompts: {error}") from None
+    prompt = prompt_tokens(tokenizer, messages[:-1])
     tokens = tokenizer.encode(messages[-1]["content"], add_special_tokens=False)
     return Encoded([*prompt, *tokens, end_of_turn(tokenizer)], len(prompt))
 

@@ -12,7 +12,7 @@ from causalarc.datasets.sources import Source
 from causalarc.errors import InputError, printable
 from causalarc.extras import require
 from causalarc.generators.augmentation import Augmentation
-from causalarc.models.adapters import SEEN
+from causalarc.models.adapters import SEEN, digests_of
 from causalarc.models.weights import PREFIX, TURN, Weights, out_of_memory
 from causalarc.prompts.cases import Composer
 from causalarc.tasks.labelled import AnyTask
@@ -62,22 +62,26 @@ class FineTuning:
         require("train", "training")
         chats = (chat_of(case, self.source)["messages"] for case in self._seen.noting(cases))
         with folder.held(out), TURN:
-            weights = self._weights()
+            before = None if overwrite else folder.earlier(out)
+            weights = self._weights(before)
             tokenizer, longest = weights.tokenizer, min(self.recipe.max_length, weights.context)
             with closing(Corpus(tokenizer, chats, longest)) as corpus:
                 training = self._planned(weights, corpus, longest)
-                before = None if overwrite else folder.earlier(out, training)
+                if before:
+                    folder.refuse_to_resume(out, before, training)
+                held_out = self._held_out(tokenizer, longest)
                 training.step = before.step if before and folder.has_adapter(out) else 0
                 if before and training.step == training.steps:
-                    self.observer.stage(f"{out}: this training is finished already.")
+                    untested = ", so no held-out loss is taken" if held_out else ""
+                    self.observer.stage(f"{out}: this training is finished already{untested}.")
                     return before
-                self._train(out, training, weights, corpus, self._held_out(tokenizer, longest), fresh=not before)
+                self._train(out, training, weights, corpus, held_out, not before, overwrite)
                 return training
 
     def _note(self, text: str) -> None:
         self.observer.notice(f"Note: {text}")
 
-    def _weights(self) -> Weights:
+    def _weights(self, before: Training | None) -> Weights:
         name = self.model.removeprefix(PREFIX)
         if not name.strip():
             raise InputError("--model needs a name")
@@ -85,6 +89,9 @@ class FineTuning:
         weights = Weights(str(Path(name).resolve()) if Path(name).is_dir() else name, self.recipe.quantization)
         if weights.adapter:
             raise InputError(f"{name}: it is an adapter; train from its base, {weights.base.source}, or merge it first")
+        if before and before.base.source == weights.base.source and not Path(name).is_dir():
+            # The Hub's newest revision may have moved on, if only by a word of its README.
+            weights.base = weights.base.model_copy(update={"revision": before.base.revision})
         if self.recipe.device == "cuda" and weights.device != "cuda":
             raise InputError("the training option device cannot be 'cuda': torch finds no GPU")
         if self.recipe.device == "cpu":
@@ -106,6 +113,7 @@ class FineTuning:
             version=__version__, base=weights.base, recipe=self.recipe, device=weights.device,
             dtype=str(weights.dtype_to_train_in(self.recipe.dtype)).removeprefix("torch."),
             prompts=self.composer.record(), data=data, steps=self.recipe.steps_for(len(corpus)),
+            base_digests=digests_of(Path(weights.base.source)),
         )  # fmt: skip
 
     def _held_out(self, tokenizer: Any, longest: int) -> list[Encoded]:
@@ -121,8 +129,9 @@ class FineTuning:
         return kept
 
     def _train(
-        self, out: Path, training: Training, weights: Weights, corpus: Corpus, held_out: list[Encoded], fresh: bool
-    ) -> None:
+        self, out: Path, training: Training, weights: Weights, corpus: Corpus, held_out: list[Encoded], fresh: bool,
+        overwrite: bool,
+    ) -> None:  # fmt: skip
         from causalarc.training.learner import Learner
         from causalarc.training.loop import Loop
 
@@ -143,10 +152,16 @@ class FineTuning:
         except Exception as error:
             kept = f"the checkpoint of step {training.step:,} is kept" if training.step else "no step was saved"
             if out_of_memory(error):
-                raise InputError(f"out of memory; {kept}. Run the command again with {LESS_MEMORY}") from None
+                advice = self._less_memory(would_wipe=overwrite and training.step > 0)
+                raise InputError(f"out of memory; {kept}. {advice}") from None
             if isinstance(error, FloatingPointError):
                 raise InputError(f"{error}; {kept}. Start again with a lower learning_rate, or in float32") from None
             raise
+
+    def _less_memory(self, would_wipe: bool) -> str:
+        if self.recipe.micro_batch == 1 and self.recipe.gradient_checkpointing:
+            return "It needs more memory to go on, or a new start with a lower max_length or a smaller model"
+        return f"Run the command again{', without --overwrite and' * would_wipe} with {LESS_MEMORY}"
 
 
 def train(

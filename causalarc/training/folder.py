@@ -31,6 +31,7 @@ class Training(BaseModel):
     format: Literal["causalarc-training/1"] = "causalarc-training/1"
     version: str
     base: Base
+    base_digests: dict[str, str] = {}  # of a base that is a folder
     recipe: Recipe
     device: str
     dtype: str
@@ -42,8 +43,10 @@ class Training(BaseModel):
     held_out_loss: float | None = None
     seconds: float = 0
 
-    def identity(self) -> dict[str, Any]:
-        model = {"model": self.base.source, "model's revision": self.base.revision}
+    def identity(self, digested: bool) -> dict[str, Any]:
+        """A folder's revision changes with any file's date, so its digests are the better test."""
+        parts = self.base_digests if digested else {"revision": self.base.revision}
+        model = {"model": self.base.source} | {f"model's {part}": value for part, value in parts.items()}
         return model | self.recipe.model_dump(exclude=set(FREE)) | {"examples": self.data.digest}
 
 
@@ -78,19 +81,22 @@ def held(folder: Path) -> Iterator[None]:
                 folder.rmdir()
 
 
-def earlier(folder: Path, new: Training) -> Training | None:
-    """The training that is there, if it has got anywhere. It must be the same one."""
-    if not any((folder / name).exists() for name in (CHECKPOINT, WEIGHTS)):
-        return None
-    old = read_as(Training, folder / RECORD)
-    before, now = old.identity(), new.identity()
-    for name in (name for name in now if before[name] != now[name]):
-        values = "" if name == "examples" else f" ({brief(before[name])}, not {brief(now[name])})"
+def earlier(folder: Path) -> Training | None:
+    """The training that is there, if it has got anywhere."""
+    begun = any((folder / name).exists() for name in (CHECKPOINT, WEIGHTS))
+    return read_as(Training, folder / RECORD) if begun else None
+
+
+def refuse_to_resume(folder: Path, old: Training, new: Training) -> None:
+    """Unless it is the same training, and has what it needs to go on."""
+    digested = bool(old.base_digests and new.base_digests)
+    before, now = old.identity(digested), new.identity(digested)
+    for name in (name for name in now if before.get(name) != now[name]):
+        values = "" if name == "examples" else f" ({brief(before.get(name))}, not {brief(now[name])})"
         fault = f"{folder}: it already exists, and that training differs in its {name}{values}"
         raise InputError(f"{fault}; choose another name, or pass --overwrite")
-    if old.step < old.steps and not (folder / CHECKPOINT).exists():
+    if (old.step < old.steps or not has_adapter(folder)) and not (folder / CHECKPOINT).exists():
         raise InputError(f"{folder}: it has no {CHECKPOINT} to resume from; pass --overwrite to start again")
-    return old
 
 
 def has_adapter(folder: Path) -> bool:

@@ -44,7 +44,8 @@ class Learner:
         self.optimizer.zero_grad()
         loss = 0.0
         for share in self._shares(examples):
-            self.scaler.scale(share).backward()
+            with self._uncast():  # gradient checkpointing runs the layers again, and they must do the same
+                self.scaler.scale(share).backward()
             loss += share.item()
         self.scaler.unscale_(self.optimizer)
         norm = torch.nn.utils.clip_grad_norm_(self.trained.values(), self.tuning.clip).item()
@@ -65,10 +66,12 @@ class Learner:
 
     @contextmanager
     def autocast(self) -> Iterator[None]:
-        """Left alone, PEFT widens each input to float32, only for autocast to narrow it again."""
-        half = self.dtype != torch.float32
-        with torch.autocast(self.device, self.dtype, half), disable_input_dtype_casting(self.network, half):
+        with torch.autocast(self.device, self.dtype, self.dtype != torch.float32), self._uncast():
             yield
+
+    def _uncast(self) -> Any:
+        """Left alone, PEFT widens each input to float32, only for autocast to narrow it again."""
+        return disable_input_dtype_casting(self.network, self.dtype != torch.float32)
 
     def remove(self) -> None:
         """Leave the network as it was found."""

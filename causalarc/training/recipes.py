@@ -96,6 +96,10 @@ def checked(kind: type[T], options: Mapping[str, Any], preset: Mapping[str, Any]
     """A misspelt option would leave its default in force for hours, unnoticed."""
     given = {name.lower().replace("-", "_"): value for name, value in options.items()}
     for name, value in given.items():
+        if name == "lr":  # the nearest name is `rank`
+            raise InputError("unknown training option 'lr'; did you mean 'learning_rate'?")
+        if name not in kind.model_fields and name in Recipe.model_fields | TTTRecipe.model_fields:
+            raise InputError(f"the training option {name} goes with {'train' if kind is TTTRecipe else '--ttt-set'}")
         if name not in kind.model_fields:
             raise InputError(unknown("training option", name, kind.model_fields))
         if isinstance(value, bool) and kind.model_fields[name].annotation is not bool:

@@ -2,6 +2,7 @@
 
 from array import array
 from collections.abc import Iterable, Iterator
+from contextlib import closing, suppress
 from itertools import groupby
 from pathlib import Path
 
@@ -11,8 +12,12 @@ from causalarc.errors import InputError
 from causalarc.files import atomic_write
 from causalarc.models.adapters import SEEN
 from causalarc.models.local import LocalModel
+from causalarc.problems.solving import Solver
 from causalarc.prompts.cases import Case
 from causalarc.scms.keyed import key_of
+from causalarc.solvers.ensembles.files import is_ensemble_file, load_ensemble
+from causalarc.solvers.ensembles.members import Member
+from causalarc.solvers.ensembles.solver import Ensemble
 from causalarc.tasks.content import family
 from causalarc.tasks.labelled import AnyTask
 from causalarc.tasks.record import Task
@@ -60,16 +65,29 @@ class Seen:
 
 
 def overlap_warning(solver: object, cases: Iterable[Case]) -> str | None:
-    """For a model that `train` made, or a solver that is built on one."""
-    model = getattr(solver, "model", solver)
-    adapter = model.weights.adapter if isinstance(model, LocalModel) else None
-    if adapter is None or not (adapter.folder / SEEN).is_file():
+    """For a model that `train` made, or a solver or an ensemble's file that is built on any."""
+    paths = {folder / SEEN for folder in _adapters_under(solver) if (folder / SEEN).is_file()}
+    if not paths:
         return None
-    seen = Seen.load(adapter.folder / SEEN)
+    seen = Seen()
+    for path in sorted(paths):
+        seen._keys.extend(Seen.load(path)._keys)
     try:
         return seen.warning(cases)
     except InputError:  # the run meets the same fault, and can name its place
         return None
+
+
+def _adapters_under(solver: object) -> Iterator[Path]:
+    if is_ensemble_file(solver):
+        with suppress(InputError), closing(load_ensemble(str(solver), needs_keys=False)) as ensemble:
+            yield from _adapters_under(ensemble)
+    elif isinstance(model := getattr(solver, "model", solver), LocalModel):
+        yield from [model.weights.adapter.folder] if model.weights.adapter else []
+    elif isinstance(solver, Solver | Member):
+        members = solver.members if isinstance(solver, Ensemble) else []
+        for part in (*members, *(getattr(solver, name, None) for name in ("solver", "reasoner"))):
+            yield from _adapters_under(part)
 
 
 def _by_task(cases: Iterable[Case]) -> Iterator[tuple[AnyTask, list[Case]]]:

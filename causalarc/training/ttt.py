@@ -118,8 +118,8 @@ class _Adapting(MeteredModel):
             self._learner.remove()
         # Taken out until all is well, so that no failure leaves a half-trained adapter for the next problem.
         network, self._network, self._learner = self._network or self._weights.whole(self._dtype), None, None
-        learner = Learner(network, self._recipe, self._weights.device, self._dtype)
         try:
+            learner = Learner(network, self._recipe, self._weights.device, self._dtype)
             self._train(learner)
         except (RuntimeError, MemoryError, FloatingPointError) as error:
             if out_of_memory(error):

@@ -64,6 +64,8 @@ def test_the_preset_has_the_papers_settings_and_options_go_on_top():
         (["--set", "rank=true"], "rank cannot be true"),
         (["--set", "learning_rate=nan"], "learning_rate cannot be"),
         (["--set", "epochs=2", "--set", "steps=3"], "not both"),
+        (["--set", "lr=1"], "did you mean 'learning_rate'"),
+        (["--set", "views=1"], "views goes with --ttt-set"),
         (["--preset", "augark"], "did you mean 'augarc'"),
         (["--images"], "text only"),
     ],

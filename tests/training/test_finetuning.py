@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 from datetime import datetime
 from pathlib import Path
@@ -148,9 +149,11 @@ def test_a_training_resumes_on_the_next_day_though_its_template_writes_the_date(
     assert done.json["data"]["tokens"] == first + 6
 
 
-def test_a_chat_template_that_refuses_the_prompts_is_named(train, tiny):  # noqa: F811
+def test_a_chat_template_that_refuses_the_prompts_is_named(cli, train, tiny):  # noqa: F811
     model = with_template(tiny, "{{ raise_exception('System role not supported') }}")
     train("out", *model).refused("chat template refuses", "System role not supported")
+    done = cli("evaluate", "tasks.jsonl", "--model", "hf:model", "-o", "run")
+    assert (done.status, "chat template refuses" in done.err) == (2, True)
 
 
 def test_an_adapter_that_was_lost_is_written_again_from_the_checkpoint(train):
@@ -159,6 +162,9 @@ def test_an_adapter_that_was_lost_is_written_again_from_the_checkpoint(train):
     Path("out/adapter_model.safetensors").unlink()
     assert "Resuming after step 5" in train("out").err
     assert adapter("out") == first
+    for name in ("adapter_config.json", "checkpoint.safetensors"):
+        Path("out", name).unlink()
+    train("out").refused("no checkpoint.safetensors to resume from")
 
 
 def test_out_of_memory_keeps_the_checkpoint_and_the_advice_works(train, monkeypatch):
@@ -166,8 +172,10 @@ def test_out_of_memory_keeps_the_checkpoint_and_the_advice_works(train, monkeypa
 
     with monkeypatch.context() as patch:
         fail_at(patch, 2, lambda: torch.empty(2**60, dtype=torch.uint8))
-        done = train("out")
-    assert done.status == 2
+        done = train("out", "--overwrite")
+        spent = train("spent", micro_batch=1, gradient_checkpointing="true")
+    assert (done.status, "again, without --overwrite" in done.err) == (2, True)
+    assert "a smaller model" in spent.err
     assert "out of memory; the checkpoint of step 2 is kept" in done.err.splitlines()[-1]
     assert "Resuming after step 2" in train("out", micro_batch=1, gradient_checkpointing="true").err
     train("whole")
@@ -187,6 +195,7 @@ def test_a_folder_is_never_overwritten_unasked(train):
     train("out")
     first = adapter("out")
     assert "finished already" in train("out").err
+    assert "Warning: 6 of the 6 tasks" in train("out", "--eval", "tasks.jsonl").err
     train("out", rank=2).refused("differs in its rank (4, not 2)", "--overwrite")
     train("out", "--limit", 5).refused("differs in its examples")
     assert train("out", "--overwrite", targets="q_proj,v_prj").status == 2
@@ -243,7 +252,7 @@ def test_models_that_cannot_be_used_are_refused_in_a_line(cli, train):
         return cli("evaluate", "tasks.jsonl", "--model", f"hf:{name}", "-o", "run")
 
     train("new", "--model", "./nowhere").refused("there is no folder ./nowhere")
-    train("new", "--model", "nobody/no-such-model").refused("hf:nobody/no-such-model: cannot load it")
+    train("new", "--model", "nobody/no-such-model").refused("hf:nobody/no-such-model: cannot load it", "no folder")
     assert not Path("new").exists()
     train("out", steps=1)
     train("new", "--model", "out").refused("it is an adapter")
@@ -251,3 +260,120 @@ def test_models_that_cannot_be_used_are_refused_in_a_line(cli, train):
     assert "hf:out: cannot load it" in evaluate("out").err.splitlines()[-1]
     Path("out/adapter_model.safetensors").rename("out/adapter_model.bin")
     evaluate("out").refused("never read from a pickle")
+
+
+def test_gradient_checkpointing_changes_no_loss_in_half_precision_with_dropout(train):
+    options = {"dtype": "bfloat16", "dropout": 0.3, "steps": 3}
+    assert train("again", gradient_checkpointing="true", **options).status == train("once", **options).status == 0
+    assert losses("again") == pytest.approx(losses("once"), rel=1e-3)
+
+
+@pytest.mark.filterwarnings("ignore:Model has `tie_word_embeddings")
+@pytest.mark.parametrize("targets", ["lm_head", "embed_tokens", "embed_tokens,lm_head"])
+def test_an_adapter_on_tied_weights_is_evaluated_as_it_was_trained(train, tiny, targets):  # noqa: F811
+    import torch
+    import transformers
+
+    from causalarc.models.weights import Weights
+
+    shutil.copytree(tiny, "tied")
+    config = transformers.AutoConfig.from_pretrained(tiny, tie_word_embeddings=True)
+    transformers.LlamaForCausalLM(config).save_pretrained("tied")
+    done = train("out", "--model", "tied", "--eval", "tasks.jsonl", "--json", targets=targets)
+    loaded = Weights("out").whole(torch.float32)
+    assert reference_loss(loaded, tiny) == pytest.approx(done.json["held_out_loss"], rel=1e-3)
+
+
+def test_a_model_that_is_published_in_4_bits_is_trained_and_evaluated(train, tiny):  # noqa: F811
+    import torch
+
+    from causalarc.models.weights import Weights
+
+    shutil.copytree(tiny, "packed")
+    Weights(str(tiny), "nf4").network(torch.float32).save_pretrained("packed")
+    done = train("out", "--model", "packed", "--preset", "lora", "--eval", "tasks.jsonl", "--json")
+    loaded = Weights("out").whole(torch.float32)
+    assert reference_loss(loaded, tiny) == pytest.approx(done.json["held_out_loss"], rel=1e-3)
+    # Test-time training predicts between its trainings, which may repack a 4-bit layer so that it has no gradient.
+    assert all(p.is_floating_point() for p in Weights("packed", "none").whole(torch.float32).parameters())
+
+
+def test_a_base_is_known_by_its_content(train, tiny, monkeypatch):  # noqa: F811
+    import transformers
+
+    model = with_template(tiny, "")
+    with monkeypatch.context() as patch:
+        fail_at(patch, 2, lambda: bytearray(2**60))
+        train("out", *model)
+    network = transformers.AutoModelForCausalLM.from_pretrained(tiny)
+    Path("model/model.safetensors").unlink()
+    network.save_pretrained("shards", max_shard_size="40KB")
+    for file in Path("shards").glob("model*"):
+        shutil.copy(file, "model")
+    Path("model/README.md").touch()
+    os.utime("model/tokenizer.json", (1, 1))
+    assert causalarc.LocalModel("out").weights.adapter
+    assert "Resuming after step 2" in train("out", *model).err
+
+    Path("model/chat_template.jinja").write_text("x" + TEMPLATE)
+    with pytest.raises(causalarc.InputError, match=r"the tokenizer in .* changed"):
+        causalarc.LocalModel("out")
+    Path("model/chat_template.jinja").write_text(TEMPLATE)
+    network.model.layers[0].self_attn.v_proj.weight.data *= 1.01
+    network.save_pretrained("model", max_shard_size="40KB")
+    with pytest.raises(causalarc.InputError, match=r"the weights in .* changed"):
+        causalarc.LocalModel("out")
+    assert "differs in its model's weights" in train("out", *model).err
+    Path("model/model.safetensors").write_bytes(b"version https://git-lfs")
+    train("new", *model).refused("model.safetensors: it is damaged")
+
+    record = json.loads(Path("out/training.json").read_text())
+    del record["base_digests"]
+    Path("out/training.json").write_text(json.dumps(record))
+    assert causalarc.LocalModel("out").weights.adapter
+
+
+def test_a_training_resumes_on_its_own_revision_when_the_hub_has_a_newer(train, tiny, monkeypatch):  # noqa: F811
+    def publish(commit):
+        shutil.copytree(tiny, f"hub/models--a--b/snapshots/{commit}")
+        Path("hub/models--a--b/refs").mkdir(exist_ok=True)
+        Path("hub/models--a--b/refs/main").write_text(commit)
+
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(Path("hub").resolve()))
+    publish("1" * 40)
+    with monkeypatch.context() as patch:
+        fail_at(patch, 2, lambda: bytearray(2**60))
+        train("out", "--model", "a/b")
+    publish("2" * 40)
+    assert "Resuming after step 2" in train("out", "--model", "a/b").err
+    assert json.loads(Path("out/adapter_config.json").read_text())["revision"] == "1" * 40
+    assert train("out", "--model", "a/b", "--overwrite", "--json").json["base"]["revision"] == "2" * 40
+
+
+def test_overlap_is_noticed_under_any_wrapper_and_in_an_ensembles_file(cli, train):
+    from causalarc.solvers.augarc import AugArc
+    from causalarc.solvers.ensembles.solver import Ensemble
+    from causalarc.solvers.model import ModelSolver
+    from causalarc.solvers.two_stage import TwoStage
+    from causalarc.training.seen import overlap_warning
+
+    train("out", "--limit", 2, steps=1)
+    train("more", "--limit", 3, steps=1)
+    members = ['solver = "copy-input"', 'model = "hf:more"\naugarc = true', 'model = "hf:out"']
+    Path("all.toml").write_text("".join(f"[[members]]\n{member}\n" for member in members))
+    assert "Warning: 3 of the 6 tasks" in cli("evaluate", "tasks.jsonl", "--solver", "all.toml", "--dry-run").err
+    inner = AugArc(TwoStage(ModelSolver(causalarc.LocalModel("out")), "exact"))
+    cases = Composer().cases(causalarc.load("tasks.jsonl"))
+    assert "2 of the 6 tasks" in overlap_warning(Ensemble(["copy-input", Ensemble([inner])]), cases)
+
+
+def test_weights_that_do_not_fit_on_the_device_are_named(cli, train, tiny, monkeypatch):  # noqa: F811
+    import torch
+
+    def full(*_):
+        raise torch.OutOfMemoryError("CUDA out of memory")
+
+    monkeypatch.setattr("transformers.PreTrainedModel.to", full)
+    evaluated = cli("evaluate", "tasks.jsonl", "--model", f"hf:{tiny}", "-o", "run")
+    for done in (train("out", "--preset", "lora"), evaluated):
+        assert (done.status, "cannot load it: out of memory" in done.err) == (2, True)
