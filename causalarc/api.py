@@ -10,7 +10,7 @@ from typing import Any
 
 import orjson
 
-from causalarc.cluster.solving import on_cluster
+from causalarc.cluster.connection import on_cluster
 from causalarc.datasets.sources import Source
 from causalarc.errors import InputError
 from causalarc.evaluators.evaluator import Evaluation, Watcher

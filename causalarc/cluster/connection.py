@@ -1,4 +1,4 @@
-"""Calls functions on the workers of a Dask cluster."""
+"""Runs functions and solvers on the workers of a Dask cluster."""
 
 import asyncio
 import logging
@@ -6,7 +6,8 @@ import pickle
 import sys
 from collections.abc import Callable
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from functools import lru_cache
+from contextlib import closing
+from functools import lru_cache, partial
 from io import BytesIO
 from threading import Lock
 from typing import Any
@@ -14,6 +15,8 @@ from typing import Any
 from causalarc.errors import InputError, brief
 from causalarc.extras import require
 from causalarc.models.chat import HaltError, Model
+from causalarc.problems.problem import Problem
+from causalarc.problems.solving import Solution, Solver
 from causalarc.scms.registry import loaded_modules
 from causalarc.version import __version__
 
@@ -154,3 +157,37 @@ def _call(release: str, function: bytes, argument: bytes) -> Any:
 @lru_cache(maxsize=4)
 def _unpacked(function: bytes) -> Any:
     return pickle.loads(function)
+
+
+class RemoteSolver(Solver):
+    """Only problems travel: answers, scoring and the log stay here.
+
+    A run records it as the solver itself, so it may be resumed on another cluster, or on none.
+    """
+
+    def __init__(self, solver: Solver, cluster: Cluster) -> None:
+        self.solver, self.cluster = solver, cluster
+        self.name, self.access, self.sampled = solver.name, solver.access, solver.sampled
+        self._job = cluster.pack(partial(_solve, solver))
+
+    def settings(self) -> dict[str, Any]:
+        return self.solver.settings()
+
+    def solve(self, problem: Problem, attempts: int) -> Solution:
+        solution: Solution = self.cluster.call(self._job, (problem, attempts))
+        return solution
+
+    def close(self) -> None:
+        self.cluster.close()
+
+
+def on_cluster(solver: Solver, address: str, workers: int, notice: Callable[[str], None]) -> tuple[Solver, int]:
+    """The solver, and how many problems to have in flight."""
+    remote = RemoteSolver(solver, Cluster(address, notice))
+    with closing(remote):  # it connects again when it is used, and a run that never begins leaves nothing open
+        in_flight = remote.cluster.in_flight
+    return remote, workers if workers > 1 else in_flight
+
+
+def _solve(solver: Solver, asked: tuple[Problem, int]) -> Solution:
+    return solver.solve(*asked)

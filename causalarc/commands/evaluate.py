@@ -3,7 +3,7 @@ from typing import Any
 
 import click
 
-from causalarc.cluster.solving import on_cluster
+from causalarc.cluster.connection import on_cluster
 from causalarc.commands import augarc_options, model_options, options, program_options, ttt_options
 from causalarc.commands.job_array import do_share
 from causalarc.commands.model_options import ModelOptions, parse_prices

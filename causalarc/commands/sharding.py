@@ -4,8 +4,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 from causalarc.cluster.connection import Cluster
-from causalarc.cluster.generation import make_here, make_on
-from causalarc.cluster.shards import ShardFolder
+from causalarc.cluster.shards import ShardFolder, make_here, make_on
 from causalarc.commands.output import notice, progress
 from causalarc.errors import InputError
 from causalarc.evaluators.shares import Share

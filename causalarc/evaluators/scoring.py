@@ -11,7 +11,7 @@ from causalarc.evaluators.scorers import scorer_for
 from causalarc.problems.forms import Form
 from causalarc.problems.programs import ProgramForm
 from causalarc.problems.solving import Attempt, Solution
-from causalarc.sandbox.errors import SandboxError
+from causalarc.sandbox.results import SandboxError
 from causalarc.sandbox.runner import Runner
 
 

@@ -6,7 +6,7 @@ from io import BytesIO
 from PIL import Image, UnidentifiedImageError
 
 from causalarc.errors import InputError
-from causalarc.grids.picture import LONGEST_SIDE
+from causalarc.grids.render import LONGEST_SIDE
 
 MOST_BYTES = 20_000_000
 _SIGNATURE, _AROUND_CHUNK = 8, 12  # bytes

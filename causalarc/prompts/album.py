@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from causalarc.grids.checks import Grid
-from causalarc.grids.picture import grid_png, uncolored
+from causalarc.grids.render import grid_png, uncolored
 from causalarc.problems.pictures import Picture
 
 

@@ -14,7 +14,7 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from causalarc.errors import InputError, unknown
 from causalarc.files import read_text
 from causalarc.grids.checks import Grid
-from causalarc.grids.text import as_digits, as_json
+from causalarc.grids.render import as_digits, as_json
 from causalarc.problems.pictures import Picture
 from causalarc.problems.problem import Example, Message, Problem, Query
 from causalarc.prompts.album import Album

@@ -10,11 +10,10 @@ from time import monotonic
 from typing import TypeVar
 
 from causalarc.sandbox.backend import OUT_OF_CPU, Process, crash
-from causalarc.sandbox.errors import ProcessLostError
 from causalarc.sandbox.inside import wire
 from causalarc.sandbox.launch import START_SECONDS, kill_group, last_words, launch
 from causalarc.sandbox.limits import Limits
-from causalarc.sandbox.results import Failure, FailureKind
+from causalarc.sandbox.results import Failure, FailureKind, ProcessLostError
 
 _EXIT_SECONDS = 2
 _SLICE_SECONDS = 0.25

@@ -11,8 +11,8 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Literal
 
-from causalarc.sandbox.errors import ProcessLostError
 from causalarc.sandbox.limits import Limits
+from causalarc.sandbox.results import ProcessLostError
 
 START_SECONDS = 120  # only a broken machine takes this long, and no program is charged for it
 

@@ -11,9 +11,16 @@ import orjson
 
 from causalarc.errors import InputError, brief
 from causalarc.sandbox import selftest
-from causalarc.sandbox.errors import ProcessLostError, SandboxError, unavailable
 from causalarc.sandbox.limits import Limits
-from causalarc.sandbox.results import Execution, Failure, FailureKind, Result
+from causalarc.sandbox.results import (
+    Execution,
+    Failure,
+    FailureKind,
+    ProcessLostError,
+    Result,
+    SandboxError,
+    unavailable,
+)
 from causalarc.sandbox.worker import Worker
 
 if TYPE_CHECKING:  # that module loads numpy

@@ -1,14 +1,15 @@
-"""What came of running a program."""
+"""What came of running a program, and the faults of the sandbox itself, which say nothing about a program."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from causalarc.errors import InputError, printable
 from causalarc.sandbox.inside.wire import FailureKind
 
 if TYPE_CHECKING:  # that module loads numpy
     from causalarc.grids.checks import Grid
 
-__all__ = ["Execution", "Failure", "FailureKind", "Result"]
+__all__ = ["Execution", "Failure", "FailureKind", "ProcessLostError", "Result", "SandboxError", "unavailable"]
 
 
 @dataclass(frozen=True)
@@ -44,3 +45,20 @@ class Execution:
     @property
     def grids(self) -> "list[Grid | None]":
         return [result.grid for result in self.results]
+
+
+class SandboxError(InputError):
+    """The sandbox cannot run programs here. It must never be scored as a wrong answer."""
+
+
+class ProcessLostError(Exception):
+    """A process of the sandbox failed to start, or was ended from outside. A new one may do better."""
+
+
+def unavailable(cause: str, *, unconfined: bool) -> SandboxError:
+    if unconfined:
+        return SandboxError(f"cannot run programs, even without the sandbox: {printable(cause)}")
+    return SandboxError(
+        f"cannot sandbox programs: {printable(cause)}; use a Linux container or WSL2, "
+        "or pass --no-sandbox to run them with limits only and full access to your files"
+    )

@@ -3,8 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from causalarc.sandbox.errors import unavailable
-from causalarc.sandbox.results import FailureKind
+from causalarc.sandbox.results import FailureKind, unavailable
 from causalarc.sandbox.worker import Worker
 
 # Where late imports are possible, that of fractions is one, and it loads an extension module.

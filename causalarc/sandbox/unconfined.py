@@ -9,10 +9,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from causalarc.sandbox.backend import OUT_OF_CPU, Process, crash
-from causalarc.sandbox.errors import ProcessLostError
 from causalarc.sandbox.launch import kill_group, last_words, launch
 from causalarc.sandbox.limits import Limits
-from causalarc.sandbox.results import Failure
+from causalarc.sandbox.results import Failure, ProcessLostError
 
 
 class FreshProcesses:

@@ -8,10 +8,9 @@ from importlib.machinery import PathFinder
 from causalarc.sandbox.backend import Backend
 from causalarc.sandbox.confined import ForkServer
 from causalarc.sandbox.dialogue import Dialogue
-from causalarc.sandbox.errors import ProcessLostError, SandboxError, unavailable
 from causalarc.sandbox.inside.libraries import PACKAGES
 from causalarc.sandbox.limits import Limits
-from causalarc.sandbox.results import Execution
+from causalarc.sandbox.results import Execution, ProcessLostError, SandboxError, unavailable
 from causalarc.sandbox.unconfined import FreshProcesses
 
 

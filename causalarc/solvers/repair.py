@@ -4,12 +4,12 @@ from dataclasses import replace
 from typing import Any
 
 from causalarc.grids.checks import grid_fault
-from causalarc.grids.text import as_json
+from causalarc.grids.render import as_json
 from causalarc.models.chat import ChatError, Model
 from causalarc.problems.problem import Problem
 from causalarc.problems.reading.reasoning import finished_part
 from causalarc.problems.solving import Attempt, Solution
-from causalarc.sandbox.errors import SandboxError
+from causalarc.sandbox.results import SandboxError
 from causalarc.sandbox.runner import Check, Runner
 from causalarc.solvers.model import ModelSolver, attempt_of
 

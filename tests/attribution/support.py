@@ -10,7 +10,7 @@ from PIL import Image, ImageColor
 from causalarc import Model, Reply
 from causalarc.evaluators.attribution.steps import STEPS
 from causalarc.grids.colors import HEX
-from causalarc.grids.picture import CELL
+from causalarc.grids.render import CELL
 from tests.evaluators.support import problem, write_run
 
 MIRROR = {

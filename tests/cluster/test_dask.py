@@ -13,8 +13,7 @@ import pytest
 
 import causalarc
 from causalarc.cluster.connection import Cluster
-from causalarc.cluster.generation import make_on
-from causalarc.cluster.shards import ShardFolder
+from causalarc.cluster.shards import ShardFolder, make_on
 from causalarc.generators.recipes import make_plan
 from tests.cluster.local import local_cluster, wait_until
 from tests.cluster.test_arrays import inodes, joined

@@ -13,7 +13,7 @@ from PIL import Image, PngImagePlugin
 
 import causalarc
 from causalarc import InputError, Run
-from causalarc.grids.picture import grid_png
+from causalarc.grids.render import grid_png
 from causalarc.models.costs import estimate_prompt
 from causalarc.problems.images import sound_png
 from causalarc.problems.pictures import data_url, image_part

@@ -5,7 +5,7 @@ import pytest
 
 import causalarc
 from causalarc import Run
-from causalarc.grids.text import as_json
+from causalarc.grids.render import as_json
 from causalarc.problems.programs import ProgramForm, lookup_program
 from causalarc.sandbox import SandboxError
 from tests.evaluators.support import read_rows, write_rows

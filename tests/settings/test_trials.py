@@ -4,7 +4,7 @@ import pytest
 
 import causalarc
 from causalarc.grids.checks import grid_fault
-from causalarc.grids.text import as_json
+from causalarc.grids.render import as_json
 from causalarc.prompts.cases import Composer
 from causalarc.prompts.mechanisms import keeps_mechanism
 from causalarc.scms import SCM, Intervention, Set, exogenous, mechanism, offer

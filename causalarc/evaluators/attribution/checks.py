@@ -9,7 +9,7 @@ from causalarc.evaluators.attribution.transcripts import check_grids
 from causalarc.evaluators.records import SANDBOX_FAILED, Judged
 from causalarc.problems.reading.reasoning import finished_part
 from causalarc.problems.reading.sections import sections_in
-from causalarc.sandbox.errors import SandboxError
+from causalarc.sandbox.results import SandboxError
 from causalarc.sandbox.runner import Runner
 
 

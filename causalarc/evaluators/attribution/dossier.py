@@ -8,7 +8,7 @@ from typing import Any
 from causalarc.evaluators.attribution.traces import descriptions_in, wrong_attempt
 from causalarc.evaluators.records import Asked, Result
 from causalarc.evaluators.runs import Run
-from causalarc.grids.text import as_json
+from causalarc.grids.render import as_json
 from causalarc.problems.pictures import url_in
 from causalarc.scms.registry import lookup
 

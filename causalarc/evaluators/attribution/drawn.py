@@ -1,6 +1,6 @@
 """What a picture truly shows, in words that a run can keep for whoever reads its traces."""
 
-from causalarc.grids.text import as_json
+from causalarc.grids.render import as_json
 from causalarc.problems.pictures import Picture
 from causalarc.problems.subjects import Drawing, Scene
 

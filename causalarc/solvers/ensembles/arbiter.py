@@ -10,7 +10,7 @@ from causalarc.errors import InputError, brief
 from causalarc.models.chat import Model
 from causalarc.problems.problem import Problem
 from causalarc.problems.solving import Access, Solution
-from causalarc.sandbox.errors import SandboxError
+from causalarc.sandbox.results import SandboxError
 from causalarc.sandbox.runner import Runner
 from causalarc.solvers.ensembles.reflection import Reflector
 from causalarc.solvers.ensembles.vote import Count, count_votes

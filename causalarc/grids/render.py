@@ -1,9 +1,10 @@
-"""A grid as an image for a model."""
+"""A grid as a model is shown it: as text, or as an image."""
 
 from functools import lru_cache
 from io import BytesIO
 
 import numpy as np
+import orjson
 from PIL import Image, ImageColor, ImageDraw, ImageFont
 
 from causalarc.errors import InputError
@@ -15,6 +16,16 @@ USUAL_SIDE, LONGEST_SIDE = 2048, 4096  # cells shrink to keep within the first; 
 _SMALLEST_CELL, _DIGIT = 6, 6  # pixels across
 _LINES, _PAPER = len(COLORS), len(COLORS) + 1
 _PALETTE = [part for color in (*HEX[:_LINES], "#555555", "#FFFFFF") for part in ImageColor.getrgb(color)]
+
+
+def as_json(grid: Grid) -> str:
+    """JSON with one row to a line, so that columns line up for the reader."""
+    return orjson.dumps(grid).decode().replace("],[", "],\n [")
+
+
+def as_digits(grid: Grid) -> str:
+    """One row to a line, with spaces between the cells."""
+    return "\n".join(" ".join(map(str, row)) for row in grid)
 
 
 def uncolored(grid: Grid) -> set[int]:
