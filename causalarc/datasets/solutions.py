@@ -8,7 +8,7 @@ from causalarc.datasets.documents import by_id
 from causalarc.datasets.tree import File, Tree
 from causalarc.errors import InputError, brief
 from causalarc.grids.checks import Grid, grid_fault
-from causalarc.problems.grid_reading import as_grid
+from causalarc.problems.reading.notations import as_grid
 
 
 def read_solutions(path: Path) -> dict[str, list[Grid]] | None:

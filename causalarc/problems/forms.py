@@ -6,9 +6,9 @@ from typing import Any, Self
 
 import orjson
 
-from causalarc.problems.grid_reading import as_grid, find_grid
-from causalarc.problems.label_reading import Vocabulary, find_label
-from causalarc.problems.label_words import LIGHT_WORDS, SIDE_WORDS
+from causalarc.problems.reading.grids import find_grid
+from causalarc.problems.reading.labels import LIGHT_WORDS, SIDE_WORDS, Vocabulary, find_label
+from causalarc.problems.reading.notations import as_grid
 from causalarc.scms.changes import plain
 
 

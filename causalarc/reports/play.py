@@ -13,8 +13,8 @@ import orjson
 
 from causalarc.grids.colors import HEX, NAMES
 from causalarc.problems.forms import LabelForm
-from causalarc.problems.grid_reading import find_grid
 from causalarc.problems.problem import Problem
+from causalarc.problems.reading.grids import find_grid
 from causalarc.prompts.cases import Case
 from causalarc.prompts.wording import Phrasing, Wording
 from causalarc.reports.pages import render_page

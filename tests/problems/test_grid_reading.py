@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from causalarc.problems.forms import FORMS
-from causalarc.problems.grid_reading import find_grid
+from causalarc.problems.reading.grids import find_grid
 from causalarc.problems.solving import read_reply
 
 A, B = [[1, 2], [3, 4]], [[5, 6], [7, 8]]

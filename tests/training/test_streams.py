@@ -13,7 +13,7 @@ import pytest
 import causalarc
 from causalarc import InputError
 from causalarc.prompts.cases import Composer
-from causalarc.training import streams, streams_splits
+from causalarc.training import streams
 from causalarc.training.rewards import reward
 from causalarc.training.streams import Stream
 from tests.extras import needs
@@ -84,7 +84,7 @@ def test_a_task_s_split_follows_from_its_question_alone():
     for split in ("train", "test"):
         for task in Stream(**TINY, split=split).tasks(5):
             renamed = causalarc.Task(id="other", train=task.train[:1], test=task.test)
-            assert streams_splits.split_of(renamed) == split
+            assert streams.split_of(renamed) == split
 
 
 def test_training_never_draws_what_generate_does():
@@ -135,8 +135,8 @@ def test_an_impossible_stream_is_refused(arguments, words):
 
 
 def test_a_stream_with_nothing_to_give_ends_with_a_message(monkeypatch):
-    monkeypatch.setattr(streams_splits, "_MOST_MISSES", 5)
-    monkeypatch.setattr(streams_splits, "split_of", lambda task: "train")
+    monkeypatch.setattr(streams, "_MOST_MISSES", 5)
+    monkeypatch.setattr(streams, "split_of", lambda task: "train")
     with pytest.raises(InputError, match="none is in the split test"):
         Stream(**TINY, split="test").rows(2)
 

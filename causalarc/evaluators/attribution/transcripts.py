@@ -10,9 +10,8 @@ import orjson
 
 from causalarc.evaluators.attribution.steps import Finding
 from causalarc.grids.checks import Grid
-from causalarc.problems.reading.brackets import bracketed
-from causalarc.problems.reading.lines import in_lines
 from causalarc.problems.reading.markup import undress
+from causalarc.problems.reading.notations import bracketed, in_lines
 
 _CASE = r"(?:(?:example|demo)[ _#]*+(?P<number>\d{1,4})|question|test)(?P<again>[ ,_(]*+again(?:[ _(]*+\d{1,4})?\)?)?"
 _NAME = re.compile(

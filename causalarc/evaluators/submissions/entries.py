@@ -9,7 +9,7 @@ from typing import Any
 from causalarc.datasets.submissions import Submission
 from causalarc.evaluators.records import SolverRecord
 from causalarc.grids.checks import grid_fault
-from causalarc.problems.grid_reading import as_grid
+from causalarc.problems.reading.notations import as_grid
 from causalarc.problems.solving import Attempt, Solution
 
 _PUNCTUATION = re.compile(r"[\W_]+")

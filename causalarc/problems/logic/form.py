@@ -7,8 +7,7 @@ from typing import Any
 
 from causalarc.problems.forms import Form
 from causalarc.problems.logic.answers import find_functions
-from causalarc.problems.logic.grammar import Algebra, tokens_of
-from causalarc.problems.logic.spellings import plain_logic
+from causalarc.problems.logic.grammar import Algebra, plain_logic, tokens_of
 
 
 class LogicForm(Form):

@@ -4,12 +4,8 @@ import re
 from collections.abc import Iterator
 
 from causalarc.grids.checks import Grid
-from causalarc.problems.reading.brackets import bracketed
-from causalarc.problems.reading.found import Found, as_grid
-from causalarc.problems.reading.lines import in_lines
 from causalarc.problems.reading.markup import undress
-
-__all__ = ["as_grid", "find_grid", "offered_grids"]
+from causalarc.problems.reading.notations import Found, bracketed, in_lines
 
 _LEAD = 80  # characters before a grid that may say what it is
 _MARKED = re.compile(r"\\(?:boxed|fbox)\s*+\{|<(answer|final_answer|final|solution|output)>", re.IGNORECASE)
