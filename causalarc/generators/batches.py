@@ -50,6 +50,8 @@ class Batch:
         self.world, self.options = recipe.world, recipe.options
         self.keys = subkeys(key_of(recipe.suite, self.world.name, recipe.seed), indices)
         self.rules = self.world.draw_rules(self.keys)
+        columns = {name: values.tolist() for name, values in self.rules.items()}
+        self.task_rules = [{name: column[row] for name, column in columns.items()} for row in range(len(self.keys))]
 
     def fill(self) -> list[list[Drawn]]:
         """The units of each task."""

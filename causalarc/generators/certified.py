@@ -1,131 +1,73 @@
-"""Draws certified tasks: drafts each one, draws the grids of all at once, and certifies what they show."""
+"""Draws certified tasks: takes a draft of each from the world, draws the grids of all at once, and certifies them."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import count, islice
-
-import numpy as np
+from collections.abc import Sequence
+from dataclasses import fields
+from itertools import islice
+from typing import Any
 
 from causalarc.errors import WorldError
-from causalarc.generators.batches import REPEAT, SHORTCUT, SIZE_HINT, Batch, Drawn, Found, Part, mark
-from causalarc.generators.drafts import Candidate, Chosen, Drafter, NoDraftError
-from causalarc.generators.recipes import CertifiedOptions, Recipe
-from causalarc.generators.shortcuts import GridPair, shortcut
+from causalarc.generators.batches import REPEAT, SHORTCUT, Batch, Drawn, Found, Part, mark
+from causalarc.generators.recipes import CertifiedOptions
+from causalarc.generators.shortcuts import shortcut
+from causalarc.grids.replay import same
 from causalarc.scms.certified import CertifiedSCM
-from causalarc.scms.inference.beliefs import Belief, View
-from causalarc.scms.inference.ceilings import certify
-from causalarc.scms.inference.reading import Reading
-from causalarc.scms.inference.skeleton import Masks, hashable
-from causalarc.scms.keyed import Pick, subkeys
+from causalarc.scms.inference.interface import Demand, Draft, Drafted, Evidence, Observation, Unit
 
 _MOST_DRAFTS = 60
-_POOL = 64  # candidate units that are drawn for a task at a time
-_MOST_EMPTY_POOLS = 20
 _QUESTIONS: tuple[Part, ...] = ("L1", "L2", "L3")
 
 
-@dataclass
-class _Job:
-    task: int
-    rule: Masks
-    candidates: Iterator[Candidate]
-    pick: Pick
-    null: bool
-    drafts: int = 0
-    reason: str = ""
-    belief: Belief = ()
-    chosen: Sequence[tuple[Part, Chosen]] = ()
+def _parts(draft: Draft) -> list[tuple[Part, Drafted]]:
+    return [
+        *(("train", unit) for unit in draft.train),
+        *(("interventional", unit) for unit in draft.interventional),
+        *zip(_QUESTIONS, draft.questions, strict=True),
+    ]
+
+
+def _shown(unit: Drawn) -> Unit:
+    changed = [Observation(*found.pair, found.intervention) for found in unit.found]
+    return changed if unit.part in ("interventional", "L2") else [Observation(*unit.factual), *changed]
 
 
 class CertifiedSampler(Batch):
     world: CertifiedSCM
     options: CertifiedOptions
 
-    def __init__(self, recipe: Recipe, indices: Sequence[int]) -> None:
-        super().__init__(recipe, indices)
-        self.skeleton = self.world.skeleton()
-        self._outputs_to_read = 20
-
     def fill(self) -> list[list[Drawn]]:
-        rules = {name: values.tolist() for name, values in self.rules.items()}
-        picks = map(Pick, subkeys(self.keys, "offer").tolist())
-        waiting = []
-        for task, (pool, pick) in enumerate(zip(self._pools(range(len(self.keys)), 0), picks, strict=True)):
-            rule = self.skeleton.rule_masks({name: values[task] for name, values in rules.items()})
-            waiting.append(
-                _Job(task, rule, self._stream(task, pool), pick, pick.fraction() < self.options.null_effects)
-            )
+        demand = Demand(**{field.name: getattr(self.options, field.name) for field in fields(Demand)})
+        drafts = self.world.inference().drafts(self.keys, self.task_rules, demand)
         done: dict[int, list[Drawn]] = {}
-        while waiting:
-            for job in waiting:
-                self._draft(job)
-            for job, units in zip(waiting, self._drawn(waiting), strict=True):
-                if not job.reason:
-                    done[job.task] = self._certified(job, units)
-            waiting = [job for job in waiting if job.reason]
-        return [done[task] for task in sorted(done)]
+        waiting = dict.fromkeys(range(len(drafts)), "the world drafts none")  # with why the last draft would not do
+        for _ in range(_MOST_DRAFTS):
+            tried = {task: draft for task in waiting if (draft := next(drafts[task], None))}
+            if len(tried) < len(waiting):
+                waiting = {task: reason for task, reason in waiting.items() if task not in tried}
+                break
+            for task, (units, fault) in self._drawn(tried).items():
+                waiting[task] = fault or self._flaw(units, tried[task].null) or self._certify(task, tried[task], units)
+                done[task] = units
+            waiting = {task: reason for task, reason in waiting.items() if reason}
+            if not waiting:
+                return [done[task] for task in sorted(done)]
+        raise WorldError(f"{self.world.name}: no draft gave a certified task: {next(iter(waiting.values()))}")
 
-    def _pools(self, tasks: Sequence[int], number: int) -> list[list[Candidate]]:
-        rows = np.repeat(tasks, _POOL)
-        keys = subkeys(self.keys[rows], "unit", np.tile(number * _POOL + np.arange(_POOL), len(tasks)))
-        values = self.world.draw_units(keys, {}).values
-        nodes = [self.skeleton.nodes[k] for k in self.skeleton.noise]
-        noise = zip(*([n.numbers[hashable(v)] for v in values[n.name].tolist()] for n in nodes), strict=True)
-        parts = [
-            np.ascontiguousarray(values[name]).reshape(len(keys), -1).view(np.uint8) for name in self.skeleton.scenery
-        ]
-        scenery = map(bytes, np.hstack([np.zeros((len(keys), 0), np.uint8), *parts]))
-        candidates = list(map(Candidate, keys.tolist(), noise, scenery))
-        faults: list[str | None] = [None] * len(keys)
-        if self.world.structure.tests("every pair", "factual pairs"):
-            faults = self.faults(self.run(keys, rows), "every pair", "factual pairs")
-        starts = range(0, len(keys), _POOL)
-        return [[candidates[k] for k in range(start, start + _POOL) if not faults[k]] for start in starts]
-
-    def _stream(self, task: int, pool: list[Candidate]) -> Iterator[Candidate]:
-        empty = 0
-        for number in count(1):
-            empty = 0 if pool else empty + 1
-            if empty > _MOST_EMPTY_POOLS:
-                raise WorldError(f"{self.world.name}: no unit passes its requirements; {SIZE_HINT}")
-            yield from pool
-            [pool] = self._pools([task], number)
-
-    def _draft(self, job: _Job) -> None:
-        """Only units are drawn again, never the rule."""
-        while job.drafts < _MOST_DRAFTS:
-            job.drafts += 1
-            drafter = Drafter(self.skeleton, job.rule, self.options, job.candidates, job.pick)
-            try:
-                train, fresh = drafter.demos()
-                questions = drafter.questions(job.null)
-            except NoDraftError as error:
-                job.reason = f"it found no {error}"
-                continue
-            parts: list[Part] = ["train"] * len(train)
-            parts += ["interventional"] * len(fresh)
-            job.chosen = list(zip([*parts, *_QUESTIONS], [*train, *fresh, *questions], strict=True))
-            job.belief, job.reason = drafter.belief, ""
-            return
-        raise WorldError(f"{self.world.name}: no certified task after {_MOST_DRAFTS} tries: {job.reason}")
-
-    def _drawn(self, jobs: Sequence[_Job]) -> list[list[Drawn]]:
-        """Run the world on every draft. A job whose grids will not do is given the reason."""
-        units = [(job, part, chosen) for job in jobs for part, chosen in job.chosen]
-        factual = self.run([chosen.candidate.key for *_, chosen in units], [job.task for job, *_ in units])
-        rows, options = zip(*((row, o) for row, (*_, c) in enumerate(units) for o in c.options), strict=True)
-        changed = self.world.counterfactual(factual.take(rows), [option.intervention for option in options])
-        faults = [*enumerate(self.faults(factual)), *zip(rows, self.faults(changed, "every pair"), strict=True)]
-        for row, fault in faults:
-            units[row][0].reason = fault or units[row][0].reason
-        drawn = [Drawn(part, c.candidate.key, self.pair(factual, row)) for row, (_, part, c) in enumerate(units)]
-        for index, (row, option) in enumerate(zip(rows, options, strict=True)):
-            drawn[row].found.append(Found(option.kind, option.intervention, self.pair(changed, index)))
+    def _drawn(self, drafts: dict[int, Draft]) -> dict[int, tuple[list[Drawn], str | None]]:
+        """Run the world on every draft: each task's units, and why their grids will not do."""
+        parts = {task: _parts(draft) for task, draft in drafts.items()}
+        units = [(task, part, unit) for task, own in parts.items() for part, unit in own]
+        factual = self.run([unit.key for *_, unit in units], [task for task, *_ in units])
+        rows, kinds, interventions = zip(
+            *((row, *each) for row, (*_, unit) in enumerate(units) for each in unit.interventions), strict=True
+        )
+        changed = self.world.counterfactual(factual.take(rows), interventions)
+        found = [*enumerate(self.faults(factual)), *zip(rows, self.faults(changed, "every pair"), strict=True)]
+        faults = {units[row][0]: fault for row, fault in found if fault}
+        drawn = [Drawn(part, unit.key, self.pair(factual, row)) for row, (_, part, unit) in enumerate(units)]
+        for index, (row, kind, intervention) in enumerate(zip(rows, kinds, interventions, strict=True)):
+            drawn[row].found.append(Found(kind, intervention, self.pair(changed, index)))
         remaining = iter(drawn)
-        by_job = [list(islice(remaining, len(job.chosen))) for job in jobs]
-        for job, own in zip(jobs, by_job, strict=True):
-            job.reason = job.reason or self._flaw(own, job.null)
-        return by_job
+        return {task: (list(islice(remaining, len(own))), faults.get(task)) for task, own in parts.items()}
 
     def _flaw(self, units: Sequence[Drawn], null: bool) -> str:
         inputs = [{mark(pair[0]) for pair in (unit.factual, *(found.pair for found in unit.found))} for unit in units]
@@ -139,23 +81,22 @@ class CertifiedSampler(Batch):
         )
         return SHORTCUT if solved and self.options.shortcuts == "reject" else ""
 
-    def _certified(self, job: _Job, units: list[Drawn]) -> list[Drawn]:
-        for unit, (part, chosen) in zip(units, job.chosen, strict=True):
-            for pair, view in zip((unit.factual, *(found.pair for found in unit.found)), chosen.views, strict=True):
-                self._check_reading(pair, view)
-            if part in _QUESTIONS:
-                question = chosen.views if part == "L3" else chosen.views[-1:]
-                unit.certificate = dict(certify(self.skeleton, job.belief, job.rule, question))
-                if chosen.options:
-                    rule = {name: values[job.task].tolist() for name, values in self.rules.items()}
-                    unchanged = chosen.views[0].effect == chosen.views[1].effect
-                    unit.certificate["query"] = self.world.query_kind(chosen.options[0].intervention, unchanged, rule)
-        return units
-
-    def _check_reading(self, pair: GridPair, view: View) -> None:
-        """The drafts conditioned on these values, so the grids must give back exactly them."""
-        reading = Reading(self.world, pair[0])
-        # Reading an output draws every possible one, so a sample must do here; `validate` reads them all.
-        self._outputs_to_read -= 1
-        if reading.shown != view.shown or (self._outputs_to_read >= 0 and reading.view(pair[1]).effect != view.effect):
-            self.skeleton.refuse("`read` does not give back the variables that the input was drawn from")
+    def _certify(self, task: int, draft: Draft, units: list[Drawn]) -> str:
+        """Give each question its certificate, or say why one cannot be asked."""
+        rule, shown = self.task_rules[task], list(map(_shown, units))
+        evidence, questions = Evidence(shown[:-3], self.world.with_rule(rule).ground_rules()), shown[-3:]
+        if draft.certify:
+            proofs = draft.certify(evidence, questions)
+        else:
+            proofs = self.world.inference().certify(rule, evidence, questions)
+        for unit, proof in zip(units[-3:], proofs, strict=True):
+            if not proof["determined"]:
+                return f"the demos do not settle the {unit.part} answer"
+            if proof.get("ceiling", 0) > self.options.ceiling + 1e-9:
+                return f"the ceiling at {unit.part} is {proof['ceiling']}"
+            certificate: dict[str, Any] = dict(proof)
+            for found in unit.found:
+                unchanged = same(unit.factual[1], found.pair[1])
+                certificate["query"] = self.world.query_kind(found.intervention, unchanged, rule)
+            unit.certificate = certificate
+        return ""

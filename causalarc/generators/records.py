@@ -34,10 +34,8 @@ def task_lines(plan: Plan, indices: Sequence[int]) -> list[bytes]:
 def _records(recipe: Recipe, indices: list[int]) -> Iterator[dict[str, Any]]:
     world = recipe.world
     sampler = (CertifiedSampler if isinstance(world, CertifiedSCM) else Sampler)(recipe, indices)
-    rules = {name: values.tolist() for name, values in sampler.rules.items()}
     world_options, options = world.options.model_dump(mode="json"), recipe.options.model_dump()
-    for row, (index, slots) in enumerate(zip(indices, sampler.fill(), strict=True)):
-        rule = {name: values[row] for name, values in rules.items()}
+    for index, rule, slots in zip(indices, sampler.task_rules, sampler.fill(), strict=True):
         made_by: dict[str, dict[str, Any]] = {
             "world": {
                 "name": world.name, "version": world.version, "theme": world.theme,
@@ -47,8 +45,8 @@ def _records(recipe: Recipe, indices: list[int]) -> Iterator[dict[str, Any]]:
         }  # fmt: skip
         if logic := world.logic(rule):
             made_by["world"]["logic"] = logic
-        if isinstance(world, CertifiedSCM) and world.ground_rules():
-            made_by["world"]["ground_rules"] = world.ground_rules()
+        if isinstance(world, CertifiedSCM) and (ground_rules := world.with_rule(rule).ground_rules()):
+            made_by["world"]["ground_rules"] = ground_rules
         if recipe.suite in RELEASES:
             made_by["origin"]["release"] = recipe.suite
         name = f"{world.name}-{index}-{key_of(made_by) >> 32:08x}"

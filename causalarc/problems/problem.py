@@ -54,6 +54,7 @@ class Backstage:
     rule: Mapping[str, Any] | None = None
     unit: int | None = None
     reruns: tuple[Rerun, ...] = ()  # the pairs that a program is run on
+    ground_rules: str = ""  # what the prompt says of this world, in the world's own frame
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ from causalarc.prompts.setting import Question, Setting
 from causalarc.prompts.splits import in_splits
 from causalarc.prompts.viewing import Turner
 from causalarc.prompts.wording import Phrasing, Wording
+from causalarc.scms.certified import CertifiedSCM
 from causalarc.tasks.labelled import AnyTask, LabelTask
 from causalarc.tasks.record import Task
 from causalarc.tasks.rerun import world_of
@@ -72,7 +73,8 @@ class Case:
                 raise InputError("it records no world to rerun")
             return self.problem
         world = world_of(self.task)
-        backstage = Backstage(type(world), world.options.model_dump())
+        told = world.ground_rules() if isinstance(world, CertifiedSCM) else ""
+        backstage = Backstage(type(world), world.options.model_dump(), ground_rules=told)
         if access == "unit":
             unit = self.question.unit
             if self.problem.query and unit is None:

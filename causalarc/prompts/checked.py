@@ -6,13 +6,12 @@ from typing import Any
 
 from causalarc.errors import InputError
 from causalarc.grids.checks import Grid
+from causalarc.problems.evidence import demos_of
 from causalarc.problems.problem import Example, Problem, Query
 from causalarc.problems.subjects import Scene
 from causalarc.prompts.setting import Question
 from causalarc.scms.certified import CertifiedSCM
-from causalarc.scms.inference.beliefs import Unit, predict, restricted
-from causalarc.scms.inference.ceilings import learn
-from causalarc.scms.inference.reading import Reading
+from causalarc.scms.inference.interface import Evidence, Observation
 from causalarc.scms.registry import lookup
 from causalarc.tasks.labelled import AnyTask
 from causalarc.tasks.record import Task
@@ -74,16 +73,8 @@ def _settled(task: Task, examples: Sequence[Example]) -> list[bool]:
         return [False] * len(examples)
     back = view_of(task).inverse  # a world reads only the grids that it drew
     examples = [replace(e, input=back.grid(e.input), output=back.grid(e.output)) for e in examples]
-    skeleton, readings = world.skeleton(), [Reading(world, example.input) for example in examples]
-    units: list[Unit] = []
-    for example, reading in zip(examples, readings, strict=True):
-        view = reading.view(example.output, example.do)
-        units.append((*units.pop(), view) if example.rung == "L3" else (view,))
-    belief = restricted(learn(skeleton, units), skeleton.drawn_rules)
-    return [
-        example.rung == "L1" and len(predict(skeleton, belief, ((reading.view(),), 1))) == 1
-        for example, reading in zip(examples, readings, strict=True)
-    ]
+    belief = world.inference().learn(Evidence(demos_of(examples), world.ground_rules()))
+    return [example.rung == "L1" and bool(belief.settled([Observation(example.input)]).all()) for example in examples]
 
 
 def _scene_truth(problem: Problem, asked: Scene) -> dict[str, Any]:

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from causalarc.errors import WorldError
 from causalarc.grids.checks import Array
-from causalarc.scms.inference.idle_edges import idle_edges
-from causalarc.scms.inference.skeleton import Skeleton
+from causalarc.scms.inference.interface import Inference
+from causalarc.scms.inference.tables.reasoner import TableInference
 from causalarc.scms.interventions import Intervention
 from causalarc.scms.model import SCM
 from causalarc.scms.structure import Structure
@@ -14,7 +14,7 @@ from causalarc.scms.structure import Structure
 if TYPE_CHECKING:
     import networkx as nx
 
-_skeletons: dict[Structure, Skeleton] = {}
+_inferences: dict[Structure, Inference] = {}
 
 
 class CertifiedSCM(SCM):
@@ -34,7 +34,10 @@ class CertifiedSCM(SCM):
         raise WorldError(f"{self.name}: it cannot be certified: it has no `read`")
 
     def ground_rules(self) -> str:
-        """What a prompt must say, beyond what it says of every certified world, for its questions to be fair."""
+        """What a prompt must say, beyond what it says of every certified world, for its questions to be fair.
+
+        It may depend on `self.rule`.
+        """
         return ""
 
     def is_mediator(self, name: str, rule: Mapping[str, Any]) -> bool:
@@ -49,17 +52,22 @@ class CertifiedSCM(SCM):
             return "mediator"
         return "joint" if len(targets) > 1 else "single"
 
-    def skeleton(self) -> Skeleton:
-        if self.structure not in _skeletons:
-            _skeletons[self.structure] = Skeleton(type(self)(**self.options.model_dump()))
-        return _skeletons[self.structure]
+    def build_inference(self) -> Inference:
+        """Called once for each set of options, with no rule. A world too large for tables returns its own."""
+        return TableInference(self, self.read)
+
+    def inference(self) -> Inference:
+        """What exact reasoning about this world can tell. It knows the options, and not the rule."""
+        if self.structure not in _inferences:
+            _inferences[self.structure] = type(self)(**self.options.model_dump()).build_inference()
+        return _inferences[self.structure]
 
     @property
     def graph(self) -> "nx.DiGraph[str]":
         """Given a whole rule, without the edges that this rule leaves idle."""
         graph = super().graph
         if self.rule.keys() == set(self.structure.named("rule")):
-            idle = idle_edges(self.skeleton(), self.rule)
+            idle = self.inference().idle_edges(self.rule)
             graph.remove_edges_from(idle)
             graph.graph["cut"] = [edge for edge in graph.graph["cut"] if edge not in idle]
         return graph

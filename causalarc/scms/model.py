@@ -117,6 +117,20 @@ class SCM(Displayed):
         """One rule for each key."""
         return {name: self._draw(name, keys) for name in self.structure.named("rule")}
 
+    def with_rule(self, rule: Mapping[str, Any]) -> Self:
+        """This world under a rule that it drew, which is not checked again."""
+        ruled = object.__new__(type(self))
+        vars(ruled).update(vars(self), rule=dict(rule))
+        return ruled
+
+    def rule_arrays(self, rules: Sequence[Mapping[str, Any]]) -> dict[str, Array]:
+        """Some rules in the form that `draw_units` takes, one row each."""
+        return {name: self._typed(name, [rule[name] for rule in rules]) for name in self.structure.named("rule")}
+
+    def _typed(self, name: str, values: Sequence[Any]) -> Array:
+        domain = self.structure.variables[name].domain.element
+        return np.array(values, domain.members()[0].dtype if isinstance(domain, Finite) else None)
+
     def draw_units(self, keys: Array | Sequence[int], rules: Mapping[str, Array] | None = None) -> Units:
         """One unit for each key, under the rule in the same row of `rules`, or else under this world's."""
         keys = np.asarray(keys, np.uint64)
@@ -130,10 +144,7 @@ class SCM(Displayed):
     def _draw(self, name: str, keys: Array) -> Array:
         variable = self.structure.variables[name]
         if variable.role == "constant" or name in self.rule:
-            domain = variable.domain.element
-            dtype = domain.members()[0].dtype if isinstance(domain, Finite) else None
-            value = np.array(self.rule.get(name, variable.value), dtype)
-            return np.repeat(value[None], len(keys), axis=0)
+            return self._typed(name, [self.rule.get(name, variable.value)]).repeat(len(keys), axis=0)
         rng = Rng(subkeys(keys, name))
         if variable.function is None and isinstance(variable.domain, Finite):
             return variable.domain.draw(rng)

@@ -2,15 +2,13 @@
 
 from causalarc.errors import InputError
 from causalarc.problems.blickets import light_for
-from causalarc.problems.problem import Example, Problem
+from causalarc.problems.evidence import demos_of, question_of
+from causalarc.problems.problem import Problem
 from causalarc.problems.solving import Attempt, Solution, Solver
 from causalarc.problems.subjects import Scene
 from causalarc.problems.viewing import in_the_worlds_frame
 from causalarc.scms.certified import CertifiedSCM
-from causalarc.scms.inference.beliefs import Belief, Unit, predict, restricted
-from causalarc.scms.inference.ceilings import blind, learn, without_outputs
-from causalarc.scms.inference.reading import Reading
-from causalarc.scms.inference.skeleton import Skeleton, Values
+from causalarc.scms.inference.interface import Chances, Evidence, Inference, Unit
 
 
 class Ideal(Solver):
@@ -19,11 +17,8 @@ class Ideal(Solver):
     name = "ideal"
     access = "class"
 
-    def evidence(self, problem: Problem) -> list[Example]:
-        return list(problem.examples)
-
-    def answers(self, skeleton: Skeleton, belief: Belief, question: Unit) -> dict[Values, float]:
-        return predict(skeleton, belief, (question, 1))
+    def answers(self, inference: Inference, evidence: Evidence, question: Unit, most: int) -> Chances:
+        return inference.learn(evidence).predict(question, most)
 
     @in_the_worlds_frame
     def solve(self, problem: Problem, attempts: int) -> Solution:
@@ -36,17 +31,11 @@ class Ideal(Solver):
             raise InputError(f"{self.name} needs certified worlds, such as the suite ladder; {world.name} is not one")
         if query is None:
             return Solution()
-        units: list[Unit] = []
-        for example in self.evidence(problem):
-            view = Reading(world, example.input).view(example.output, example.do)
-            units.append((*units.pop(), view) if example.rung == "L3" else (view,))
-        skeleton, asked = world.skeleton(), Reading(world, query.input)
-        factual = [Reading(world, query.factual.input).view(query.factual.output)] if query.factual else []
-        belief = restricted(learn(skeleton, units), skeleton.drawn_rules)
-        chances = self.answers(skeleton, belief, (*factual, asked.view(do=query.do)))
-        # Rounded, so that the order among equal chances does not hang on floating-point noise.
-        ranked = sorted(chances, key=lambda effect: (-round(chances[effect], 9), effect))[:attempts]
-        return Solution([Attempt(asked.draw(e).tolist(), evidence={"chance": round(chances[e], 6)}) for e in ranked])
+        evidence = Evidence(demos_of(problem.examples), backstage.ground_rules)
+        chances = self.answers(world.inference(), evidence, question_of(query), attempts)
+        return Solution(
+            [Attempt(list(map(list, grid)), evidence={"chance": round(chance, 6)}) for grid, chance in chances.items()]
+        )
 
     def _label(self, problem: Problem) -> Solution:
         """ACRE's rule, applied to the trials that the problem shows."""
@@ -63,11 +52,8 @@ class IdealBelow(Ideal):
 
     name = "ideal-below"
 
-    def evidence(self, problem: Problem) -> list[Example]:
-        return [example for example in problem.examples if problem.rung != "L2" or example.rung == "L1"]
-
-    def answers(self, skeleton: Skeleton, belief: Belief, question: Unit) -> dict[Values, float]:
-        return super().answers(skeleton, belief, without_outputs(question))
+    def answers(self, inference: Inference, evidence: Evidence, question: Unit, most: int) -> Chances:
+        return inference.below(evidence, question, most)
 
 
 class IdealBlind(Ideal):
@@ -75,5 +61,7 @@ class IdealBlind(Ideal):
 
     name = "ideal-blind"
 
-    def answers(self, skeleton: Skeleton, belief: Belief, question: Unit) -> dict[Values, float]:
-        return blind(skeleton, belief, question) if question[-1].action else super().answers(skeleton, belief, question)
+    def answers(self, inference: Inference, evidence: Evidence, question: Unit, most: int) -> Chances:
+        if question[-1].do:
+            return inference.blind(evidence, question, most)
+        return super().answers(inference, evidence, question, most)

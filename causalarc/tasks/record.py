@@ -48,6 +48,7 @@ class Part(BaseModel):
 class Certificate(Part):
     determined: bool = Field(description="Every rule and hidden value that fits the prompt gives this answer.")
     ceiling: float | None = Field(None, ge=0, le=1, description="The chance of the best guess from the rung below.")
+    upper_bound: bool | None = Field(None, description="True where `ceiling` and `blind` are only upper bounds.")
     blind: float | None = Field(None, ge=0, le=1, description="At L2, the best chance without the intervention.")
     query: Literal["single", "joint", "mediator", "null"] | None = None
 

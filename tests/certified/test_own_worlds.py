@@ -5,7 +5,8 @@ import pytest
 
 import causalarc
 from causalarc.errors import WorldError
-from causalarc.scms import Arrangement, Choice, Color, Set, Switch, exogenous, mechanism, offer, rule
+from causalarc.scms import Arrangement, Choice, Color, Intervention, Set, Switch, exogenous, mechanism, offer, rule
+from causalarc.scms.inference.interface import Observation
 from causalarc.scms.registry import load_file
 from tests.certified.brute_force import assert_certificates_hold
 
@@ -32,11 +33,12 @@ class Relabelled(ThreeLamps):
 
 
 def test_look_alikes_are_found_by_distribution():
-    from causalarc.scms.inference.ceilings import look_alikes
-
-    skeleton = Relabelled().skeleton()
-    alike = look_alikes(skeleton, skeleton.rule_masks({"lever": 0, "code": [1, 2, 3]}))
-    assert len(alike) == 3 * 6
+    world = Relabelled({"lever": 0, "code": [1, 2, 3]})
+    lamps = Intervention.of(lamp_a=1, lamp_b=2, lamp_c=3)
+    question = [Observation([[4, 0, 0, 0], [1, 2, 3, 6]], do=lamps)]
+    inference = world.inference()
+    assert inference.knowing(world.rule).predict(question) == {((1,),): 1}
+    assert inference.look_alikes(world.rule).predict(question) == pytest.approx({((k,),): 1 / 3 for k in (1, 2, 3)})
 
 
 class Huge(ThreeLamps):

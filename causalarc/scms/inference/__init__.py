@@ -1,1 +1,1 @@
-"""Exact inference over a certified world's rules and hidden values. Nothing here knows any one world."""
+"""Exact inference over a certified world's rules and hidden values. Only `interface` is for use outside."""

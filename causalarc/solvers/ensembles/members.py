@@ -77,6 +77,5 @@ def _as_seen_with(access: Access, problem: Problem) -> Problem:
     backstage = problem.backstage
     if backstage is None or access == "unit":
         return problem
-    return replace(
-        problem, backstage=Backstage(backstage.world_class, backstage.options) if access == "class" else None
-    )
+    public = Backstage(backstage.world_class, backstage.options, ground_rules=backstage.ground_rules)
+    return replace(problem, backstage=public if access == "class" else None)

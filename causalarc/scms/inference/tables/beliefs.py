@@ -10,15 +10,15 @@ from math import prod
 from typing import NamedTuple, TypeAlias
 
 from causalarc.errors import WorldError
-from causalarc.scms.inference.actions import Action, Remap
-from causalarc.scms.inference.skeleton import Masks, Node, Skeleton, Values
+from causalarc.scms.inference.tables.actions import Action, Remap
+from causalarc.scms.inference.tables.skeleton import Masks, Node, Skeleton, Values
 
 MOST_STATES = 200_000
 
-Belief: TypeAlias = tuple[tuple[Masks, float], ...]
+Boxes: TypeAlias = tuple[tuple[Masks, float], ...]
 
 
-class View(NamedTuple):
+class Seen(NamedTuple):
     """What is seen of a unit under one intervention. `effect` is None where the output is not shown."""
 
     action: Action
@@ -27,13 +27,13 @@ class View(NamedTuple):
 
 
 # One unit under several interventions: the same noise, and so a twin network.
-Unit: TypeAlias = tuple[View, ...]
+Twins: TypeAlias = tuple[Seen, ...]
 
 # The weight, the rules, the noise so far, the effects of the earlier views, and this view's values so far.
 _State: TypeAlias = tuple[float, Masks, Values, tuple[Values, ...], Values]
 
 
-def belief_in(masks: Masks) -> Belief:
+def belief_in(masks: Masks) -> Boxes:
     return ((masks, 1.0),)
 
 
@@ -54,12 +54,12 @@ def simulate(skeleton: Skeleton, rule: Masks, noise: Values, action: Action = ()
     return tuple(values)
 
 
-def view_of(skeleton: Skeleton, values: Values, action: Action = ()) -> View:
-    return View(action, tuple([values[k] for k in skeleton.shown]), tuple([values[k] for k in skeleton.effects]))
+def view_of(skeleton: Skeleton, values: Values, action: Action = ()) -> Seen:
+    return Seen(action, tuple([values[k] for k in skeleton.shown]), tuple([values[k] for k in skeleton.effects]))
 
 
 @lru_cache(maxsize=8192)
-def true_view(skeleton: Skeleton, rule: Masks, noise: Values, action: Action) -> View:
+def true_view(skeleton: Skeleton, rule: Masks, noise: Values, action: Action) -> Seen:
     return view_of(skeleton, simulate(skeleton, rule, noise, action), action)
 
 
@@ -70,7 +70,7 @@ def _remapped(skeleton: Skeleton, remap: Remap, value: int) -> int:
     return new
 
 
-def _explain(skeleton: Skeleton, belief: Belief, unit: Unit) -> list[_State]:
+def _explain(skeleton: Skeleton, belief: Boxes, unit: Twins) -> list[_State]:
     """Every way in which the believed rules can give what is seen."""
     states: list[_State] = [(weight, masks, (), (), ()) for masks, weight in belief]
     for view in unit:
@@ -120,7 +120,7 @@ def _compute(
 
 
 @lru_cache(maxsize=8192)
-def condition(skeleton: Skeleton, belief: Belief, unit: Unit) -> Belief:
+def condition(skeleton: Skeleton, belief: Boxes, unit: Twins) -> Boxes:
     """The belief after seeing a unit. It is empty if no rule fits."""
     boxes: dict[Masks, float] = defaultdict(float)
     for weight, masks, *_ in _explain(skeleton, belief, unit):
@@ -130,7 +130,7 @@ def condition(skeleton: Skeleton, belief: Belief, unit: Unit) -> Belief:
 
 
 @lru_cache(maxsize=8192)
-def likelihoods(skeleton: Skeleton, belief: Belief, unit: Unit) -> dict[tuple[Values, ...], float]:
+def likelihoods(skeleton: Skeleton, belief: Boxes, unit: Twins) -> dict[tuple[Values, ...], float]:
     """The weight of each combination of the views' effects, together with what is seen. Not to be changed."""
     found: dict[tuple[Values, ...], float] = defaultdict(float)
     for weight, masks, _, effects, _ in _explain(skeleton, belief, unit):
@@ -138,12 +138,12 @@ def likelihoods(skeleton: Skeleton, belief: Belief, unit: Unit) -> dict[tuple[Va
     return dict(found)
 
 
-def hypotheses(skeleton: Skeleton, belief: Belief, unit: Unit) -> list[tuple[float, Masks, Values, Values]]:
+def hypotheses(skeleton: Skeleton, belief: Boxes, unit: Twins) -> list[tuple[float, Masks, Values, Values]]:
     """Each way to give what is seen: its weight for one rule, its rules, its noise, and the last view's effect."""
     return [(weight, masks, noise, done[-1]) for weight, masks, noise, done, _ in _explain(skeleton, belief, unit)]
 
 
-def predict(skeleton: Skeleton, belief: Belief, *units: tuple[Unit, float]) -> dict[Values, float]:
+def predict(skeleton: Skeleton, belief: Boxes, *units: tuple[Twins, float]) -> dict[Values, float]:
     """The chance of each effect of the last view, where the unit is one of several with these prior weights."""
     found: dict[Values, float] = defaultdict(float)
     for unit, prior in units:
@@ -153,7 +153,7 @@ def predict(skeleton: Skeleton, belief: Belief, *units: tuple[Unit, float]) -> d
     return {effect: weight / total for effect, weight in found.items()}
 
 
-def alive(belief: Belief) -> Masks:
+def alive(belief: Boxes) -> Masks:
     """For each factor, the candidates that some box still holds."""
     union = belief[0][0]
     for masks, _ in belief[1:]:
@@ -161,6 +161,6 @@ def alive(belief: Belief) -> Masks:
     return union
 
 
-def restricted(belief: Belief, allowed: Masks) -> Belief:
+def restricted(belief: Boxes, allowed: Masks) -> Boxes:
     boxes = ((tuple(map(int.__and__, masks, allowed)), weight) for masks, weight in belief)
     return tuple((masks, weight) for masks, weight in boxes if all(masks))

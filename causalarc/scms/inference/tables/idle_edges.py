@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from causalarc.scms.inference.skeleton import Skeleton
+from causalarc.scms.inference.tables.skeleton import Skeleton
 
 _MOST_SETTINGS = 300_000  # of a mechanism's parents; past it, all its edges are kept
 

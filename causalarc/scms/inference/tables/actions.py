@@ -9,7 +9,7 @@ import numpy as np
 
 from causalarc.errors import WorldError
 from causalarc.scms.changes import Edit
-from causalarc.scms.inference.skeleton import Skeleton, hashable
+from causalarc.scms.inference.tables.skeleton import Skeleton, hashable
 from causalarc.scms.interventions import Intervention, replaces_mechanism
 from causalarc.scms.keyed import NothingToPickError, Pick
 

@@ -10,22 +10,21 @@ import orjson
 from causalarc.errors import WorldError
 from causalarc.grids.batch import unstack
 from causalarc.grids.checks import Array, Grid
-from causalarc.scms.certified import CertifiedSCM
 from causalarc.scms.changes import plain
 from causalarc.scms.engine import call
-from causalarc.scms.inference.actions import action_of
-from causalarc.scms.inference.beliefs import View
-from causalarc.scms.inference.skeleton import Skeleton, Values
+from causalarc.scms.inference.tables.actions import action_of
+from causalarc.scms.inference.tables.beliefs import Seen
+from causalarc.scms.inference.tables.skeleton import Skeleton, Values
 from causalarc.scms.interventions import Intervention
 
 
 class Reading:
     """One input, as its world reads it, and the outputs that it can have."""
 
-    def __init__(self, world: CertifiedSCM, grid: Grid | Array) -> None:
-        self.skeleton = skeleton = world.skeleton()
+    def __init__(self, skeleton: Skeleton, grid: Grid | Array) -> None:
+        self.skeleton = skeleton
         try:
-            values = {name: plain(value) for name, value in world.read(np.asarray(grid)).items()}
+            values = {name: plain(value) for name, value in skeleton.read(np.asarray(grid)).items()}
             self.shown = tuple(
                 skeleton.number(skeleton.nodes[k], values[skeleton.nodes[k].name]) for k in skeleton.shown
             )
@@ -34,18 +33,18 @@ class Reading:
         except WorldError:
             raise
         except Exception as error:
-            raise WorldError(f"{world.name}: read failed with {type(error).__name__}: {error}") from error
+            raise WorldError(f"{skeleton.world.name}: read failed with {type(error).__name__}: {error}") from error
 
     def draw(self, effect: Values) -> Array:
         return _outputs(self.skeleton, self._given)[0][effect]
 
-    def view(self, output: Grid | Array | None = None, do: Intervention | None = None) -> View:
+    def view(self, output: Grid | Array | None = None, do: Intervention | None = None) -> Seen:
         effect = None
         if output is not None:
             effect = _outputs(self.skeleton, self._given)[1].get(_mark(np.asarray(output)))
             if effect is None:
                 raise WorldError(f"{self.skeleton.world.name}: no values of its variables draw this output")
-        return View(action_of(self.skeleton, do), self.shown, effect)
+        return Seen(action_of(self.skeleton, do), self.shown, effect)
 
 
 def _mark(grid: Array) -> tuple[int, bytes]:

@@ -5,30 +5,36 @@ Whether a question is kept depends only on what the rung below can see, so being
 """
 
 from bisect import bisect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from itertools import accumulate
+from itertools import accumulate, count
 from typing import NamedTuple
 
-from causalarc.generators.recipes import CertifiedOptions
-from causalarc.scms.inference.actions import Offered, offered
-from causalarc.scms.inference.beliefs import Unit, View, alive, belief_in, condition, likelihoods, true_view
-from causalarc.scms.inference.ceilings import (
+import numpy as np
+
+from causalarc.errors import WorldError
+from causalarc.grids.checks import Array
+from causalarc.scms.inference.interface import Demand, Rule
+from causalarc.scms.inference.tables.actions import Offered, offered
+from causalarc.scms.inference.tables.beliefs import Seen, Twins, alive, belief_in, condition, likelihoods, true_view
+from causalarc.scms.inference.tables.ceilings import (
     best_chance,
     each_rule_determines,
     from_below,
     look_alikes,
     without_outputs,
 )
-from causalarc.scms.inference.skeleton import Masks, Skeleton, Values
-from causalarc.scms.keyed import Pick
+from causalarc.scms.inference.tables.skeleton import Masks, Skeleton, Values, hashable
+from causalarc.scms.keyed import Pick, subkeys
 
 _PATIENCE = 12  # usable demos to look through for one that rules something out
 _MOST_TRIES = 500
 _A_THIRD = 0.34
+_POOL = 64  # spare units that are drawn for a task at a time
+_MOST_EMPTY_POOLS = 20
 
 
-class Candidate(NamedTuple):
+class Spare(NamedTuple):
     key: int
     noise: Values
     scenery: bytes  # what its input shows besides the skeleton
@@ -37,13 +43,45 @@ class Candidate(NamedTuple):
 class Chosen(NamedTuple):
     """A unit with its interventions. `views` has the factual view first."""
 
-    candidate: Candidate
+    candidate: Spare
     options: tuple[Offered, ...]
-    views: Unit
+    views: Twins
 
 
 class NoDraftError(Exception):
     """No candidate would do. The message says what was wanted."""
+
+
+def spares(skeleton: Skeleton, keys: Array, rules: Sequence[Rule]) -> list[Iterator[Spare]]:
+    """For each task, an endless stream of units that pass the world's requirements."""
+    world, nodes = skeleton.world, [skeleton.nodes[k] for k in skeleton.noise]
+    tests = world.structure.tests("every pair", "factual pairs")
+
+    def pools(tasks: Sequence[int], number: int) -> list[list[Spare]]:
+        rows = np.repeat(tasks, _POOL)
+        units = subkeys(keys[rows], "unit", np.tile(number * _POOL + np.arange(_POOL), len(tasks)))
+        values = world.draw_units(units, {}).values
+        noise = zip(*([n.numbers[hashable(v)] for v in values[n.name].tolist()] for n in nodes), strict=True)
+        parts = [np.ascontiguousarray(values[name]).reshape(len(units), -1).view(np.uint8) for name in skeleton.scenery]
+        scenery = map(bytes, np.hstack([np.zeros((len(units), 0), np.uint8), *parts]))
+        found = list(map(Spare, units.tolist(), noise, scenery))
+        passed = np.ones(len(units), bool)
+        if tests:
+            outcome = world.run(world.draw_units(units, world.rule_arrays([rules[task] for task in rows])))
+            passed = np.all([world.passes(name, outcome) for name in tests], axis=0)
+        kept = passed.tolist()
+        return [[found[k] for k in range(start, start + _POOL) if kept[k]] for start in range(0, len(units), _POOL)]
+
+    def stream(task: int, pool: list[Spare]) -> Iterator[Spare]:
+        empty = 0
+        for number in count(1):
+            empty = 0 if pool else empty + 1
+            if empty > _MOST_EMPTY_POOLS:
+                raise WorldError(f"{world.name}: no unit passes its requirements; change size or difficulty")
+            yield from pool
+            [pool] = pools([task], number)
+
+    return [stream(task, pool) for task, pool in enumerate(pools(range(len(keys)), 0))]
 
 
 @cache
@@ -53,13 +91,13 @@ def _cumulative_chances(skeleton: Skeleton) -> list[float]:
 
 class Drafter:
     def __init__(
-        self, skeleton: Skeleton, rule: Masks, options: CertifiedOptions, candidates: Iterator[Candidate], pick: Pick
+        self, skeleton: Skeleton, rule: Masks, options: Demand, candidates: Iterator[Spare], pick: Pick
     ) -> None:
         self.skeleton, self.rule, self.options = skeleton, rule, options
         self.candidates, self.pick = candidates, pick
         self.truth, self.belief = belief_in(rule), belief_in(skeleton.every_rule)
         self.pictures: set[tuple[Values, bytes]] = set()
-        self.shown: set[View] = set()
+        self.shown: set[Seen] = set()
 
     def demos(self) -> tuple[list[Chosen], list[Chosen]]:
         """The factual demos with their counterfactuals, and the L2 demos."""
@@ -158,7 +196,7 @@ class Drafter:
     def _intervened(self) -> Chosen | None:
         return self._new_and_determined(self._extended(self._unit()))
 
-    def _ceiling(self, question: Unit) -> float:
+    def _ceiling(self, question: Twins) -> float:
         return best_chance(from_below(self.skeleton, self.truth, self.rule, question))
 
     def _fair_at_l2(self, chosen: Chosen) -> bool:

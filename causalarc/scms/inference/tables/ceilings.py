@@ -6,11 +6,11 @@ from functools import lru_cache
 from itertools import combinations, product
 from math import isclose, prod
 
-from causalarc.scms.inference.actions import offered
-from causalarc.scms.inference.beliefs import (
-    Belief,
-    Unit,
-    View,
+from causalarc.scms.inference.tables.actions import offered
+from causalarc.scms.inference.tables.beliefs import (
+    Boxes,
+    Seen,
+    Twins,
     alive,
     belief_in,
     condition,
@@ -19,13 +19,13 @@ from causalarc.scms.inference.beliefs import (
     simulate,
     view_of,
 )
-from causalarc.scms.inference.skeleton import Masks, Skeleton, Values
+from causalarc.scms.inference.tables.skeleton import Masks, Skeleton, Values
 
 _MOST_COMPARISONS = 2_000_000
 _DIGITS = 6
 
 
-def learn(skeleton: Skeleton, units: Iterable[Unit]) -> Belief:
+def learn(skeleton: Skeleton, units: Iterable[Twins]) -> Boxes:
     """The belief, over every rule and rival, after seeing these units. It is empty if none fits."""
     belief = belief_in(skeleton.every_rule)
     for unit in units:
@@ -39,15 +39,15 @@ def _left_alone(skeleton: Skeleton, rule: Masks) -> Iterator[tuple[Values, float
         yield simulate(skeleton, rule, tuple(value for value, _ in draws)), prod(chance for _, chance in draws)
 
 
-def _distribution(skeleton: Skeleton, units: Iterable[tuple[Values, float]]) -> dict[View, float]:
-    pairs: Counter[View] = Counter()
+def _distribution(skeleton: Skeleton, units: Iterable[tuple[Values, float]]) -> dict[Seen, float]:
+    pairs: Counter[Seen] = Counter()
     for values, chance in units:
         pairs[view_of(skeleton, values)] += chance  # type: ignore[assignment]
     return dict(pairs)
 
 
 @lru_cache(maxsize=1024)
-def look_alikes(skeleton: Skeleton, rule: Masks) -> Belief:
+def look_alikes(skeleton: Skeleton, rule: Masks) -> Boxes:
     """What unlimited L1 data leaves: the rules whose pairs are distributed exactly as this rule's are."""
     units = list(_left_alone(skeleton, rule))
     pairs = _distribution(skeleton, units)
@@ -78,22 +78,22 @@ def look_alikes(skeleton: Skeleton, rule: Masks) -> Belief:
     )
 
 
-def _same(first: dict[View, float], second: dict[View, float]) -> bool:
+def _same(first: dict[Seen, float], second: dict[Seen, float]) -> bool:
     return first.keys() == second.keys() and all(isclose(chance, second[view]) for view, chance in first.items())
 
 
-def without_outputs(unit: Unit) -> Unit:
+def without_outputs(unit: Twins) -> Twins:
     return tuple(view._replace(effect=None) for view in unit)
 
 
-def from_below(skeleton: Skeleton, belief: Belief, rule: Masks, question: Unit) -> dict[Values, float]:
+def from_below(skeleton: Skeleton, belief: Boxes, rule: Masks, question: Twins) -> dict[Values, float]:
     """The answers as the rung below sees them. At L2 it has unlimited L1 data; at L3, all but the factual output."""
     known = look_alikes(skeleton, rule) if len(question) == 1 else belief
     return predict(skeleton, known, (without_outputs(question), 1))
 
 
 @lru_cache(maxsize=4096)
-def each_rule_determines(skeleton: Skeleton, belief: Belief, question: Unit) -> bool:
+def each_rule_determines(skeleton: Skeleton, belief: Boxes, question: Twins) -> bool:
     """Whether no believed rule leaves the answer to hidden values. If some did, asking would rule them out."""
     by_noise: dict[Values, set[tuple[Masks, Values]]] = {}
     for _, masks, noise, effect in hypotheses(skeleton, belief, without_outputs(question)):
@@ -106,7 +106,7 @@ def each_rule_determines(skeleton: Skeleton, belief: Belief, question: Unit) -> 
 
 
 @lru_cache(maxsize=4096)
-def blind(skeleton: Skeleton, belief: Belief, question: Unit) -> dict[Values, float]:
+def blind(skeleton: Skeleton, belief: Boxes, question: Twins) -> dict[Values, float]:
     """The answers for one who sees every grid, but is not told the question's intervention."""
     *before, last = question
     seen = dict(zip(skeleton.shown, last.shown, strict=True))
@@ -126,7 +126,7 @@ def best_chance(answers: dict[Values, float]) -> float:
     return round(max(answers.values(), default=0.0), _DIGITS)
 
 
-def certify(skeleton: Skeleton, belief: Belief, rule: Masks, question: Unit) -> dict[str, bool | float]:
+def certify(skeleton: Skeleton, belief: Boxes, rule: Masks, question: Twins) -> dict[str, bool | float]:
     """The certificate of a question whose last view holds the answer, given the belief that the demos leave."""
     *before, last = question
     asked = (*before, last._replace(effect=None))

@@ -62,7 +62,8 @@ class Node:
 
 
 class Skeleton:
-    def __init__(self, world: SCM) -> None:
+    def __init__(self, world: SCM, read: Callable[[Array], dict[str, Any]]) -> None:
+        self.read = read
         self.world, self.variables = world, world.structure.variables
         drawn, painted = (self.variables[grid].parents for grid in GRIDS)
         self._check_drawing(drawn, painted)

@@ -1,0 +1,175 @@
+"""What a certified world's inference answers, in terms of what a prompt shows: grids and interventions.
+
+A world gets the inference in `tables` unless it builds its own. That takes a `Belief`, and an `Inference` with
+`prior`, `certify` and `drafts`. Every other method has a default.
+"""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from causalarc.errors import WorldError
+from causalarc.grids.checks import Array, Grid
+from causalarc.scms.interventions import Intervention
+from causalarc.scms.model import SCM
+
+Rule: TypeAlias = Mapping[str, Any]
+FrozenGrid: TypeAlias = tuple[tuple[int, ...], ...]
+# The chance of each output, the likeliest first.
+Chances: TypeAlias = dict[FrozenGrid, float]
+# The keys of a task's `certificate`, but for `query`.
+Proof: TypeAlias = dict[str, bool | float]
+_GUESSES = 16
+
+
+def frozen(grid: Grid | Array) -> FrozenGrid:
+    return tuple(map(tuple, np.asarray(grid).tolist()))
+
+
+class Observation(NamedTuple):
+    """A unit's grids under one intervention, or left alone. `output` is None where it is not shown."""
+
+    input: Grid | Array
+    output: Grid | Array | None = None
+    do: Intervention | None = None
+
+
+# All that is shown of one unit, whose hidden values are the same throughout: a demo and its counterfactuals, an L2
+# demo, or a question. A question asks for the last output; at L3 the factual pair comes before it.
+Unit: TypeAlias = Sequence[Observation]
+
+
+def asked(question: Unit) -> Unit:
+    """A question without its answer."""
+    return (*question[:-1], question[-1]._replace(output=None))
+
+
+class Evidence(NamedTuple):
+    """What a prompt gives besides its question. `ground_rules` are the world's own, in its own frame."""
+
+    demos: Sequence[Unit]
+    ground_rules: str = ""
+
+
+class Belief(ABC):
+    """The rules that some evidence leaves possible, and how likely each is. It never changes."""
+
+    @abstractmethod
+    def condition(self, unit: Unit) -> "Belief":
+        """The belief after seeing one more unit."""
+
+    @abstractmethod
+    def predict(self, question: Unit, most: int | None = None) -> Chances:
+        """The chances of the last output, given the rest of the unit; of the `most` likeliest, if that is given.
+
+        It is empty if nothing that is believed fits.
+        """
+
+    def settled(self, question: Unit) -> Array:
+        """For each cell of the last output, whether it has one possible colour. None has, if its size is open."""
+        outputs = [np.array(output) for output in self.predict(question)]
+        if len({output.shape for output in outputs}) != 1:
+            return np.zeros(outputs[0].shape if outputs else (1, 1), bool)
+        alike: Array = (np.stack(outputs) == outputs[0]).all(0)
+        return alike
+
+
+@dataclass(frozen=True)
+class Demand:
+    """What a task is to hold. These are the task options of the same names."""
+
+    demos: int
+    counterfactuals: int
+    interventional: int
+    ceiling: float
+    null_effects: float
+
+
+class Drafted(NamedTuple):
+    """A unit's key, and the interventions to run it under, each with the name of its kind."""
+
+    key: int
+    interventions: Sequence[tuple[str, Intervention]] = ()
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A task before its grids are drawn."""
+
+    train: Sequence[Drafted]  # shown left alone, and under each intervention
+    interventional: Sequence[Drafted]  # shown under their one intervention
+    questions: tuple[Drafted, Drafted, Drafted]  # L1, L2 and L3
+    null: bool = False  # the L3 question is meant to leave the output alone
+    # Stands in for `Inference.certify`, where drafting has already done most of that work.
+    certify: Callable[[Evidence, Sequence[Unit]], list[Proof]] | None = None
+
+
+class Inference(ABC):
+    """Reasons about one world under one set of options, whatever its rule. A rule is passed where it may be known."""
+
+    def __init__(self, world: SCM) -> None:
+        self.world = world
+
+    @abstractmethod
+    def prior(self, ground_rules: str = "") -> Belief:
+        """What is believed before any demo: the rules that the world draws and that the ground rules allow."""
+
+    @abstractmethod
+    def certify(self, rule: Rule, evidence: Evidence, questions: Sequence[Unit]) -> list[Proof]:
+        """A proof for each question, whose last output is the answer. Raises WorldError where none can be given."""
+
+    @abstractmethod
+    def drafts(self, keys: Array, rules: Sequence[Rule], demand: Demand) -> list[Iterator[Draft]]:
+        """For each task, drafts to try in turn until one's grids will do. They depend on its key and rule alone.
+
+        Where no draft can be found, the iterator raises WorldError with the reason.
+        """
+
+    def learn(self, evidence: Evidence) -> Belief:
+        belief = self.prior(evidence.ground_rules)
+        for unit in evidence.demos:
+            belief = belief.condition(unit)
+        return belief
+
+    def below(self, evidence: Evidence, question: Unit, most: int | None = None) -> Chances:
+        """The answers without the rung's evidence: at L2 from the L1 demos alone, at L3 with no factual output."""
+        if len(question) == 1 and question[0].do:
+            evidence = evidence._replace(demos=[unit[:1] for unit in evidence.demos if not unit[0].do])
+        return self.learn(evidence).predict([seen._replace(output=None) for seen in question], most)
+
+    def blind(self, evidence: Evidence, question: Unit, most: int | None = None) -> Chances:
+        """The answers for one who sees every grid, but is not told the question's intervention."""
+        return self.learn(evidence).predict([*question[:-1], question[-1]._replace(do=None)], most)
+
+    def knowing(self, rule: Rule) -> Belief:
+        """The belief of one who is told the rule."""
+        raise WorldError(f"{self.world.name}: its inference cannot be told a rule")
+
+    def look_alikes(self, rule: Rule) -> Belief:
+        """What unlimited L1 data leaves: the rules whose pairs, left alone, are distributed as this rule's are."""
+        raise WorldError(f"{self.world.name}: its inference cannot tell which rules look alike")
+
+    def idle_edges(self, rule: Rule) -> set[tuple[str, str]]:
+        """The edges along which, under this rule, no change of the parent changes the child."""
+        return set()
+
+    def guesses(self, rule: Rule, evidence: Evidence, question: Unit, seen: Counter[Hashable]) -> Chances:
+        """The answers that the audit's guesser chooses among, with their chances as the ceiling assumes them.
+
+        `seen` counts the `traits` of other tasks' rules, by which the rules may be weighed.
+        """
+        return self.below(evidence, question, _GUESSES)
+
+    def traits(self, rule: Rule) -> Iterable[Hashable]:
+        return ()
+
+    def features(self, question: Unit, answer: FrozenGrid) -> Iterable[Hashable]:
+        """What that guesser may notice of an answer: each cell's colour, and whether the input has it there too."""
+        shown = dict(np.ndenumerate(np.asarray(question[-1].input)))
+        for cell, color in np.ndenumerate(np.array(answer)):
+            yield cell, int(color)
+            yield cell, "as shown", shown.get(cell) == color
