@@ -1,6 +1,7 @@
 """Pins what a seed gives. Run this module to add the fingerprint of a new world, or of a new version of one."""
 
 import json
+from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
 
@@ -9,6 +10,7 @@ import pytest
 import causalarc
 from causalarc.generators.fanout import stream_lines
 from causalarc.generators.recipes import make_plan
+from causalarc.generators.suites import SUITES, release_lines
 from causalarc.scms.registry import built_in
 
 GOLDEN = Path(__file__).with_name("golden.json")
@@ -33,6 +35,26 @@ def test_ladder_v1_is_frozen(cli):
     published = causalarc.Run("run").summary["fingerprint"]
     assert f"ladder-v1, fingerprint {published}" in done.out
     assert f"`{published}`" in (Path(__file__).parents[1] / "docs" / "certificates.md").read_text("utf-8")
+
+
+@pytest.mark.parametrize("step", [33, pytest.param(1, marks=pytest.mark.slow)])
+def test_the_worlds_still_give_the_tasks_of_ladder_v1(cli, step):
+    causalarc.save(causalarc.generate("ladder-v1", n=400)[::step], "v1.jsonl")
+    checked = cli("validate", "v1.jsonl", "--json").json
+    assert (checked["problems"], checked["recomputed"]) == ([], len(range(0, 400, step)))
+
+
+def test_a_release_comes_in_slices_and_shards(cli):
+    whole = causalarc.generate("ladder-v1", n=30)
+    assert causalarc.generate("ladder-v1", n=5, start=25) == whole[25:]
+    assert cli("generate", "--suite", "ladder-v1", "-n", 30, "--shard-size", 7, "-o", "shards").status == 0
+    assert list(causalarc.load("shards")) == whole
+
+
+def test_a_release_that_is_not_the_published_one_is_refused(cli, monkeypatch):
+    monkeypatch.setitem(SUITES, "ladder-v1", replace(SUITES["ladder-v1"], sha256="0" * 64))
+    release_lines.cache_clear()
+    cli("generate", "--suite", "ladder-v1", "-o", "v1.jsonl").refused("not the published tasks")
 
 
 @pytest.mark.parametrize("change", [("--seed", 1), ("--set", "demos=3"), ("-n", 401), ("--start", 400)])

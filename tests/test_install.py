@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from causalarc.generators.suites import RELEASES
+
 pytestmark = pytest.mark.install
 
 CHECKOUT = Path(__file__).parents[1]
@@ -46,11 +48,12 @@ def assert_the_demo_works(requirement, folder):
     assert checked["recomputed"] == checked["tasks"] > 0
 
 
-def test_the_wheel_has_the_type_marker_and_the_templates(wheel):
+def test_the_wheel_has_the_type_marker_the_templates_and_the_releases(wheel):
     templates = {path.relative_to(CHECKOUT).as_posix() for path in CHECKOUT.glob("causalarc/*/templates/*")}
     assert {"causalarc/prompts/templates/cr.txt", "causalarc/reports/templates/report.html"} <= templates
+    releases = {f"causalarc/generators/releases/{name}.jsonl.xz" for name in RELEASES}
     with zipfile.ZipFile(wheel) as archive:
-        assert {"causalarc/py.typed", *templates} - set(archive.namelist()) == set()
+        assert {"causalarc/py.typed", *templates, *releases} - set(archive.namelist()) == set()
 
 
 def test_the_demo_works_from_a_wheel(wheel, tmp_path):

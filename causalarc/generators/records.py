@@ -13,7 +13,7 @@ from causalarc.generators.batches import Drawn, Found
 from causalarc.generators.certified import CertifiedSampler
 from causalarc.generators.recipes import Plan, Recipe
 from causalarc.generators.sampler import Sampler
-from causalarc.generators.suites import RELEASES
+from causalarc.generators.suites import release_lines
 from causalarc.scms.certified import CertifiedSCM
 from causalarc.scms.keyed import key_of
 from causalarc.scms.model import SCM
@@ -22,6 +22,9 @@ from causalarc.tasks.record import FORMAT
 
 def task_lines(plan: Plan, indices: Sequence[int]) -> list[bytes]:
     """The tasks with these indices, in the order given."""
+    if plan.size:
+        stored = release_lines(str(plan.recipe(0).suite))
+        return [stored[index] for index in indices]
     by_recipe: dict[Recipe, list[int]] = defaultdict(list)
     for index in indices:
         by_recipe[plan.recipe(index)].append(index)
@@ -47,8 +50,6 @@ def _records(recipe: Recipe, indices: list[int]) -> Iterator[dict[str, Any]]:
             made_by["world"]["logic"] = logic
         if isinstance(world, CertifiedSCM) and (ground_rules := world.with_rule(rule).ground_rules()):
             made_by["world"]["ground_rules"] = ground_rules
-        if recipe.suite in RELEASES:
-            made_by["origin"]["release"] = recipe.suite
         name = f"{world.name}-{index}-{key_of(made_by) >> 32:08x}"
         yield {"format": FORMAT, "id": name, **made_by, **_pairs(world, slots)}
 

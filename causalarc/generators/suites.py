@@ -1,7 +1,11 @@
-"""Named mixes of worlds and options."""
+"""Named mixes of worlds and options, and the frozen releases, which ship as data."""
 
+import lzma
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cache
+from hashlib import sha256
+from importlib.resources import files
 from typing import Any
 
 from causalarc.errors import InputError, unknown
@@ -13,6 +17,7 @@ class Suite:
     worlds: tuple[str, ...]
     options: Mapping[str, Any] = field(default_factory=dict)
     size: int | None = None  # a frozen release has a fixed number of tasks, and takes no seed or options
+    sha256: str | None = None  # of a release's lines, which are in releases/NAME.jsonl.xz
 
 
 # The paper's sizes, cut to ARC's limits. The order mixes the themes, so that a short run has all four.
@@ -46,7 +51,7 @@ _PAPER_OPTIONS = {
     **{f"{world}.size": sizes for world, sizes in _PAPER_SIZES.items()},
 }
 
-# Never to be changed: ladder-v1 is made of these. A later ladder gets a list of its own.
+# The worlds of ladder-v1. Its tasks are validated against them, so what they draw from a unit must never change.
 _LADDER_V1 = (
     "hidden-tally", "drift", "backup-lamp", "false-dials", "split-sum", "crossed-wires", "noisy-panels", "domino-chain",
 )  # fmt: skip
@@ -56,7 +61,7 @@ _SUITES = [
     Suite("standard", tuple(_PAPER_SIZES)),
     Suite("ladder", _LADDER_V1),
     Suite("composed", ("composed",)),
-    Suite("ladder-v1", _LADDER_V1, size=400),
+    Suite("ladder-v1", _LADDER_V1, size=400, sha256="64e4bfe404792014db4f1ca1f46ff92f2877dbd4a15a4c7827ebf0a99a592b76"),
 ]
 SUITES = {suite.name: suite for suite in _SUITES}
 RELEASES = {suite.name for suite in _SUITES if suite.size}
@@ -66,3 +71,16 @@ def find_suite(name: str) -> Suite:
     if name.lower() not in SUITES:
         raise InputError(unknown("suite", name, SUITES))
     return SUITES[name.lower()]
+
+
+@cache
+def release_lines(name: str) -> list[bytes]:
+    """A release's tasks, one line of JSON each, exactly as they were published."""
+    file = files("causalarc.generators") / "releases" / f"{name}.jsonl.xz"
+    try:
+        data = lzma.decompress(file.read_bytes())
+    except (OSError, lzma.LZMAError) as error:
+        raise InputError(f"{file}: {name} cannot be read ({error}); install causalarc again") from None
+    if sha256(data).hexdigest() != SUITES[name].sha256:
+        raise InputError(f"{file}: these are not the published tasks of {name}; install causalarc again")
+    return data.splitlines(keepends=True)
