@@ -1,5 +1,6 @@
-"""What the search works on, and what each of its members hands back."""
+"""What each member of the search is given, a puzzle and a budget, and the guesses that it hands back."""
 
+import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,13 +8,42 @@ from typing import TypeAlias
 
 import numpy as np
 
-from causalarc.grids.checks import Array, Grid
+from causalarc.grids.checks import MAX_SIDE, Array, Grid
 from causalarc.grids.colors import NAMES
-from causalarc.solvers.search.budget import Budget
-from causalarc.solvers.search.scenes.scene import Scene
+from causalarc.solvers.search.scenes import GridScene
 
+# Ranking, and the step that is under way when time runs out, must fit in the limit too.
+_USABLE_SHARE = 0.9
 # Work and memory grow with each demo, and a rule that these do not settle is out of reach anyway.
 MOST_DEMOS = 24
+
+
+class Budget:
+    """How much searching is left: CPU seconds, or a count of nodes where runs must repeat exactly.
+
+    A node is one operation applied to all the grids of a puzzle, or other work of about that size.
+    """
+
+    def __init__(self, seconds: float, nodes: int | None = None, *, within: "Budget | None" = None) -> None:
+        self._deadline = time.thread_time() + seconds * _USABLE_SHARE
+        self._nodes, self._within = nodes, within
+
+    def spend(self, nodes: int = 1) -> bool:
+        """Charge for some work, and say whether the search may go on."""
+        if self._nodes is not None:
+            self._nodes -= nodes
+        if self._within is not None:
+            self._within.spend(nodes)
+        return not self.exhausted
+
+    @property
+    def exhausted(self) -> bool:
+        return time.thread_time() >= self._deadline if self._nodes is None else self._nodes <= 0
+
+    def share(self, fraction: float) -> "Budget":
+        """A part of what is left. What it spends is spent here too."""
+        nodes = None if self._nodes is None else int(self._nodes * fraction)
+        return Budget((self._deadline - time.thread_time()) * fraction, nodes, within=self)
 
 
 @dataclass(frozen=True)
@@ -38,15 +68,15 @@ class Puzzle:
         return cls([as_cells(grid) for grid in (*inputs, query)], [as_cells(grid) for grid in outputs])
 
     @cached_property
-    def scenes(self) -> list[Scene]:
-        return [Scene(grid) for grid in self.inputs]
+    def scenes(self) -> list[GridScene]:
+        return [GridScene(grid) for grid in self.inputs]
 
     @cached_property
     def pairs(self) -> list[tuple[Array, Array]]:
         return list(zip(self.inputs, self.outputs, strict=False))
 
     @cached_property
-    def demos(self) -> list[tuple[Scene, Array]]:
+    def demos(self) -> list[tuple[GridScene, Array]]:
         return list(zip(self.scenes, self.outputs, strict=False))
 
     @cached_property
@@ -76,7 +106,7 @@ class Puzzle:
             for before, after in self.pairs
         ]
 
-    def trial(self, program: str, cost: float, rule: Callable[[Scene], Array | None]) -> Iterator[Guess]:
+    def trial(self, program: str, cost: float, rule: Callable[[GridScene], Array | None]) -> Iterator[Guess]:
         """Run a rule, and yield it if it fits after a colour map, fits all but one later demo, or comes close in all.
 
         Most rules are hopeless, and are dropped after a demo or two.
@@ -110,6 +140,10 @@ def as_cells(grid: Grid | Array) -> Array:
 
 def same(grid: Array | None, other: Array) -> bool:
     return grid is not None and grid.shape == other.shape and bool((grid == other).all())
+
+
+def has_legal_size(grid: Array | None) -> bool:
+    return grid is not None and 0 < min(grid.shape) <= max(grid.shape) <= MAX_SIDE
 
 
 def _recolored(guess: Guess, becomes: Array) -> Guess:

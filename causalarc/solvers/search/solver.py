@@ -88,12 +88,11 @@ def _search(
     demos: list[tuple[Grid, Grid]], query: Grid, seconds: float, nodes: int | None, without: list[str]
 ) -> list[tuple[Grid, dict[str, Any]]]:
     # The import compiles or loads every kernel, so it comes before the budget starts.
-    from causalarc.solvers.search.budget import Budget
     from causalarc.solvers.search.engine import search
-    from causalarc.solvers.search.puzzle import Puzzle
+    from causalarc.solvers.search.puzzle import Budget, Puzzle
 
     found = search(Puzzle.of(demos, query), Budget(seconds, nodes), without)
-    return [(candidate.grid.tolist(), candidate.evidence) for candidate in found]
+    return [(answer.grid.tolist(), answer.evidence) for answer in found]
 
 
 def _follow_parent() -> None:

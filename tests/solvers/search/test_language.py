@@ -7,17 +7,15 @@ import pytest
 from hypothesis import given, settings
 from scipy import ndimage
 
-from causalarc.solvers.search.budget import Budget
 from causalarc.solvers.search.compiled import by_address
 from causalarc.solvers.search.dsl.catalog import Kind, catalog
-from causalarc.solvers.search.dsl.enumeration import Enumeration
-from causalarc.solvers.search.dsl.expansion import apply
+from causalarc.solvers.search.dsl.composer import predict_sizes
+from causalarc.solvers.search.dsl.enumeration import Enumeration, apply
 from causalarc.solvers.search.dsl.images import packed_image
 from causalarc.solvers.search.dsl.lists import join
 from causalarc.solvers.search.dsl.roles import assign_roles
-from causalarc.solvers.search.dsl.sizes import predict_sizes
 from causalarc.solvers.search.dsl.stacking import Stacker
-from causalarc.solvers.search.puzzle import Puzzle
+from causalarc.solvers.search.puzzle import Budget, Puzzle
 from tests.solvers.search.grids import grid, sparse_grids
 
 COLORS = {1: "blue", 2: "red"}

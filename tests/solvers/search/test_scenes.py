@@ -6,13 +6,12 @@ import numpy as np
 from hypothesis import given, strategies
 from scipy import ndimage
 
-from causalarc.solvers.search.cells.conjunctions import best_conjunction
-from causalarc.solvers.search.cells.scans import NONE, blocks, look
+from causalarc.solvers.search.cells.features import NONE, blocks, look
+from causalarc.solvers.search.cells.learners import best_conjunction
 from causalarc.solvers.search.cells.table import as_bits, as_flags
-from causalarc.solvers.search.scenes.isometries import agreeing_maps, fill_from_lookalikes, fill_from_maps
-from causalarc.solvers.search.scenes.panels import find_panels
-from causalarc.solvers.search.scenes.placing import draw, free_steps
-from causalarc.solvers.search.scenes.scene import Scene, oriented
+from causalarc.solvers.search.scenes import GridScene, draw, find_panels, oriented
+from causalarc.solvers.search.specialists.motion import free_steps
+from causalarc.solvers.search.specialists.patterns import agreeing_maps, fill_from_lookalikes, fill_from_maps
 from tests.solvers.search.grids import grid, sparse_grids
 
 BOX = np.ones((3, 3))
@@ -20,7 +19,7 @@ BOX = np.ones((3, 3))
 
 @given(sparse_grids)
 def test_regions_agree_with_scipy(cells):
-    scene = Scene(cells)
+    scene = GridScene(cells)
     assert scene.objects("block").labels.tolist() == ndimage.label(cells)[0].tolist()
     assert scene.objects("object").labels.tolist() == ndimage.label(cells, BOX)[0].tolist()
     assert scene.objects("area").count == sum(ndimage.label(cells == color)[1] for color in range(10))
@@ -28,7 +27,7 @@ def test_regions_agree_with_scipy(cells):
 
 @given(sparse_grids)
 def test_traits_agree_with_scipy(cells):
-    objects = Scene(cells).objects("object")
+    objects = GridScene(cells).objects("object")
     assert objects.boxes == ndimage.find_objects(objects.labels)
     for index in range(objects.count):
         mask, alone = objects.mask(index), objects.alone(index)
@@ -38,7 +37,7 @@ def test_traits_agree_with_scipy(cells):
 
 
 def test_shapes_are_told_apart_and_recognised_when_turned():
-    traits = Scene(grid("1...22.3...4444 111.2..333..... ....2..........")).objects("object").traits
+    traits = GridScene(grid("1...22.3...4444 111.2..333..... ....2..........")).objects("object").traits
     assert (traits["shape"] == traits["shape"][0]).tolist() == [True, False, True, False]
     assert traits["number that share its shape in any orientation"].tolist() == [3, 3, 3, 1]
     assert traits["number that share its pattern"].tolist() == [1, 1, 1, 1]

@@ -15,8 +15,8 @@ from hypothesis import given, settings, strategies
 import causalarc
 from causalarc.errors import InputError
 from causalarc.grids.checks import grid_fault
-from causalarc.solvers.search import SearchSolver, budget
-from causalarc.solvers.search.puzzle import Guess, Puzzle
+from causalarc.solvers.search import SearchSolver
+from causalarc.solvers.search.puzzle import Budget, Guess, Puzzle
 from causalarc.solvers.search.ranking import Ranking
 from tests.solvers.search.grids import grid, problem_of, sparse_grids
 
@@ -109,13 +109,13 @@ def test_any_task_gets_legal_distinct_attempts(grids, same_size):
 def test_the_search_stops_when_the_clock_says_so(monkeypatch):
     """The clock here advances by one each time that it is read, so this times nothing."""
     readings = count()
-    monkeypatch.setattr(budget.time, "thread_time", lambda: next(readings))
+    monkeypatch.setattr("time.thread_time", lambda: next(readings))
     SearchSolver(300).solve(random_problem(30), 3)
     assert 250 < next(readings) <= 310
 
 
 def test_a_share_of_a_budget_is_charged_to_the_whole():
-    whole = budget.Budget(1, nodes=100)
+    whole = Budget(1, nodes=100)
     part = whole.share(0.3)
     assert [part.spend(29), part.spend(1), whole.spend(69), whole.spend(1)] == [True, False, True, False]
 

@@ -8,13 +8,9 @@ import numpy as np
 
 from causalarc.grids.checks import Array
 from causalarc.grids.colors import NAMES
-from causalarc.solvers.search.budget import Budget
-from causalarc.solvers.search.cells.feature import Feature, Sort
-from causalarc.solvers.search.cells.grid_features import grid_features
-from causalarc.solvers.search.cells.object_features import object_features
-from causalarc.solvers.search.cells.scans import NONE
-from causalarc.solvers.search.puzzle import Guess, Puzzle, as_cells
-from causalarc.solvers.search.scenes.scene import Scene, oriented
+from causalarc.solvers.search.cells.features import NONE, Feature, Sort, grid_features, object_features
+from causalarc.solvers.search.puzzle import Budget, Guess, Puzzle, as_cells
+from causalarc.solvers.search.scenes import oriented
 
 _COLOR_NAMES = (*NAMES, "nothing")
 _REFERENCES = ("its colour", "the commonest colour", "the rarest colour")
@@ -62,7 +58,7 @@ class CellTable:
             for orientation in range(orientations):
                 if not budget.spend(400):
                     return None
-                turned = Scene(as_cells(oriented(scene.grid, orientation))) if orientation else scene
+                turned = scene.turned(orientation)
                 found = [*grid_features(turned), *object_features(turned)]
                 for piece in pieces:
                     if (grid := piece.grids[index]) is not None:

@@ -6,13 +6,35 @@ from enum import IntEnum
 
 from causalarc.solvers.search.dsl.images import ImageKernel
 from causalarc.solvers.search.dsl.lists import CRITERIA, JOINS
-from causalarc.solvers.search.dsl.operations.colors import filter_color, recolor, tally
-from causalarc.solvers.search.dsl.operations.drawing import connect, flood, rays
-from causalarc.solvers.search.dsl.operations.fitting import embed, extend_period, magnify, reflow, rescale, tile
-from causalarc.solvers.search.dsl.operations.geometry import crop, fall, move, orient, part, slide, squeeze
-from causalarc.solvers.search.dsl.operations.splitting import connected, panels, strips
-from causalarc.solvers.search.dsl.operations.topology import border, halo, holes, rim
-from causalarc.solvers.search.scenes.scene import ORIENTATIONS
+from causalarc.solvers.search.dsl.operations import (
+    border,
+    connect,
+    connected,
+    crop,
+    embed,
+    extend_period,
+    fall,
+    filter_color,
+    flood,
+    halo,
+    holes,
+    magnify,
+    move,
+    orient,
+    panels,
+    part,
+    rays,
+    recolor,
+    reflow,
+    rescale,
+    rim,
+    slide,
+    squeeze,
+    strips,
+    tally,
+    tile,
+)
+from causalarc.solvers.search.scenes import ORIENTATIONS
 
 # Costs are whole numbers so that programs can be made level by level. Cheap operations are those most often of use.
 CHEAP, USUAL, RARE = 2, 3, 4

@@ -5,8 +5,8 @@ import numpy as np
 from causalarc.grids.checks import Array
 from causalarc.solvers.search.compiled import kernel
 from causalarc.solvers.search.dsl.images import IMAGE, MOST_PARTS, Image, blank, histogram, main_color, pack, unpack
-from causalarc.solvers.search.dsl.operations.topology import holes
-from causalarc.solvers.search.scenes.regions import label_regions, scramble
+from causalarc.solvers.search.dsl.operations import holes
+from causalarc.solvers.search.regions import label_regions, scramble
 
 CRITERIA = (
     "cells", "box area", "gaps", "enclosed cells", "colours", "patches", "distance from the top",

@@ -7,7 +7,7 @@ import numpy as np
 from causalarc.grids.checks import Array
 from causalarc.grids.colors import INKS, NAMES
 from causalarc.solvers.search.puzzle import Puzzle
-from causalarc.solvers.search.scenes.scene import Scene
+from causalarc.solvers.search.scenes import GridScene
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def assign_roles(puzzle: Puzzle) -> Roles:
     return Roles(np.argsort(orders).astype(np.int8), names)
 
 
-def _features(scene: Scene) -> dict[str, Array]:
+def _features(scene: GridScene) -> dict[str, Array]:
     """For each colour, a positive number."""
     cells = scene.histogram + 0.5
     figures, layers = scene.objects("figure").traits, scene.objects("colour layer").traits

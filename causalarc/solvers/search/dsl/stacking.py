@@ -6,15 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from causalarc.grids.checks import Array
-from causalarc.solvers.search.budget import Budget
 from causalarc.solvers.search.compiled import count_ones, kernel
-from causalarc.solvers.search.dsl.enumeration import Enumeration
-from causalarc.solvers.search.dsl.expansion import pack_piece
+from causalarc.solvers.search.dsl.enumeration import Enumeration, pack_piece
+from causalarc.solvers.search.puzzle import Budget
 
 # A layer shows all of a piece, its coloured cells, or paints one colour through its coloured or its black cells.
 WHOLE, COLORED, STENCIL, NEGATIVE = range(4)
 _MOST_LAYERS = 9
-_PIECES_PER_CALL, _PIECES_PER_NODE = 200_000, 200
+_PIECES_PER_CALL, _PIECES_PER_NODE, _PIECES_PER_STEP = 200_000, 200, 4000
 
 
 @dataclass(frozen=True)
@@ -133,3 +132,32 @@ class Stacker:
         bits = np.empty((self._enumeration.pieces.shape[1], 2), np.int64)
         pack_piece(cells.astype(np.int8), self._enumeration.wanted, bits)
         return bits[:, 0].copy()
+
+
+# How much a piece says about the outputs. The best few are raw material for composed rules.
+
+
+def ones(bits: Array) -> Array:
+    return np.asarray(np.bitwise_count(bits.view(np.uint64)).sum(-1, dtype=np.int64))
+
+
+def wrong_cells(pieces: Array, cells: Array) -> Array:
+    """For each piece, on how many of these cells it is wrong."""
+    steps = range(0, len(pieces), _PIECES_PER_STEP)
+    return np.concatenate([ones(pieces[start : start + _PIECES_PER_STEP, :, 1] & cells) for start in steps])
+
+
+def information(pieces: Array, chosen: Array, among: Array) -> Array:
+    """For each piece, the share of the entropy that its coloured cells remove: which of `among` are the `chosen`?"""
+    total, hits = ones(among), ones(chosen)
+    steps = [pieces[start : start + _PIECES_PER_STEP, :, 0] for start in range(0, len(pieces), _PIECES_PER_STEP)]
+    under, hits_under = (np.concatenate([ones(colored & cells) for colored in steps]) for cells in (among, chosen))
+    left = _entropy(hits_under, under) + _entropy(hits - hits_under, total - under)
+    return np.asarray(1 - left / (_entropy(hits, total) + 1e-9))
+
+
+def _entropy(hits: Array, total: Array) -> Array:
+    """The entropy, in all, of which cells are hits."""
+    return np.asarray(
+        sum(sign * count * np.log(np.maximum(count, 1)) for sign, count in ((1, total), (-1, hits), (-1, total - hits)))
+    )

@@ -1,1 +1,1 @@
-"""Small families of rules, each fitted to the demos directly. Each module has `propose(puzzle, budget)`."""
+"""Small families of rules, each fitted to the demos directly by a function of a puzzle and a budget."""

@@ -1,4 +1,4 @@
-"""Outputs in which some objects have moved: until they hit something, by a learnt step, or leaving a trail."""
+"""The specialist that moves objects."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -8,11 +8,9 @@ import numpy as np
 
 from causalarc.grids.checks import MAX_SIDE, Array
 from causalarc.grids.colors import INKS, NAMES
-from causalarc.solvers.search.budget import Budget
-from causalarc.solvers.search.puzzle import Guess, Puzzle
-from causalarc.solvers.search.scenes.objects import Objects
-from causalarc.solvers.search.scenes.placing import draw, free_steps
-from causalarc.solvers.search.scenes.scene import Scene
+from causalarc.solvers.search.compiled import kernel
+from causalarc.solvers.search.puzzle import Budget, Guess, Puzzle
+from causalarc.solvers.search.scenes import GridScene, Objects, draw
 
 Step = tuple[int, int]
 Chooser = Callable[[dict[str, Array]], Array]
@@ -33,7 +31,8 @@ _CHOOSERS: dict[str, Chooser] = {
 }
 
 
-def propose(puzzle: Puzzle, budget: Budget) -> Iterator[Guess]:
+def motion(puzzle: Puzzle, budget: Budget) -> Iterator[Guess]:
+    """Outputs in which some objects have moved: until they hit something, by a learnt step, or leaving a trail."""
     if not puzzle.keeps_size:
         return
     vacates = any(((before != 0) & (after == 0)).any() for before, after in puzzle.pairs)
@@ -128,7 +127,7 @@ _TRAILS = (
 )
 
 
-def _moved(cut: str, choose: Chooser, heading: Heading, manner: str, scene: Scene) -> Array:
+def _moved(cut: str, choose: Chooser, heading: Heading, manner: str, scene: GridScene) -> Array:
     objects = scene.objects(cut)
     chosen = choose(objects.traits)
     still = scene.grid * ~np.append(False, chosen)[objects.labels]
@@ -197,9 +196,26 @@ def _learnt_steps(puzzle: Puzzle, cut: str, budget: Budget) -> Iterator[Guess]:
             )
 
 
-def _stepped(cut: str, key: str, steps: dict[int, Array], scene: Scene) -> Array:
+def _stepped(cut: str, key: str, steps: dict[int, Array], scene: GridScene) -> Array:
     objects, grid = scene.objects(cut), np.zeros_like(scene.grid)
     for index, (rows, columns) in enumerate(objects.boxes):
         down, across = steps.get(int(objects.traits[key][index]), (0, 0))
         draw(grid, objects.alone(index), rows.start + down, columns.start + across, behind=not (down or across))
     return grid
+
+
+@kernel("i8(i1[:,::1], i1[:,::1], i8, i8, i8, i8)")
+def free_steps(canvas: Array, picture: Array, top: int, left: int, down: int, across: int) -> int:
+    """How many steps the picture can take before it meets a coloured cell or the edge."""
+    steps = max(canvas.shape[0], canvas.shape[1]) if down or across else 0
+    for row in range(picture.shape[0]):
+        for column in range(picture.shape[1]):
+            for step in range(1, steps + 1 if picture[row, column] else 0):
+                at_row, at_column = top + row + step * down, left + column + step * across
+                if (
+                    not (0 <= at_row < canvas.shape[0] and 0 <= at_column < canvas.shape[1])
+                    or canvas[at_row, at_column]
+                ):
+                    steps = step - 1
+                    break
+    return steps

@@ -1,1 +1,0 @@
-"""Ways to see a grid: as regions, objects and panels. Black is the background."""
