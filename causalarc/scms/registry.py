@@ -33,9 +33,13 @@ def _defined_in(module: ModuleType) -> list[type[SCM]]:
 
 @cache
 def built_in() -> dict[str, type[SCM]]:
-    packages = [import_module(f"causalarc.scms.{theme}") for theme in THEMES]
-    modules = [import_module(f"{p.__name__}.{found.name}") for p in packages for found in iter_modules(p.__path__)]
-    return {world.name: world for module in modules for world in _defined_in(module)}
+    """By theme, and within a theme by name."""
+    worlds: list[type[SCM]] = []
+    for theme in THEMES:
+        package = import_module(f"causalarc.scms.{theme}")
+        modules = [import_module(f"{package.__name__}.{found.name}") for found in iter_modules(package.__path__)]
+        worlds += sorted((world for module in modules for world in _defined_in(module)), key=lambda world: world.name)
+    return {world.name: world for world in worlds}
 
 
 @cache

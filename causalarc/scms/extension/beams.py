@@ -1,8 +1,10 @@
-"""What row-beams and column-beams share. Each is the transpose of the other."""
+"""The worlds row-beams and column-beams. Each is the transpose of the other."""
 
+from dataclasses import replace
 from typing import ClassVar, Literal
 
 import numpy as np
+from pydantic import Field
 
 from causalarc.scms import (
     INKS,
@@ -19,6 +21,7 @@ from causalarc.scms import (
     Pick,
     Rng,
     Set,
+    WorldOptions,
     evidence,
     exogenous,
     mechanism,
@@ -26,6 +29,7 @@ from causalarc.scms import (
     offers,
     rule,
 )
+from causalarc.scms.phrases import Phrase
 
 _SPECKLE, _MARKER, _HIT = range(3)
 
@@ -110,3 +114,29 @@ class Beams(SCM):
 
 def _where(beams: list[bool], state: bool) -> list[int]:
     return [line for line, on in enumerate(beams) if on == state]
+
+
+class RowBeams(Beams):
+    """A marker in the first column paints its row, and the speckles in that row take a third colour."""
+
+    paper_id = "fwpq"
+    lines = "rows"
+
+    class Options(WorldOptions):
+        size: int = Field(8, ge=4, le=30, description="the side of the input")
+        difficulty: float = Field(0.5, ge=0, le=1, description="how many speckles there are")
+
+    beams = replace(Beams.beams, entry=Phrase("the beam from the marker in <row {index}>"))
+
+
+class ColumnBeams(Beams):
+    """A marker in the top row paints its column, and the speckles in that column take a third colour."""
+
+    paper_id = "ig1o"
+    lines = "columns"
+
+    class Options(WorldOptions):
+        size: int = Field(10, ge=4, le=30, description="the side of the input")
+        difficulty: float = Field(0.5, ge=0, le=1, description="how many speckles there are")
+
+    beams = replace(Beams.beams, entry=Phrase("the beam from the marker in <column {index}>"))

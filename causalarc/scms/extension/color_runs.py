@@ -1,4 +1,4 @@
-"""What first-color-wins and latest-color-wins share: sources that paint to their right, among inert greys."""
+"""The worlds first-color-wins and latest-color-wins: sources that paint to their right, among inert greys."""
 
 from typing import ClassVar
 
@@ -106,3 +106,29 @@ class ColorRuns(SCM):
     @offer
     def move_source(self, pick: Pick, sources: Array, input: Array) -> Change:
         return offers.move_cell(pick, "input", sources > 0, input == 0)
+
+
+class FirstColorWins(ColorRuns):
+    """In each row, the leftmost cell that is neither black nor grey paints everything to its right."""
+
+    paper_id = "esea"
+    source_share = 0.08
+    grey_share = 0.1
+
+    @mechanism(Picture())
+    def paint(self, sources: Array) -> Array:
+        first = (sources > 0).argmax(2)[..., None]
+        return np.take_along_axis(sources, first, axis=2) * (np.arange(sources.shape[2]) >= first)
+
+
+class LatestColorWins(ColorRuns):
+    """Each cell that is neither black nor grey paints to its right, until the next such cell takes over."""
+
+    paper_id = "woev"
+    source_share = 0.04
+    grey_share = 0.05
+
+    @mechanism(Picture())
+    def paint(self, sources: Array) -> Array:
+        columns = np.arange(sources.shape[2], dtype=np.int8)
+        return np.take_along_axis(sources, np.maximum.accumulate(columns * (sources > 0), axis=2), axis=2)
