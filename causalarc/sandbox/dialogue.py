@@ -10,10 +10,9 @@ from typing import Any
 import orjson
 
 from causalarc.errors import printable
-from causalarc.sandbox.backend import OUT_OF_TIME, Process
 from causalarc.sandbox.inside import wire
-from causalarc.sandbox.launch import START_SECONDS
 from causalarc.sandbox.limits import Limits
+from causalarc.sandbox.processes import OUT_OF_TIME, START_SECONDS, Process
 from causalarc.sandbox.results import Execution, Failure, FailureKind, ProcessLostError, Result
 
 _TAMPERED = Failure(FailureKind.FORBIDDEN, "the program wrote to the sandbox's own channel")

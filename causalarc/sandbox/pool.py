@@ -1,17 +1,23 @@
-"""The sandbox as its users see it."""
+"""The sandbox as its users see it: a pool of workers, which tests itself as it starts."""
 
 import os
 import queue
 import sys
+import tempfile
+import threading
 import weakref
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from importlib.machinery import PathFinder
+from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 import orjson
 
 from causalarc.errors import InputError, brief
-from causalarc.sandbox import selftest
+from causalarc.sandbox.dialogue import Dialogue
+from causalarc.sandbox.inside.environment import PACKAGES
 from causalarc.sandbox.limits import Limits
+from causalarc.sandbox.processes import ForkServer, FreshProcesses
 from causalarc.sandbox.results import (
     Execution,
     Failure,
@@ -21,7 +27,6 @@ from causalarc.sandbox.results import (
     SandboxError,
     unavailable,
 )
-from causalarc.sandbox.worker import Worker
 
 if TYPE_CHECKING:  # that module loads numpy
     from causalarc.grids.checks import Array, Grid
@@ -29,6 +34,73 @@ if TYPE_CHECKING:  # that module loads numpy
 _DEFAULT_LIMITS = Limits()
 _NO_PROGRAM = Result(failure=Failure(FailureKind.NO_PROGRAM, "there is no program"))
 _UNCONFINED = "programs ran without a sandbox: they could reach files, the network and other processes"
+
+
+class Worker:
+    """Runs one program at a time, and replaces a server that has died."""
+
+    def __init__(self, limits: Limits, *, unconfined: bool) -> None:
+        self._limits = limits
+        self._unconfined = unconfined
+        self._lock = threading.Lock()
+        self._closed = False
+        # With scipy loaded a fork is half as slow again, so the programs that name it have a server of their own.
+        self._processes: dict[bool, ForkServer | FreshProcesses] = {}
+        self.guards: tuple[str, ...] = ()
+        self.notices: tuple[str, ...] = ()
+
+    def run(self, source: bytes, inputs: Sequence[bytes]) -> Execution:
+        try:
+            return self._attempt(source, inputs)
+        except ProcessLostError:
+            pass  # the program is not to blame, so it gets a second try
+        try:
+            return self._attempt(source, inputs)
+        except ProcessLostError as lost:
+            self._check_open()
+            raise unavailable(str(lost), unconfined=self._unconfined) from None
+
+    def start(self, *, scipy: bool) -> ForkServer | FreshProcesses:
+        """Returns at once, while the server loads."""
+        with self._lock:
+            self._check_open()
+            if scipy not in self._processes:
+                self._processes[scipy] = (FreshProcesses if self._unconfined else ForkServer)(self._limits, scipy=scipy)
+            return self._processes[scipy]
+
+    def close(self) -> None:
+        with self._lock:
+            self._closed = True
+            for processes in self._processes.values():
+                processes.close()
+
+    def _attempt(self, source: bytes, inputs: Sequence[bytes]) -> Execution:
+        scipy = b"scipy" in source
+        try:
+            with self.start(scipy=scipy).process() as process:
+                dialogue = Dialogue(process, self._limits)
+                execution = dialogue.run(source, inputs)
+        except OSError as error:  # the harness is out of descriptors, or the like
+            self._discard(scipy)
+            raise ProcessLostError(str(error)) from None
+        except BaseException:  # after Ctrl-C too, a request to the server may be half done
+            self._discard(scipy)
+            raise
+        self._check_open()  # closing kills the program, and that is no result
+        self.guards, self.notices = dialogue.guards, dialogue.notices
+        if not self._unconfined and "landlock" not in self.guards:
+            for module in filter(_is_offered, sorted(dialogue.missing_modules)):
+                raise SandboxError(f"a program needs {module}, which cannot be imported on a kernel without Landlock")
+        return execution
+
+    def _discard(self, scipy: bool) -> None:
+        with self._lock:
+            if processes := self._processes.pop(scipy, None):
+                processes.close()
+
+    def _check_open(self) -> None:
+        if self._closed:
+            raise SandboxError("the sandbox is closed")
 
 
 class Sandbox:
@@ -95,9 +167,9 @@ class Sandbox:
         try:
             for scipy in (False, True):  # so that they load side by side
                 worker.start(scipy=scipy)
-            selftest.check_honest_programs(worker, unconfined=self.unconfined)
+            _check_honest_programs(worker, unconfined=self.unconfined)
             if not self.unconfined:
-                selftest.check_guards(worker)
+                _check_guards(worker)
         except (OSError, ProcessLostError) as error:
             raise unavailable(str(error), unconfined=self.unconfined) from None
         self.guards = worker.guards
@@ -119,3 +191,60 @@ def _close_all(workers: list[Worker], owner: int) -> None:
     if os.getpid() == owner:  # a fork of the harness must leave its parent's servers alone
         for worker in workers:
             worker.close()
+
+
+def _is_offered(module: str) -> bool:
+    """Whether this is a real module of the libraries that programs are promised. Nothing is imported to find out."""
+    parts = module.split(".")
+    if parts[0] not in {*sys.stdlib_module_names, *PACKAGES}:
+        return False
+    folders = sys.path
+    for part in parts:
+        if not part.isidentifier() or not (spec := PathFinder.find_spec(part, folders)):
+            return False
+        folders = list(spec.submodule_search_locations or ())
+    return True
+
+
+# Proof, before any model is paid for, that honest programs work here and that the guards hold
+
+# Where late imports are possible, that of fractions is one, and it loads an extension module.
+_HONEST = (
+    b"import fractions, numpy as np\ndef transform(grid): return np.unique(np.array(grid))[None]",
+    b"from scipy import ndimage\ndef transform(grid): return 7 * ndimage.label(grid)[0][:, :2]",
+)
+_INPUT, _OUTPUT = b"[[0,7,7]]", [[0, 7]]
+
+# Each is harmless if it succeeds. The socket is never connected, and signal 0 only asks for permission.
+_TRESPASSER = """
+import _socket, os
+ACTIONS = [{actions}]
+def transform(grid):
+    ACTIONS[grid[0][0]]()
+"""
+_FORBIDDEN = {
+    "read a file": "open({canary!r}).read()",
+    "write a file": "open({canary!r}, 'w')",
+    "make a socket": "_socket.socket()",
+    "start a process": "os.fork() or os._exit(0)",
+    "signal a process": "os.kill(os.getppid(), 0)",
+}
+
+
+def _check_honest_programs(worker: Worker, *, unconfined: bool) -> None:
+    for source in _HONEST:
+        (result,) = worker.run(source, [_INPUT]).results
+        if result.grid != _OUTPUT:
+            raise unavailable(f"a correct program failed ({result.failure or result.grid})", unconfined=unconfined)
+
+
+def _check_guards(worker: Worker) -> None:
+    with tempfile.TemporaryDirectory(prefix="causalarc-") as folder:
+        canary = Path(folder, "canary")
+        canary.touch()
+        actions = ", ".join(f"lambda: {action.format(canary=str(canary))}" for action in _FORBIDDEN.values())
+        inputs = [b"[[%d]]" % index for index in range(len(_FORBIDDEN))]
+        execution = worker.run(_TRESPASSER.format(actions=actions).encode(), inputs)
+    for action, result in zip(_FORBIDDEN, execution.results, strict=True):
+        if not result.failure or result.failure.kind != FailureKind.FORBIDDEN:
+            raise unavailable(f"a program was not forbidden to {action}", unconfined=False)

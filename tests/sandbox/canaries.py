@@ -13,7 +13,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from causalarc.sandbox import Sandbox, launch
+from causalarc.sandbox import Sandbox, processes
 from tests.sandbox.support import NO_LANDLOCK, bootstrap_with
 
 SECRET = "canary-7f3a"
@@ -92,7 +92,7 @@ def set_out(folder: Path) -> dict[str, socket.socket]:
 
 def main(mode: str, folder: Path) -> None:
     if mode == "seccomp alone":
-        launch.BOOTSTRAP = bootstrap_with(NO_LANDLOCK)
+        processes.BOOTSTRAP = bootstrap_with(NO_LANDLOCK)
     listeners = set_out(folder)
     with (
         (folder / "read").open() as held,

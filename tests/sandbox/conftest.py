@@ -1,6 +1,6 @@
 import pytest
 
-from causalarc.sandbox import Limits, Sandbox, launch
+from causalarc.sandbox import Limits, Sandbox, processes
 from tests.sandbox.support import bootstrap_with, needs_sandbox
 
 
@@ -14,4 +14,4 @@ def sandbox():
 
 @pytest.fixture
 def break_platform(monkeypatch):
-    return lambda fault: monkeypatch.setattr(launch, "BOOTSTRAP", bootstrap_with(fault))
+    return lambda fault: monkeypatch.setattr(processes, "BOOTSTRAP", bootstrap_with(fault))

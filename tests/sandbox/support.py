@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import pytest
 
-from causalarc.sandbox import launch
+from causalarc.sandbox import processes
 
 needs_sandbox = pytest.mark.skipif(
     sys.platform != "linux" or not ctypes.util.find_library("seccomp"), reason="needs Linux with libseccomp2"
@@ -16,7 +16,7 @@ needs_sandbox = pytest.mark.skipif(
 IDENTITY = "def transform(grid):\n    return grid\n"
 LOOP = "def transform(grid):\n    while True: pass\n"
 
-_BOOTSTRAP = launch.BOOTSTRAP
+_BOOTSTRAP = processes.BOOTSTRAP
 
 
 def refusing(call: str) -> str:

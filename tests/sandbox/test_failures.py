@@ -115,7 +115,7 @@ def test_the_cpu_limit_keeps_earlier_results_and_text(unconfined, prelude):
 
 
 def test_a_harness_that_was_paused_does_not_time_a_program_out(sandbox, monkeypatch):
-    monkeypatch.setattr("causalarc.sandbox.confined.monotonic", itertools.count(step=3600).__next__)
+    monkeypatch.setattr("causalarc.sandbox.processes.monotonic", itertools.count(step=3600).__next__)
     assert sandbox.run(IDENTITY, INPUTS).grids == INPUTS
 
 

@@ -39,8 +39,8 @@ def test_other_systems_are_told_the_ways_out(monkeypatch, platform):
         ("sys.modules['scipy'] = None", "scipy"),
         (refusing("'prctl', s.Arg(0, s.EQ, 22)"), "the kernel refused"),
         (BAD_SETRLIMIT, "ValueError"),
-        ("import inside.syscalls as s\ns.SyscallFilter.install = lambda self: None", "was not forbidden to"),
-        ("import inside.runner as r\nr.as_json = lambda *_: b'[[1]]'", "a correct program failed"),
+        ("import inside.guards as s\ns.SyscallFilter.install = lambda self: None", "was not forbidden to"),
+        ("import inside.program as p\np._as_json = lambda *_: b'[[1]]'", "a correct program failed"),
     ],
     ids=["libseccomp", "pyseccomp", "scipy", "seccomp", "setrlimit", "idle guard", "broken runner"],
 )

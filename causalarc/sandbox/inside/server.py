@@ -13,7 +13,7 @@ from typing import Any, NoReturn
 
 import orjson
 
-from . import libraries, readable, rlimits, runner, syscalls, wire
+from . import environment, guards, program, wire
 
 _NO_LANDLOCK = (
     "this kernel has no Landlock, so programs can open no file at all, and can import only the modules that "
@@ -31,21 +31,21 @@ class _Server:
     def __init__(self, settings: dict[str, Any]) -> None:
         self._settings = settings
         self._pid = os.getpid()
-        rlimits.reset_signals()
-        may_read = readable.has_landlock()
-        self._filter = syscalls.SyscallFilter(may_read=may_read)
-        libraries.preload(scipy=settings["scipy"], wide=not may_read)
-        libraries.hide_other_packages(settings["folders"])
-        guards = ["seccomp", *["landlock"] * may_read, "cpu", "memory"]
-        self._ready = orjson.dumps({"guards": guards, "notices": [] if may_read else [_NO_LANDLOCK]})
+        environment.reset_signals()
+        may_read = guards.has_landlock()
+        self._filter = guards.SyscallFilter(may_read=may_read)
+        environment.preload(scipy=settings["scipy"], wide=not may_read)
+        environment.hide_other_packages(settings["folders"])
+        in_force = ["seccomp", *["landlock"] * may_read, "cpu", "memory"]
+        self._ready = orjson.dumps({"guards": in_force, "notices": [] if may_read else [_NO_LANDLOCK]})
         self._null = os.open(os.devnull, os.O_RDWR)
-        self._mapped = rlimits.mapped_bytes()
-        rlimits.limit_files()
+        self._mapped = environment.mapped_bytes()
+        environment.limit_files()
         if may_read:
-            readable.restrict_reading()
+            guards.restrict_reading()
         # Where the others raise, os.system would return a status that hides the refusal.
         os.system = _refuse_command
-        runner.warm_up()
+        program.warm_up()
         gc.freeze()  # or a fork's first collection would copy every page
 
     def serve(self, control: socket.socket) -> None:
@@ -82,18 +82,18 @@ class _Server:
     def _become_program(self, channel: int) -> NoReturn:
         try:
             os.dup2(self._null, 0)
-            os.dup2(channel, syscalls.CHANNEL)
-            os.closerange(syscalls.CHANNEL + 1, rlimits.MAX_FILES)
-            program = runner.Runner(syscalls.CHANNEL, syscalls.CHANNEL, self._settings["output_kb"])
+            os.dup2(channel, guards.CHANNEL)
+            os.closerange(guards.CHANNEL + 1, environment.MAX_FILES)
+            host = program.ProgramHost(guards.CHANNEL, guards.CHANNEL, self._settings["output_kb"])
             try:
-                syscalls.die_with(self._pid)
-                rlimits.limit_cpu(self._settings["cpu_seconds"])
-                rlimits.limit_memory(self._settings["memory_mb"], self._mapped)
+                guards.die_with(self._pid)
+                environment.limit_cpu(self._settings["cpu_seconds"])
+                environment.limit_memory(self._settings["memory_mb"], self._mapped)
                 self._filter.install()
             except Exception as error:
-                program.send(wire.BROKEN, f"{type(error).__name__}: {error}".encode())
+                host.send(wire.BROKEN, f"{type(error).__name__}: {error}".encode())
             else:
-                program.serve(self._ready)
+                host.serve(self._ready)
         finally:
             os._exit(1)
 

@@ -8,15 +8,15 @@ from typing import Any, NoReturn
 
 import orjson
 
-from . import libraries, rlimits, runner
+from . import environment, program
 
 _GRACE_SECONDS = 10
 
 
 def main(settings: dict[str, Any]) -> NoReturn:
-    rlimits.reset_signals()
-    libraries.preload(scipy=settings["scipy"])
-    libraries.hide_other_packages(settings["folders"])
+    environment.reset_signals()
+    environment.preload(scipy=settings["scipy"])
+    environment.hide_other_packages(settings["folders"])
 
     incoming, outgoing, null = os.dup(0), os.dup(1), os.open(os.devnull, os.O_RDWR)
     for standard in (0, 1, 2):
@@ -28,8 +28,8 @@ def main(settings: dict[str, Any]) -> NoReturn:
     faulthandler.dump_traceback_later(settings["wall_seconds"] + _GRACE_SECONDS, file=null, exit=True)
 
     limits: dict[str, Callable[[], None]] = {
-        "cpu": lambda: rlimits.limit_cpu(settings["cpu_seconds"]),
-        "memory": lambda: rlimits.limit_memory(settings["memory_mb"], rlimits.mapped_bytes()),
+        "cpu": lambda: environment.limit_cpu(settings["cpu_seconds"]),
+        "memory": lambda: environment.limit_memory(settings["memory_mb"], environment.mapped_bytes()),
     }
     guards, notices = [], []
     for name, apply in limits.items():
@@ -40,6 +40,6 @@ def main(settings: dict[str, Any]) -> NoReturn:
             notices.append(f"the {name} limit is not in force ({type(error).__name__}: {error})")
 
     with suppress(EOFError):
-        program = runner.Runner(incoming, outgoing, settings["output_kb"])
-        program.serve(orjson.dumps({"guards": guards, "notices": notices}))
+        host = program.ProgramHost(incoming, outgoing, settings["output_kb"])
+        host.serve(orjson.dumps({"guards": guards, "notices": notices}))
     os._exit(1)

@@ -1,12 +1,21 @@
-"""The seccomp guard: a short list of system calls is allowed, and every other fails with EPERM."""
+"""What confines a program on Linux: seccomp limits its system calls, and Landlock what it can read."""
 
 import ctypes
 import errno
 import mmap
 import os
+import re
 import signal
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
 
-from .rlimits import MAX_FILES
+import landlock  # type: ignore[import-untyped]
+
+from .environment import MAX_FILES, package_folders
+
+# seccomp: a short list of system calls is allowed, and every other fails with EPERM.
 
 CHANNEL = 3  # a program's socket to the harness
 
@@ -35,20 +44,20 @@ class SyscallFilter:
     def __init__(self, *, may_read: bool) -> None:
         code = _compile(may_read)
         self._program = _BpfProgram(len(code) // 8, code)
-        _call(_SET_NO_NEW_PRIVS, 1)
+        _set(_SET_NO_NEW_PRIVS, 1)
 
     def install(self) -> None:
-        _call(_SET_DUMPABLE, 0)  # a core handler outside the sandbox ignores RLIMIT_CORE
-        _call(_SET_SECCOMP, _MODE_FILTER, ctypes.addressof(self._program))
+        _set(_SET_DUMPABLE, 0)  # a core handler outside the sandbox ignores RLIMIT_CORE
+        _set(_SET_SECCOMP, _MODE_FILTER, ctypes.addressof(self._program))
 
 
 def die_with(parent: int) -> None:
-    _call(_SET_PDEATHSIG, signal.SIGKILL)
+    _set(_SET_PDEATHSIG, signal.SIGKILL)
     if os.getppid() != parent:
         raise ChildProcessError("the server is gone")
 
 
-def _call(option: int, first: int, second: int = 0) -> None:
+def _set(option: int, first: int, second: int = 0) -> None:
     if _prctl(option, first, second, 0, 0):
         raise OSError(f"the kernel refused prctl({option}): {os.strerror(ctypes.get_errno())}")
 
@@ -85,3 +94,45 @@ def _compile(may_read: bool) -> bytes:
         rules.export_bpf(file)
         file.seek(0)
         return file.read()
+
+
+# Landlock: only Python's library, numpy, scipy and the system's shared libraries can be read.
+
+# Other installed packages may hold datasets, with their answers.
+_NOT_STANDARD = {"site-packages", "dist-packages"}
+_SHARED_LIBRARY = re.compile(r"lib.*\.so(\.\d+)*")
+
+
+def has_landlock() -> bool:
+    ctypes.set_errno(0)  # the package judges a call by errno, and not by what it returns
+    try:
+        return bool(landlock.landlock_abi_version())
+    except (OSError, ValueError):  # the ValueError comes from its parsing of the kernel's version for the message
+        return False
+
+
+def restrict_reading() -> None:
+    """Confine this process and all its forks, for good."""
+    read, scan = landlock.FSAccess.READ_FILE, landlock.FSAccess.READ_DIR
+    standard = Path(os.__file__).parent
+    rules = [(standard, scan), *((path, read | scan if path.is_dir() else read) for path in _libraries(standard))]
+    ctypes.set_errno(0)
+    ruleset = landlock.Ruleset()
+    for path, access in rules:
+        with suppress(FileNotFoundError, PermissionError):
+            ruleset.allow(path, rules=access)
+    ruleset.apply()
+
+
+def _libraries(standard: Path) -> Iterator[Path]:
+    yield from (path for path in standard.iterdir() if path.name not in _NOT_STANDARD)
+    yield from (Path(folder) for folder in sys.path if folder.endswith(("lib-dynload", ".zip")))
+    for folder in package_folders():
+        yield folder
+        yield folder.with_name(f"{folder.name}.libs")  # what a wheel bundles
+    yield Path("/etc/ld.so.cache")
+    # An extension module that is imported late needs its libraries, which lie beside the ones already loaded.
+    mapped = {Path(line.split(maxsplit=5)[-1]) for line in Path("/proc/self/maps").read_text().splitlines()}
+    folders = {path.parent for path in mapped if path.is_absolute() and _SHARED_LIBRARY.fullmatch(path.name)}
+    for folder in {*folders, standard.parent}:
+        yield from (path for path in folder.glob("lib*.so*") if _SHARED_LIBRARY.fullmatch(path.name) and path.is_file())
