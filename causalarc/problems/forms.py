@@ -41,7 +41,10 @@ class GridForm(Form):
         return find_grid(text)
 
     def accept(self, value: Any) -> Any:
-        return as_grid(plain(value))
+        try:
+            return as_grid(plain(value))
+        except RecursionError:
+            return None
 
     def write(self, value: Any) -> str:
         return orjson.dumps(value).decode()
