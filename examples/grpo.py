@@ -33,14 +33,13 @@ set_seed(0)
 tokenizer = AutoTokenizer.from_pretrained(arguments.model)
 model = AutoModelForCausalLM.from_pretrained(arguments.model, dtype="float32")
 # In these prompts, an answer ends with its line.
-eos_ids = [tokenizer.eos_token_id, *tokenizer.encode("\n", add_special_tokens=False)]
-model.generation_config.eos_token_id = eos_ids
+model.generation_config.eos_token_id = [tokenizer.eos_token_id, *tokenizer.encode("\n", add_special_tokens=False)]
 # The backward pass stops at the first layer that learns.
 last_layers = list(range(model.config.num_hidden_layers))[-4:]
 
 trainer = GRPOTrainer(
     model,
-    reward_funcs=Reward(eos_ids=eos_ids),
+    reward_funcs=Reward(),
     train_dataset=stream.dataset(),
     processing_class=tokenizer,
     peft_config=LoraConfig(r=8, target_modules=["q_proj", "v_proj", "down_proj"], layers_to_transform=last_layers),

@@ -68,6 +68,11 @@ def chat_of(case: Case, source: str) -> dict[str, Any]:
     row = case.row()
     if row["answer"] is None:
         raise InputError(f"{source}: task {case.task.id}: it has no answer to learn from")
+    if case.problem.form.sectioned and case.problem.form.name == "grid":
+        raise InputError(
+            f"{source}: task {case.task.id}: a checked prompt asks for the rule as a program, and no task holds one to "
+            "learn from; use the plain prompt"
+        )
     # Tags differ from row to row, and a dataset library wants one schema.
     kept = {name: row[name] for name in ("id", "task_id", "setting", "rung", "demos")}
     return kept | {"messages": [*row["messages"], {"role": "assistant", "content": row["answer"]}]}

@@ -1,5 +1,6 @@
 """Conversations as tokens, and the order in which training meets them."""
 
+import re
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -10,9 +11,12 @@ from typing import Any
 
 from causalarc.models.tokens import end_of_turn, prompt_tokens
 from causalarc.problems.problem import Message
+from causalarc.problems.reading.reasoning import finished_part
 from causalarc.scms.keyed import Pick, key_of
 
 _IN_MEMORY = 2**26  # bytes; a larger corpus goes to a temporary file
+_ANSWER = "[[0]]"  # stands for any
+_LAST_TAG = re.compile(r"<([\w:]++)>(\s*+)\Z")
 
 
 @dataclass(frozen=True)
@@ -22,10 +26,25 @@ class Encoded:
 
 
 def encode(tokenizer: Any, messages: Sequence[Message]) -> Encoded:
-    """The prompt as evaluation sends it, then the last message, then the token that ends the model's turn."""
+    """The prompt as evaluation sends it, then the model's turn as its chat template writes it, up to its end."""
     prompt = prompt_tokens(tokenizer, messages[:-1])
-    tokens = tokenizer.encode(messages[-1]["content"], add_special_tokens=False)
-    return Encoded([*prompt, *tokens, end_of_turn(tokenizer)], len(prompt))
+    asked = tokenizer.apply_chat_template(list(messages[:-1]), add_generation_prompt=True, tokenize=False)
+    turn = _before_answer(tokenizer, messages[:-1], asked) + messages[-1]["content"]
+    whole = tokenizer.encode(asked + turn, add_special_tokens=False)
+    if whole[: len(prompt)] != prompt:  # a token spans the join, where the model could not write it
+        whole = prompt + tokenizer.encode(turn, add_special_tokens=False)
+    return Encoded([*whole, end_of_turn(tokenizer)], len(prompt))
+
+
+def _before_answer(tokenizer: Any, messages: Sequence[Message], asked: str) -> str:
+    """What a model writes between the prompt and its answer, such as the end of its reasoning or a channel's name."""
+    chat = tokenizer.apply_chat_template([*messages, {"role": "assistant", "content": _ANSWER}], tokenize=False)
+    before: str = chat.rpartition(_ANSWER)[0]
+    if before.startswith(asked):
+        return before[len(asked) :]
+    # Some templates open the reasoning in a prompt, and leave it out of a finished turn.
+    opened = _LAST_TAG.search(asked)
+    return f"{opened[2]}</{opened[1]}>{opened[2] * 2}" if opened and finished_part(opened[0]) is None else ""
 
 
 class Corpus:

@@ -5,7 +5,7 @@ import warnings
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain, pairwise
 from statistics import mode
 from typing import Any, TypeAlias
@@ -34,8 +34,8 @@ _HALF_A_CHARACTER = re.compile("[\ud800-\udfff]")
 class Reward:
     """1 for a right answer, and else 0, or less than `partial_credit` for one that is nearly right.
 
-    `eos_ids` are the tokens that end a reply. With them, one that ran into the length limit earns nothing, whatever
-    it holds. `limits`, `no_sandbox` and `workers` are for programs.
+    A reply that ran into the length limit earns nothing, whatever it holds. The tokens that end a reply are taken from
+    TRL's trainer, and `eos_ids` adds to them. `limits`, `no_sandbox` and `workers` are for programs.
     """
 
     partial_credit: float = 0.0
@@ -43,6 +43,7 @@ class Reward:
     limits: Limits | None = None
     no_sandbox: bool = False
     workers: int = 1
+    _ends_seen: set[int] = field(default_factory=set, init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         if not 0 <= self.partial_credit <= 1:
@@ -65,16 +66,23 @@ class Reward:
         completions: Sequence[Completion],
         answer_key: Sequence[str | None],
         completion_ids: Sequence[Sequence[int]] | None = None,
-        **_others: Any,
+        **others: Any,
     ) -> list[float | None]:
         """One reward for each completion. A row with no key comes from another dataset, and gets None."""
-        cut_off = self._cut_off(completion_ids) if completion_ids is not None else [False] * len(completions)
+        ids = completion_ids
+        cut_off = [False] * len(completions) if ids is None else self._cut_off(ids, _trainers_ends(others))
         if not len(completions) == len(answer_key) == len(cut_off):
             raise InputError("give one answer_key, and one list of completion_ids or none, for each completion")
         keys = {text: AnswerKey.read(text) for text in set(answer_key) if text is not None}
 
-        def paid(completion: Completion, key: str | None, truncated: bool) -> float | None:
-            return None if key is None else self._earned(completion, keys[key], truncated)
+        def paid(completion: Completion, key: str | None, truncated: bool | None) -> float | None:
+            earned = None if key is None else self._earned(completion, keys[key], bool(truncated))
+            if earned and truncated is None:
+                raise InputError(
+                    f"no reply has ended on eos_ids {brief(self.eos_ids)}, so a right one cannot be told from one that "
+                    "was cut off; give every token that ends the model's turn, as in generation_config.eos_token_id"
+                )
+            return earned
 
         if self.workers == 1 or all(key.asked.form != "program" for key in keys.values()):
             return list(map(paid, completions, answer_key, cut_off))
@@ -86,31 +94,46 @@ class Reward:
         """The reward of one reply to one row, for a trainer other than TRL's."""
         return self._earned(reply, AnswerKey.read(row["answer_key"]), truncated)
 
-    def _cut_off(self, completion_ids: Sequence[Sequence[int]]) -> list[bool]:
-        if not isinstance(self.eos_ids, tuple):
+    def _cut_off(self, completion_ids: Sequence[Sequence[int]], trainers_ends: Sequence[int]) -> Sequence[bool | None]:
+        """None where `eos_ids` may be the wrong tokens: a tokenizer's own is often not the one that ends a turn."""
+        ends = {*trainers_ends, *(self.eos_ids if isinstance(self.eos_ids, tuple) else ())}
+        lasts = [int(ids[-1]) if len(ids) else None for ids in completion_ids]
+        if trainers_ends:
+            return [last not in ends for last in lasts]
+        if not ends:
             warnings.warn(
-                "a reply that is cut off just after a whole answer will be paid; "
-                "use Reward(eos_ids=tokenizer.eos_token_id) to tell it from a finished one",
+                "this trainer does not say which tokens end a reply, so one that is cut off just after a whole answer "
+                "will be paid; give them as Reward(eos_ids=...)",
                 stacklevel=3,
             )
-            return [False] * len(completion_ids)
-        return [not len(ids) or int(ids[-1]) not in self.eos_ids for ids in completion_ids]
+            return [False] * len(lasts)
+        # A reply that is shorter than another did not run into the limit, so its last token is one that ends a turn.
+        longest = max(map(len, completion_ids), default=0)
+        ends.update(int(ids[-1]) for ids in completion_ids if 0 < len(ids) < longest)
+        self._ends_seen.update(ends.intersection(lasts))
+        return [False if last in ends | self._ends_seen else True if self._ends_seen else None for last in lasts]
 
     def _earned(self, completion: Completion, key: AnswerKey, truncated: bool) -> float:
         reply = _HALF_A_CHARACTER.sub("\ufffd", _text_of(completion))
-        if truncated or hedges(reply, key):
+        if truncated or _hedges(reply, key):
             return 0.0
         judged = key.judge(reply, None, shared_runner(self.limits, unconfined=self.no_sandbox))
         if judged.value is None or key.shows(judged.value):
             return 0.0
         if judged.verdict == "correct":
             return 1.0
-        return self.partial_credit and self.partial_credit * share_earned(key, judged)
+        return self.partial_credit and self.partial_credit * _share_earned(key, judged)
 
 
 def reward(completions: Sequence[Completion], answer_key: Sequence[str | None], **others: Any) -> list[float | None]:
     """1 for each right answer, and else 0. `Reward` has the options."""
     return Reward()(completions, answer_key, **others)
+
+
+def _trainers_ends(passed: Mapping[str, Any]) -> Sequence[int]:
+    """The tokens at which TRL stops a reply. It does not pass them, but it passes a method of the trainer."""
+    trainer = getattr(passed.get("log_metric"), "__self__", None)
+    return getattr(trainer, "eos_token_ids", ())
 
 
 def _text_of(completion: Completion) -> str:
@@ -125,7 +148,6 @@ def _text_of(completion: Completion) -> str:
 
 
 _DEFINITION = re.compile(r"^(?:[ \t]*+def[ \t]++transform[ \t]*+\(|transform[ \t]*+=[ \t]*+lambda\b)", re.MULTILINE)
-_OUTPUT_TAG = re.compile("</?output>", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"[\n;]|\.(?= )")
 _LEFT_OPEN = re.compile(r"=[ \t]*+\n\s*+(?![^\n]*=)")  # the formula is on the next line
 _STATES = r"[ *`]*+[:=]"
@@ -133,8 +155,9 @@ _CALLED_THE_ANSWER = re.compile(rf"\banswer(?:{_STATES}| is\b)|\\boxed|<answer>"
 _MOST_SENTENCES = 200  # that are compared; a reply with more is a list by any measure
 
 
-def hedges(reply: str, key: AnswerKey) -> bool:
-    """Drafts in the reasoning are free, and so is saying the same answer twice."""
+def _hedges(reply: str, key: AnswerKey) -> bool:
+    """Whether it offers several answers, which training should not teach. Drafts in the reasoning are free,
+    and so is saying the same answer twice."""
     said, form = finished_part(reply) or "", form_of(key.asked)
     if isinstance(form, LogicForm):
         return _rival_formulas(said, form)
@@ -144,14 +167,9 @@ def hedges(reply: str, key: AnswerKey) -> bool:
 
 
 def _rival_grids(said: str, key: AnswerKey) -> bool:
-    """A grid of the prompt is a quotation, and a lone row is any list of numbers unless the answer is one row too."""
+    """A grid of the prompt is a quotation."""
     answer = find_grid(said)
-    if answer is None:
-        return False
-    if len(_OUTPUT_TAG.findall(said)) > 2:  # the evaluator sees only the last, as the others may quote demos
-        said = _OUTPUT_TAG.sub("\n\n", said)
-    grids = (found.grid for found in offered_grids(said) if not found.doubtful or len(answer) == 1)
-    return any(grid and grid != answer and not key.shows(grid) for grid in grids)
+    return any(grid != answer and not key.shows(grid) for grid in offered_grids(said))
 
 
 def _rival_programs(said: str) -> bool:
@@ -179,7 +197,7 @@ def _rival_formulas(said: str, form: LogicForm) -> bool:
     return False
 
 
-def share_earned(key: AnswerKey, judged: Judged) -> float:
+def _share_earned(key: AnswerKey, judged: Judged) -> float:
     """From 0 up to, but not including, 1, for an answer that was read and is wrong. Other forms have no degrees."""
     if key.asked.form == "grid":
         return _grid_share(key, judged.value)

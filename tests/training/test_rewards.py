@@ -53,6 +53,9 @@ def spoilt(grid, cells):
         f"A first try: {WRONG}. <answer>1 2 3 4\n5 6 7 8\n9 1 4 6</answer>",
         f"<output>{DEMO['output']}</output> So: <output>{RIGHT}</output>",
         f"{RIGHT}\n\nTo repeat: {RIGHT}",
+        f"analysisPerhaps {WRONG}.assistantfinal{RIGHT}",
+        f"<|channel>thought\nPerhaps {WRONG}.<channel|>{RIGHT}<turn|>",
+        f"The lamps are \\boxed{{1, 2}}.\n{RIGHT}",
         f"half a character \ud83d\n{RIGHT}",
         [{"role": "assistant", "content": RIGHT, "reasoning_content": WRONG}],
         [{"role": "assistant", "content": [{"type": "thinking", "text": WRONG}, {"type": "text", "text": RIGHT}]}],
@@ -84,6 +87,10 @@ def test_one_right_answer_earns_everything(reply):
         f"<answer>{WRONG} {RIGHT}</answer>",
         f"<output>{WRONG}</output><output>{RIGHT}</output>",
         f"\\boxed{{{WRONG}}} \\boxed{{{RIGHT}}}",
+        f"\\boxed{{{WRONG}}}\n{RIGHT}",
+        f"\\boxed{{1, 2}} {WRONG} {RIGHT}",
+        f"\\boxed{{{INPUT}}} {WRONG} {RIGHT}",
+        f"<|channel>thought\n{RIGHT}",
         f"<answer></answer> {WRONG} {RIGHT}",
         "9 1 4 6\n5 6 7 8\n1 2 3 4\n\n1 2 3 4\n5 6 7 8\n9 1 4 6",
         f"<think>{RIGHT}</think>",
@@ -112,6 +119,23 @@ def test_a_reply_that_ran_into_the_length_limit_earns_nothing():
     assert PARTIAL.score(RIGHT, ROW, truncated=True) == 0
     with pytest.warns(UserWarning, match="eos_ids"):
         reward([RIGHT] * 3, keys, completion_ids=ids)
+
+
+def test_a_turn_that_ends_on_another_token_is_paid_or_raises():
+    keys = [ROW["answer_key"]] * 3
+    assert Reward(eos_ids=1)([RIGHT] * 3, keys, [[5, 106], [5, 5, 106], [5, 5, 5]]) == [1, 1, 0]
+    with pytest.raises(InputError, match="generation_config"):
+        Reward(eos_ids=1)([RIGHT] * 3, keys, [[5, 106]] * 3)
+    proven = Reward(eos_ids=1)
+    assert [proven([RIGHT], keys[:1], [ids]) for ids in ([5, 1], [5, 5])] == [[1], [0]]
+
+
+@pytest.mark.parametrize("between", ["\nor\n", "\n\n", "\n", " or "])
+@pytest.mark.parametrize("frame", ["{}", "<answer>{}</answer>", "\\boxed{{{}}}", "Answer: {}", "The answer is {}"])
+def test_a_list_of_single_cells_earns_nothing(between, frame):
+    row = row_of(INPUT, [[8]])
+    assert Reward().score(frame.format(8), row) == 1
+    assert Reward().score(between.join(map(frame.format, (7, 8))), row) == 0
 
 
 def test_a_copy_is_unpaid_even_where_it_is_right():
