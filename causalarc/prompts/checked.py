@@ -8,7 +8,7 @@ from causalarc.errors import InputError
 from causalarc.grids.checks import Grid
 from causalarc.problems.evidence import demos_of
 from causalarc.problems.problem import Example, Problem, Query
-from causalarc.problems.subjects import Scene
+from causalarc.problems.subjects import Scene, Thing
 from causalarc.prompts.setting import Question
 from causalarc.scms.certified import CertifiedSCM
 from causalarc.scms.inference.interface import Evidence, Observation
@@ -90,7 +90,7 @@ def _scene_truth(problem: Problem, asked: Scene) -> dict[str, Any]:
 
 
 def _reply(truth: dict[str, Any], answer: str) -> str:
-    """A reply that scores as correct. It states no rule, since the record does not hold one as a model would."""
+    """A reply that scores as correct. It states no rule for grids, since no task holds one as a program."""
 
     def written(content: Any) -> str:
         if truth["kind"] == "grids":
@@ -101,4 +101,17 @@ def _reply(truth: dict[str, Any], answer: str) -> str:
     parts = {
         part: "\n".join(f"{name}: {written(it)}" for name, it in truth[part].items()) for part in ("demos", "test")
     }
-    return "\n".join(f"<{part}>\n{text}\n</{part}>" for part, text in (parts | {"answer": answer}).items())
+    rule = {"rule": _causes(truth)} if truth["kind"] == "scenes" else {}
+    sections = {"demos": parts["demos"], **rule, "test": parts["test"], "answer": answer}
+    return "\n".join(f"<{name}>\n{text}\n</{name}>" for name, text in sections.items())
+
+
+def _causes(truth: dict[str, Any]) -> str:
+    """An object is a cause if nothing else could have lit its trial, and undecided if no dark trial clears it."""
+    scenes = [*truth["demos"].values(), *truth["test"].values()]
+    trials = [({str(Thing(**thing)) for thing in scene["things"]}, scene["light"]) for scene in scenes]
+    cleared = {thing for things, light in trials if light == "off" for thing in things}
+    possible = {thing for things, _ in trials for thing in things} - cleared
+    causes = {min(left) for things, light in trials if light == "on" and len(left := things - cleared) == 1}
+    lists = {"Causes": causes, "Undecided": possible - causes}
+    return "\n".join(f"{name}: {', '.join(sorted(things)) or 'none'}" for name, things in lists.items())

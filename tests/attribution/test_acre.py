@@ -7,6 +7,7 @@ from causalarc import InputError
 from causalarc.evaluators.attribution.overview import attribute
 from causalarc.evaluators.attribution.scenes import check_causes, check_scenes
 from causalarc.evaluators.attribution.steps import STEPS
+from causalarc.problems.reading.sections import sections_in
 from causalarc.prompts.cases import Composer
 from causalarc.tasks.labelled import parse_label_task
 from tests.attribution.support import Scripted, labels_in, sections
@@ -102,6 +103,9 @@ def test_what_the_evidence_shows_is_a_right_rule_for_every_published_question(da
         causes, possible = set.intersection(*fitting), set.union(*fitting)
         rule = f"Causes: {', '.join(causes) or 'none'}\nUndecided: {', '.join(possible - causes) or 'none'}"
         assert check_causes(rule, case.question.truth, case.question.expected).right is True
+        taught = sections_in(case.question.answer)["rule"]
+        assert taught.split("\n")[1] == f"Causes: {', '.join(sorted(causes)) or 'none'}"
+        assert check_causes(taught, case.question.truth, case.question.expected).right is True
 
 
 def test_bongard_cannot_be_checked():

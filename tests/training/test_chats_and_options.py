@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 
@@ -44,6 +45,15 @@ def test_tasks_that_are_meant_for_testing_are_not_learnt_in_silence(cli):
 def test_a_lookup_table_is_never_taught(cli, task_file, tmp_path, command):
     cli(*command, task_file, "--setting", "ar", "--setting", "ps", "-o", "out").refused("ps", "lookup table")
     assert not (tmp_path / "out").exists()
+
+
+def test_a_checked_target_has_every_section_that_its_prompt_asks_for(cli, task_file, tmp_path):
+    cli("export", task_file, "--format", "chat", "--checked", "-o", "chat.jsonl").refused("as a program")
+    assert not (tmp_path / "chat.jsonl").exists()
+    write_acre("acre", split="train")
+    assert cli("export", "acre", "--format", "chat", "--checked", "-o", "chat.jsonl").status == 0
+    targets = [row["messages"][-1]["content"] for row in read_rows("chat.jsonl")]
+    assert [re.findall(r"<(\w+)>", target) for target in targets] == [["demos", "rule", "test", "answer"]] * 4
 
 
 def test_the_preset_has_the_papers_settings_and_options_go_on_top():
