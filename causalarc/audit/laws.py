@@ -8,11 +8,10 @@ import numpy as np
 from causalarc.errors import WorldError
 from causalarc.grids.replay import same
 from causalarc.scms.changes import Set
-from causalarc.scms.engine import evaluate
+from causalarc.scms.engine import Outcome, evaluate
 from causalarc.scms.interventions import Intervention
 from causalarc.scms.keyed import Pick, key_of, subkeys
 from causalarc.scms.model import SCM
-from causalarc.scms.outcomes import Outcome
 
 _UNITS = 48
 _ALONE = 4
@@ -23,7 +22,7 @@ def _differing(first: Outcome, second: Outcome, names: Iterable[str] | None = No
     return next((name for name in names or first if not all(map(same, first.each(name), second.each(name)))), None)
 
 
-class Trial:
+class Laws:
     """Each law is a method that yields what it finds wrong."""
 
     def __init__(self, world: SCM, seed: int) -> None:
@@ -103,20 +102,20 @@ class Trial:
         return passed
 
 
-_LAWS: tuple[Callable[[Trial], Iterator[str]], ...] = (
-    Trial.units_depend_on_their_key_alone,
-    Trial.an_empty_do_changes_nothing,
-    Trial.a_forced_variable_takes_its_value,
-    Trial.forcing_the_factual_value_gives_the_factual_world,
-    Trial.non_descendants_keep_their_values,
-    Trial.a_counterfactual_draws_no_noise,
-    Trial.the_input_determines_the_output,
+_LAWS: tuple[Callable[[Laws], Iterator[str]], ...] = (
+    Laws.units_depend_on_their_key_alone,
+    Laws.an_empty_do_changes_nothing,
+    Laws.a_forced_variable_takes_its_value,
+    Laws.forcing_the_factual_value_gives_the_factual_world,
+    Laws.non_descendants_keep_their_values,
+    Laws.a_counterfactual_draws_no_noise,
+    Laws.the_input_determines_the_output,
 )
 
 
 def broken_laws(world: SCM, seed: int = 0) -> dict[str, str | None]:
     """For each law, the first thing found against it, or None."""
-    trial, found = Trial(world, seed), {}
+    trial, found = Laws(world, seed), {}
     for law in _LAWS:
         try:
             fault = next(law(trial), None)

@@ -15,8 +15,7 @@ from causalarc.prompts.cases import Composer
 from causalarc.scms.certified import CertifiedSCM
 from causalarc.solvers.registry import SHORTCUTS
 from causalarc.tasks.record import CounterfactualQuestion, Task
-from causalarc.tasks.repeats import repeats
-from causalarc.tasks.rerun import stale_pairs, world_of
+from causalarc.tasks.rerun import repeats, stale_pairs, world_of
 from causalarc.tasks.schema import parse_task
 
 _SCREENED = ("copy-input", "copy-factual", "carry-over")

@@ -7,11 +7,9 @@ from dataclasses import dataclass, field
 from causalarc.datasets.loader import Entry
 from causalarc.datasets.sources import Source
 from causalarc.errors import InputError, WorldError
-from causalarc.tasks.label_checks import label_faults
-from causalarc.tasks.labelled import AnyTask, LabelTask
+from causalarc.tasks.labelled import AnyTask, LabelTask, label_faults
 from causalarc.tasks.record import Task
-from causalarc.tasks.repeats import repeats
-from causalarc.tasks.rerun import stale_pairs, world_of
+from causalarc.tasks.rerun import repeats, stale_pairs, world_of
 from causalarc.tasks.schema import parse_task, schema_faults
 
 MOST_PROBLEMS = 100_000

@@ -8,13 +8,14 @@ import numpy as np
 
 from causalarc.errors import WorldError
 from causalarc.generators.recipes import Recipe
-from causalarc.generators.shortcuts import GridPair
 from causalarc.grids.batch import VOID
 from causalarc.grids.checks import MAX_SIDE, Array
+from causalarc.grids.replay import replays, same
+from causalarc.scms.engine import Outcome
 from causalarc.scms.interventions import Intervention
 from causalarc.scms.keyed import key_of, subkeys
-from causalarc.scms.outcomes import Outcome
 
+GridPair = tuple[Array, Array]
 Part = Literal["train", "interventional", "L1", "L2", "L3"]
 
 SIZE_HINT = "change size or difficulty"
@@ -23,7 +24,21 @@ SHORTCUT = "a shortcut gives every answer; set shortcuts=allow"
 _OVERSIZE = f"a grid is empty or has a side over {MAX_SIDE}; {SIZE_HINT}"
 
 
-class Found(NamedTuple):
+def shortcut(pair: GridPair, factual: GridPair | None = None) -> str | None:
+    """Name a shortcut that gives the pair's output, if there is one. `factual` is an L3 question's own."""
+    given, answer = pair
+    if not answer.any():
+        return "blank"
+    if same(given, answer):
+        return "copy-input"
+    if factual is None:
+        return None
+    if same(factual[1], answer):
+        return "copy-factual"
+    return "carry-over" if any(same(guess, answer) for guess in replays(factual[0], given, factual[1])) else None
+
+
+class ChangedPair(NamedTuple):
     kind: str
     intervention: Intervention
     pair: GridPair
@@ -36,7 +51,7 @@ class Drawn:
     part: Part
     unit: int
     factual: GridPair
-    found: list[Found] = field(default_factory=list)
+    found: list[ChangedPair] = field(default_factory=list)
     reveals: bool = False
     certificate: dict[str, Any] | None = None
 

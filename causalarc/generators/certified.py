@@ -6,9 +6,8 @@ from itertools import islice
 from typing import Any
 
 from causalarc.errors import WorldError
-from causalarc.generators.batches import REPEAT, SHORTCUT, Batch, Drawn, Found, Part, mark
+from causalarc.generators.batches import REPEAT, SHORTCUT, Batch, ChangedPair, Drawn, Part, mark, shortcut
 from causalarc.generators.recipes import CertifiedOptions
-from causalarc.generators.shortcuts import shortcut
 from causalarc.grids.replay import same
 from causalarc.scms.certified import CertifiedSCM
 from causalarc.scms.inference.interface import Demand, Draft, Drafted, Evidence, Observation, Unit
@@ -65,7 +64,7 @@ class CertifiedSampler(Batch):
         faults = {units[row][0]: fault for row, fault in found if fault}
         drawn = [Drawn(part, unit.key, self.pair(factual, row)) for row, (_, part, unit) in enumerate(units)]
         for index, (row, kind, intervention) in enumerate(zip(rows, kinds, interventions, strict=True)):
-            drawn[row].found.append(Found(kind, intervention, self.pair(changed, index)))
+            drawn[row].found.append(ChangedPair(kind, intervention, self.pair(changed, index)))
         remaining = iter(drawn)
         return {task: (list(islice(remaining, len(own))), faults.get(task)) for task, own in parts.items()}
 

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from causalarc.files import json_line
-from causalarc.generators.batches import Drawn, Found
+from causalarc.generators.batches import ChangedPair, Drawn
 from causalarc.generators.certified import CertifiedSampler
 from causalarc.generators.recipes import Plan, Recipe
 from causalarc.generators.sampler import Sampler
@@ -76,7 +76,7 @@ def _pairs(world: SCM, slots: list[Drawn]) -> dict[str, list[dict[str, Any]]]:
     return parts
 
 
-def _intervened(world: SCM, found: Found, unit: str) -> dict[str, Any]:
+def _intervened(world: SCM, found: ChangedPair, unit: str) -> dict[str, Any]:
     do = found.intervention.model_dump(exclude_none=True)
     do["description"] = world.describe(found.intervention)
     return {"do": do, "kind": found.kind, "input": found.pair[0], "output": found.pair[1], "unit": unit}

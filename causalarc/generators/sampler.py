@@ -12,9 +12,19 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from causalarc.errors import WorldError
-from causalarc.generators.batches import REPEAT, SHORTCUT, SIZE_HINT, Batch, Drawn, Found, Part, mark
+from causalarc.generators.batches import (
+    REPEAT,
+    SHORTCUT,
+    SIZE_HINT,
+    Batch,
+    ChangedPair,
+    Drawn,
+    GridPair,
+    Part,
+    mark,
+    shortcut,
+)
 from causalarc.generators.recipes import Recipe
-from causalarc.generators.shortcuts import GridPair, shortcut
 from causalarc.scms.interventions import Intervention
 from causalarc.scms.keyed import Pick, subkeys
 
@@ -37,7 +47,7 @@ class Slot:
     refusals: int = 0
     unit: int = 0
     factual: GridPair | None = None
-    found: list[Found] = field(default_factory=list)
+    found: list[ChangedPair] = field(default_factory=list)
     reasons: list[str] = field(default_factory=list)
 
     def drawn(self) -> Drawn:
@@ -129,7 +139,7 @@ class Sampler(Batch):
         faults = self.faults(changed, "every pair")
         for index, ((row, kind, intervention), fault) in enumerate(zip(proposed, faults, strict=True)):
             slot = slots[row]
-            if fault := fault or self._take_changed(slot, Found(kind, intervention, self.pair(changed, index))):
+            if fault := fault or self._take_changed(slot, ChangedPair(kind, intervention, self.pair(changed, index))):
                 slot.refuse(fault)
 
     def _take_factual(self, slot: Slot, pair: GridPair) -> str | None:
@@ -143,7 +153,7 @@ class Sampler(Batch):
         slot.factual, slot.refusals = pair, 0
         return None
 
-    def _take_changed(self, slot: Slot, found: Found) -> str | None:
+    def _take_changed(self, slot: Slot, found: ChangedPair) -> str | None:
         assert slot.factual is not None
         seen = mark(found.pair[0])
         if seen == mark(slot.factual[0]):

@@ -10,9 +10,9 @@ import numpy as np
 
 from causalarc.grids.checks import Array
 from causalarc.scms.changes import Copy, Use
+from causalarc.scms.engine import Outcome
 from causalarc.scms.interventions import Intervention
 from causalarc.scms.model import SCM
-from causalarc.scms.outcomes import Outcome
 from causalarc.scms.structure import Structure
 
 

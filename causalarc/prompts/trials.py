@@ -11,10 +11,10 @@ from causalarc.grids.views import View
 from causalarc.problems.problem import Rerun
 from causalarc.prompts.mechanisms import keeps_mechanism, passes_all, readable
 from causalarc.scms.changes import Change
+from causalarc.scms.engine import Outcome
 from causalarc.scms.interventions import Intervention
 from causalarc.scms.keyed import Pick, key_of, subkeys
 from causalarc.scms.model import SCM
-from causalarc.scms.outcomes import Outcome
 from causalarc.tasks.record import Intervened, Pair, Task
 
 FRESH = 20

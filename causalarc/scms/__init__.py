@@ -5,10 +5,10 @@ from causalarc.grids.checks import Array
 from causalarc.grids.colors import INKS
 from causalarc.scms.changes import Add, Change, Copy, Move, Negate, Recolor, Set, Swap, Transform, Use
 from causalarc.scms.domains import Arrangement, Choice, Color, Mask, Orientation, Picture, Switch, Vector
+from causalarc.scms.engine import Outcome, Units
 from causalarc.scms.interventions import Intervention
 from causalarc.scms.keyed import Pick, Rng
 from causalarc.scms.model import SCM, WorldOptions
-from causalarc.scms.outcomes import Outcome, Units
 from causalarc.scms.phrases import Phrase
 from causalarc.scms.regions import Box, Cells, Entry, Lines, OfColor
 from causalarc.scms.symbolic import symbolic

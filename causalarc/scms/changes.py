@@ -10,7 +10,7 @@ from causalarc.grids.checks import Array
 from causalarc.grids.geometry import SYMMETRY_WORDS, Symmetry, transform
 from causalarc.scms.domains import Color, Domain, Finite, Mask, Picture, Vector
 from causalarc.scms.phrases import PLAIN, UnsayableError, Voice
-from causalarc.scms.regions import Box, ColorDigit, Data, Entry, Region
+from causalarc.scms.regions import Box, ColorDigit, Entry, Frozen, Region
 from causalarc.scms.variables import Alternative, Variable
 
 
@@ -38,7 +38,7 @@ def _index(where: Region | None, value: Array) -> Any:
     return ... if where is None else where.index(value)
 
 
-class Edit(Data):
+class Edit(Frozen):
     """A change that is made to the value after the mechanism has computed it."""
 
     variable: str
@@ -244,7 +244,7 @@ class Move(Edit):
         return f"Move {place} {' and '.join(steps) or 'nowhere'}."
 
 
-class Copy(Data):
+class Copy(Frozen):
     """Soft: in place of its mechanism, the variable takes the value of another."""
 
     op: Literal["copy"] = "copy"
@@ -256,7 +256,7 @@ class Copy(Data):
         return f"Make {voice.say(target.label)} a copy of {voice.say(source.label)}."
 
 
-class Use(Data):
+class Use(Frozen):
     """Soft: in place of its mechanism, the variable follows one that the world declares as an alternative."""
 
     op: Literal["use"] = "use"

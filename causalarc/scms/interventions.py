@@ -4,10 +4,10 @@ from typing import Any, Self
 
 from causalarc.errors import WorldError, brief
 from causalarc.scms.changes import Change, Copy, Edit, Set, Use
-from causalarc.scms.regions import Data
+from causalarc.scms.regions import Frozen
 
 
-class Intervention(Data):
+class Intervention(Frozen):
     changes: tuple[Change, ...] = ()
 
     @classmethod

@@ -13,10 +13,9 @@ from causalarc.errors import WorldError, brief, unknown
 from causalarc.grids.checks import MAX_SIDE, Array
 from causalarc.scms.changes import Change, plain
 from causalarc.scms.domains import Finite
-from causalarc.scms.engine import call, evaluate, new_parents
+from causalarc.scms.engine import Outcome, Units, call, evaluate, new_parents
 from causalarc.scms.interventions import Intervention, replaces_mechanism
 from causalarc.scms.keyed import NothingToPickError, Pick, Rng, key_of, subkeys
-from causalarc.scms.outcomes import Outcome, Units
 from causalarc.scms.structure import Structure
 from causalarc.scms.symbolic import formulas
 

@@ -15,7 +15,7 @@ from causalarc.scms.variables import Variable
 ColorDigit: TypeAlias = Annotated[int, Field(ge=0, le=9)]
 
 
-class Data(BaseModel):
+class Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
 
 
@@ -37,7 +37,7 @@ def _require(value: Array, *reach: int) -> None:
         raise WorldError(f"the region lies outside the value, whose shape is {value.shape}")
 
 
-class Box(Data):
+class Box(Frozen):
     """A rectangle; by default one cell."""
 
     region: Literal["box"] = "box"
@@ -67,7 +67,7 @@ def _is_input(variable: Variable) -> bool:
     return variable.label == "the input"
 
 
-class Cells(Data):
+class Cells(Frozen):
     """Any cells, each as (row, column)."""
 
     region: Literal["cells"] = "cells"
@@ -83,7 +83,7 @@ class Cells(Data):
         return f"the cell{'s' * (len(self.cells) > 1)} at {places} of {voice.say(variable.label)}"
 
 
-class Lines(Data):
+class Lines(Frozen):
     """Rows or columns, without the first `skip` cells of each."""
 
     region: Literal["rows", "columns"]
@@ -105,7 +105,7 @@ class Lines(Data):
         return f"{AXES[shown]}{'s' * (len(indices) > 1)} {listed(indices)}{note} of {voice.say(variable.label)}"
 
 
-class OfColor(Data):
+class OfColor(Frozen):
     """The cells that have one colour before the change."""
 
     region: Literal["color"] = "color"
@@ -120,7 +120,7 @@ class OfColor(Data):
         return f"every {voice.color(self.color)} cell of {voice.say(variable.label)}"
 
 
-class Entry(Data):
+class Entry(Frozen):
     """One entry of a vector."""
 
     region: Literal["entry"] = "entry"

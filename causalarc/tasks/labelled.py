@@ -7,6 +7,7 @@ from pydantic import AfterValidator, Field, ValidationError, model_validator
 
 from causalarc.display import Displayed
 from causalarc.errors import InputError, brief
+from causalarc.problems.blickets import light_for
 from causalarc.problems.forms import LIGHT, SIDE, LabelForm
 from causalarc.problems.strokes import stroke_of
 from causalarc.problems.subjects import THINGS, Drawing, Scene, Subject, Thing
@@ -115,3 +116,37 @@ def parse_label_task(record: object) -> LabelTask:
         place = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in first["loc"])
         cause = first["msg"].removeprefix("Value error, ")
         raise InputError(f"{place.removeprefix('.')}: {cause}" if place else cause) from None
+
+
+def label_faults(task: LabelTask) -> list[str]:
+    return [*_image_faults(task), *(_rule_faults(task) if task.kind == "acre" else _repeats(task))]
+
+
+def _image_faults(task: LabelTask) -> Iterator[str]:
+    for _, item in task.items():
+        try:
+            if item.image:
+                item.image.png()
+        except InputError as error:
+            yield str(error)
+
+
+def _rule_faults(task: LabelTask) -> Iterator[str]:
+    trials = [(item.things or (), item.label) for item in task.train]
+    for index, (things, light) in enumerate(trials):
+        if light == "on" and light_for(trials, things) == "off":
+            yield f"train[{index}]: its light is on, but each of its objects is in a trial whose light is off"
+    for index, question in enumerate(task.test):
+        if (light := light_for(trials, question.things or ())) != question.label:
+            yield f"test[{index}]: its label is {question.label}, but the trials give {light}"
+
+
+def _repeats(task: LabelTask) -> Iterator[str]:
+    """A question's image that is also a demonstration's has its answer shown."""
+    try:
+        shown = {item.image for item in task.train if item.image}
+        yield from (
+            f"test[{k}]: its image is also a demonstration" for k, q in enumerate(task.test) if q.image in shown
+        )
+    except InputError:  # a file that cannot be read is among the image faults
+        return

@@ -1,4 +1,6 @@
-"""From a record back to the world that made it."""
+"""From a record back to the world that made it, and the faults that the record has against that world."""
+
+from collections.abc import Iterator
 
 from causalarc.errors import InputError, WorldError
 from causalarc.grids.colors import color_words
@@ -77,3 +79,17 @@ def _stale_variant(task: Task, world: SCM) -> list[str]:
 
 def _descriptions(task: Task) -> list[str]:
     return sorted(pair.do.description for _, pair in task.pairs() if isinstance(pair, Intervened))
+
+
+def repeats(task: Task) -> Iterator[str]:
+    """Only a counterfactual may share an input, with pairs of its own unit, and then not the output too."""
+    first_input: dict[str, tuple[str, str]] = {}
+    first_pair: dict[str, str] = {}
+    for place, pair in task.pairs():
+        family = place.partition(".")[0]
+        earlier, earlier_family = first_input.setdefault(str(pair.input), (place, family))
+        twin = first_pair.setdefault(str([pair.input, pair.output]), place)
+        if twin != place:
+            yield f"{place}: it repeats {twin}"
+        elif earlier_family != family:
+            yield f"{place}: it repeats the input of {earlier}"

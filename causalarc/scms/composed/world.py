@@ -6,7 +6,6 @@ import numpy as np
 
 from causalarc.errors import WorldError
 from causalarc.scms import Array, Change, Choice, Pick, Rng, Set, Switch, exogenous, mechanism, offer, rule
-from causalarc.scms.bench import COVERED, YELLOW, bar, set_each
 from causalarc.scms.certified import CertifiedSCM
 from causalarc.scms.composed import drawing
 from causalarc.scms.composed.ground_rules import ground_rules
@@ -14,6 +13,7 @@ from causalarc.scms.composed.library import LEVELS
 from causalarc.scms.composed.options import ComposedOptions
 from causalarc.scms.composed.space import Space, space_of
 from causalarc.scms.keyed import subkeys
+from causalarc.scms.layout import COVERED, YELLOW, bar, set_each
 from causalarc.scms.phrases import Phrase
 from causalarc.scms.variables import Function, Variable
 

@@ -3,7 +3,7 @@ from typing import Any
 import numpy as np
 
 from causalarc.scms import Add, Array, Change, Choice, Pick, exogenous, mechanism, offer, rule
-from causalarc.scms.bench import LEVELS, LEVER, Gauged, bar, copy_of_signal, in_band, piles, pulled, set_each
+from causalarc.scms.layout import LEVELS, LEVER, Gauged, bar, copy_of_signal, in_band, piles, pulled, set_each
 
 _PILES = ("first_pile", "second_pile", "third_pile")
 

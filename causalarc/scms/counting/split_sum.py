@@ -4,13 +4,13 @@ import numpy as np
 from pydantic import Field
 
 from causalarc.scms import Array, Change, Choice, Pick, Set, exogenous, mechanism, offer, rule
-from causalarc.scms.bench import (
+from causalarc.scms.layout import (
     BLUE,
     COVERED,
     LEVELS,
     LEVER,
     RED,
-    Bench,
+    LadderLayout,
     bar,
     copy_of_signal,
     in_band,
@@ -23,7 +23,7 @@ _PILES = ("first_pile", "second_pile", "third_pile")
 _TOTALS = tuple(range(2, 8))
 
 
-class SplitSum(Bench):
+class SplitSum(LadderLayout):
     """The gauge adds one of three piles to a hidden extra. The output shows the two terms, in blue and in red.
 
     A collider: knowing the total, the pile tells the extra. Setting the total changes neither.
@@ -32,7 +32,7 @@ class SplitSum(Bench):
     theme = "counting"
     band, figure = 3, (1, 7)
 
-    class Options(Bench.Options):
+    class Options(LadderLayout.Options):
         size: int = Field(8, ge=8, le=24, description="the side of the field")
 
     lever = rule(LEVER)

@@ -17,8 +17,8 @@ from causalarc.scms import (
     offer,
     rule,
 )
-from causalarc.scms.bench import LAMP_COLORS, Gauged, bar, copy_of_signal, set_each, spaced
 from causalarc.scms.extension.paint import ARM_OF_CELL, ARMS, STEPS_FROM_CENTRE
+from causalarc.scms.layout import LAMP_COLORS, Gauged, bar, copy_of_signal, set_each, spaced
 
 _WIRES = ("first_wire", "second_wire", "third_wire")
 

@@ -5,8 +5,8 @@ from pydantic import Field
 
 from causalarc.grids.batch import look_up
 from causalarc.scms import Arrangement, Array, Change, Choice, Color, Pick, Set, exogenous, mechanism, offer, rule
-from causalarc.scms.bench import LAMP_COLORS, LEVER, Gauged, bar, copy_of_signal, in_band, pulled, set_each, spaced
 from causalarc.scms.extension.paint import ARM_OF_CELL, ARMS, STEPS_FROM_CENTRE
+from causalarc.scms.layout import LAMP_COLORS, LEVER, Gauged, bar, copy_of_signal, in_band, pulled, set_each, spaced
 
 _LAMPS = ("first_lamp", "second_lamp", "third_lamp")
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from causalarc.grids.batch import look_up
 from causalarc.scms import Array, Change, Choice, Color, Pick, Vector, exogenous, mechanism, offer, rule
-from causalarc.scms.bench import (
+from causalarc.scms.layout import (
     BLUE,
     GREEN,
     LAMP_COLORS,

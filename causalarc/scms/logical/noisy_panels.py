@@ -18,7 +18,7 @@ from causalarc.scms import (
     offer,
     rule,
 )
-from causalarc.scms.bench import BLUE, RED, YELLOW, Bench, copy_of_signal, in_band, select
+from causalarc.scms.layout import BLUE, RED, YELLOW, LadderLayout, copy_of_signal, in_band, select
 from causalarc.scms.phrases import Phrase
 
 _PANELS = ("first_panel", "second_panel", "third_panel")
@@ -36,7 +36,7 @@ def _painted(pattern: Array) -> Array:
     return np.where(pattern, RED, BLUE).reshape(-1, 2, 2)
 
 
-class NoisyPanels(Bench):
+class NoisyPanels(LadderLayout):
     """The output is one of three panels, with red and blue exchanged at the cells that a noise mask marks.
 
     Hidden noise in every cell: with the mask covered, only the factual output tells which cells it flips.

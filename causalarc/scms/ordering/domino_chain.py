@@ -17,7 +17,7 @@ from causalarc.scms import (
     offer,
     rule,
 )
-from causalarc.scms.bench import LAMP_COLORS, Gauged, bar, copy_of_signal, set_each, spaced
+from causalarc.scms.layout import LAMP_COLORS, Gauged, bar, copy_of_signal, set_each, spaced
 
 _LINKS = ("link_a", "link_b", "link_c", "link_d")
 _COLOR = Color(LAMP_COLORS)

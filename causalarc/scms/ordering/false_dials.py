@@ -3,7 +3,7 @@ from typing import Any
 import numpy as np
 
 from causalarc.scms import Array, Change, Choice, Color, Pick, Vector, exogenous, mechanism, offer, rule
-from causalarc.scms.bench import (
+from causalarc.scms.layout import (
     LAMP_COLORS,
     LEVER,
     Gauged,

@@ -70,7 +70,7 @@ def set_each(names: tuple[str, ...] | list[str], values: list[Any]) -> list[Chan
     return [Set(variable=name, value=value) for name, value in zip(names, values, strict=True)]
 
 
-class Bench(CertifiedSCM):
+class LadderLayout(CertifiedSCM):
     """A subclass gives the causal model, and says how large its bands and its figure are."""
 
     abstract = True
@@ -135,7 +135,7 @@ class Bench(CertifiedSCM):
         return dict(zip(names, (grid[:3, ::2] == BLUE).sum(0).tolist(), strict=False)) | self.read_rest(grid)
 
 
-class Gauged(Bench):
+class Gauged(LadderLayout):
     """Its hidden noise is a strength from 1 to 3, which the gauge shows unless it is covered."""
 
     abstract = True
