@@ -1,29 +1,119 @@
-"""Reading text as people save it, and writing files so that no half of one is ever left."""
+"""Reading files as people save them, within limits, and writing them so that no half of one is ever left."""
 
+import gzip
+import io
+import json
 import os
 import secrets
+import shutil
 import stat
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, cast
 
 import orjson
+from filelock import FileLock, Timeout
 
 from causalarc.errors import InputError
-from causalarc.streams import MAX_DOCUMENT, decoded, lines_of, open_file, whole_text
 
+MAX_DOCUMENT = 64 * 2**20  # characters in one JSON file, or in one line of JSON Lines
+# Deflate cannot pass 1,032, and a bomb comes close to that. Grids and sparse matrices stay far below.
+MAX_RATIO = 600
+FREE_OF_RATIO = 16 * 2**20
+MAX_BLANK_LINES = 100_000
+
+_GZIP = b"\x1f\x8b"
+LOCK, _PARTIAL = ".lock", ".*.part"
 MAX_NESTING = 1024  # orjson's own limit
 
-__all__ = [
-    "MAX_DOCUMENT", "atomic_write", "beside", "json_line", "open_text", "parse_json", "read_lines", "read_text",
-    "refuse_existing",
-]  # fmt: skip
+
+def check_ratio(unpacked: int, packed: int, place: str) -> None:
+    if unpacked > FREE_OF_RATIO and unpacked > MAX_RATIO * packed:
+        raise InputError(f"{place}: it unpacks to more than the limit of {MAX_RATIO} times its size")
+
+
+class _Gunzipped(io.RawIOBase):
+    """gzip states no size that can be trusted, so the ratio is watched as it is read."""
+
+    def __init__(self, packed: IO[bytes], place: str) -> None:
+        self._packed, self._place, self._file = packed, place, gzip.GzipFile(fileobj=packed)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            data = self._file.read1(min(len(buffer), 2**20))
+        except EOFError:
+            raise InputError(f"{self._place}: the gzip file is cut off") from None
+        except (gzip.BadGzipFile, zlib.error) as error:
+            raise InputError(f"{self._place}: the gzip file is damaged ({error})") from None
+        check_ratio(self._file.tell(), self._packed.tell(), self._place)
+        buffer[: len(data)] = data
+        return len(data)
+
+
+def _head(stream: IO[bytes]) -> bytes:
+    return cast(io.BufferedReader, stream).peek(4)[:4]
+
+
+def gunzipped(stream: IO[bytes], place: str) -> IO[bytes]:
+    """The stream itself, unless its content is gzip. It must be buffered."""
+    return io.BufferedReader(_Gunzipped(stream, place), 2**16) if _head(stream).startswith(_GZIP) else stream
+
+
+@contextmanager
+def open_file(path: Path) -> Iterator[IO[bytes]]:
+    """A file's bytes, unpacked if it is gzipped."""
+    try:
+        if not path.is_file():
+            raise InputError(f"{path}: {'not a regular file' if path.exists() else 'no such file'}")
+        with path.open("rb") as raw:
+            yield gunzipped(raw, str(path))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+
+
+@contextmanager
+def decoded(stream: IO[bytes], place: str) -> Iterator[IO[str]]:
+    try:
+        with io.TextIOWrapper(stream, json.detect_encoding(_head(stream))) as text:
+            yield text
+    except UnicodeError:
+        raise InputError(f"{place}: not text in UTF-8, UTF-16 or UTF-32") from None
+
+
+def whole_text(file: IO[str], place: str, limit: int | None = None) -> str:
+    limit = limit or MAX_DOCUMENT
+    return _bounded(file.read(limit + 1), place, limit)
+
+
+def lines_of(file: IO[str], place: str) -> Iterator[tuple[int, str]]:
+    """Each line that is not blank, with its number from 1."""
+    last = 0
+    for number, line in enumerate(iter(lambda: file.readline(MAX_DOCUMENT + 1), ""), 1):
+        # Files that were joined end to end keep their marks.
+        line = _bounded(line, f"{place}, line {number}", MAX_DOCUMENT).removeprefix("\ufeff")
+        if line and not line.isspace():
+            last = number
+            yield number, line
+        elif number - last > MAX_BLANK_LINES:
+            raise InputError(
+                f"{place}, line {last + 1}: more than the limit of {MAX_BLANK_LINES:,} blank lines in a row"
+            )
+
+
+def _bounded(text: str, place: str, limit: int) -> str:
+    if len(text) > limit:
+        raise InputError(f"{place}: larger than the limit of {limit // 2**20} MiB")
+    return text
 
 
 @contextmanager
 def open_text(path: Path) -> Iterator[IO[str]]:
-    """Open a file in UTF-8, or in any Unicode encoding that has a byte order mark. It may be gzipped."""
+    """Open a file in UTF-8, UTF-16 or UTF-32. It may be gzipped."""
     with open_file(path) as raw, decoded(raw, str(path)) as text:
         yield text
 
@@ -96,3 +186,78 @@ def atomic_write(path: Path, overwrite: bool = False) -> Iterator[IO[bytes]]:
             partial.unlink(missing_ok=True)
     except OSError as error:
         raise InputError(f"{path}: cannot write it: {error.strerror}") from None
+
+
+@contextmanager
+def atomic_folder(path: Path, overwrite: bool = False) -> Iterator[Path]:
+    """A folder that takes its name only once it is whole. It replaces only one that holds nothing but JSON files."""
+    target = Path(os.path.realpath(path))
+    try:
+        _refuse_taken(path, overwrite)
+        partial, old = beside(target), beside(target)
+        partial.mkdir(parents=True)
+        try:
+            yield partial
+            _refuse_taken(path, overwrite)
+            if target.exists():
+                target.rename(old)
+            partial.rename(target)
+        finally:
+            if old.exists() and not target.exists():
+                old.rename(target)
+            for leftover in (partial, old):
+                shutil.rmtree(leftover, ignore_errors=True)
+    except OSError as error:
+        raise InputError(f"{path}: cannot write it: {error.strerror}") from None
+
+
+def _refuse_taken(path: Path, overwrite: bool) -> None:
+    if not os.path.lexists(path):
+        return
+    if not path.is_dir():
+        raise InputError(f"{path}: it is not a folder, and this format is a folder of files")
+    if path.samefile(Path.cwd()):
+        raise InputError(f"{path}: it is the working folder; name a new folder")
+    for entry in path.iterdir():
+        if not overwrite:
+            refuse_existing(path)
+        if not entry.is_file() or not (entry.suffix.lower() == ".json" or entry.name == ".DS_Store"):
+            raise InputError(f"{path}: it holds {entry.name}, which no export wrote; name another folder")
+
+
+@contextmanager
+def locked(folder: Path, refusal: str | None = None) -> Iterator[None]:
+    """For one process at a time. It waits its turn, or raises the `refusal`. The lock ends when its process dies."""
+    try:
+        lock = FileLock(folder / LOCK).acquire(timeout=0 if refusal else -1)
+    except Timeout:
+        raise InputError(refusal) from None
+    with lock:
+        yield
+
+
+@contextmanager
+def held_folder(folder: Path, refusal: str | None = None) -> Iterator[None]:
+    """Makes and locks a folder, and clears it of half-written files. Failing with nothing written leaves no trace."""
+    existed, ours = folder.exists(), False
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        with locked(folder, refusal):
+            ours = True
+            for leftover in folder.glob(_PARTIAL):
+                leftover.unlink()
+            yield
+    except BaseException:
+        with suppress(OSError):
+            if ours and is_vacant(folder):
+                (folder / LOCK).unlink(missing_ok=True)
+                if not existed:
+                    folder.rmdir()
+        raise
+
+
+def is_vacant(path: Path) -> bool:
+    """Whether nothing is there, or a folder with nothing that anyone would miss."""
+    if not path.is_dir():
+        return not os.path.lexists(path)
+    return all(entry.name in (LOCK, ".DS_Store") or entry.match(_PARTIAL) for entry in path.iterdir())

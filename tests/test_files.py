@@ -1,6 +1,6 @@
 import pytest
 
-from causalarc import streams
+from causalarc import files
 from causalarc.errors import InputError, brief, printable, unknown
 from causalarc.files import atomic_write, parse_json, read_lines, read_text
 
@@ -12,7 +12,7 @@ def test_text_is_read_in_any_marked_encoding(tmp_path, encoding):
 
 
 def test_unreadable_files_are_named(tmp_path, monkeypatch):
-    monkeypatch.setattr(streams, "MAX_DOCUMENT", 4)
+    monkeypatch.setattr(files, "MAX_DOCUMENT", 4)
     (tmp_path / "latin").write_bytes(b"caf\xe9")
     (tmp_path / "long").write_text("12345")
     for name, cause in {"latin": "not text", "long": "larger than", "gone": "no such", ".": "not a regular"}.items():

@@ -13,12 +13,11 @@ from pathlib import Path
 from typing import Any
 
 import orjson
-from filelock import FileLock
 
 from causalarc.cluster.connection import Cluster, WorkerDiedError
 from causalarc.errors import InputError
 from causalarc.evaluators.threads import map_unordered
-from causalarc.files import atomic_write, parse_json, read_text
+from causalarc.files import atomic_write, locked, parse_json, read_text
 from causalarc.generators.fanout import stream_lines, stream_ranges
 from causalarc.generators.recipes import Plan
 from causalarc.scms.registry import loaded_files
@@ -70,7 +69,7 @@ class ShardFolder:
         if self.path.is_file() or (any(not name.startswith(".") for name in names) and self._stored() is None):
             raise InputError(f"{self._shown}: it exists and is not a folder of shards, so it will not be overwritten")
         self.path.mkdir(parents=True, exist_ok=True)
-        with FileLock(self.path / ".lock"):
+        with locked(self.path):
             stored = self._stored()
             if stored == self.manifest:
                 return

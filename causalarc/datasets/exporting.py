@@ -10,9 +10,8 @@ from typing import Any
 
 import orjson
 
-from causalarc.datasets.folders import atomic_folder
 from causalarc.errors import InputError, brief
-from causalarc.files import json_line
+from causalarc.files import atomic_folder, json_line
 from causalarc.grids.checks import grid_fault
 from causalarc.tasks.labelled import AnyTask
 from causalarc.tasks.record import Task

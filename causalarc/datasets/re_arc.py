@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from causalarc.datasets.cells import first_value, items, round_whole_numbers
+from causalarc.datasets.documents import first_value, items, round_whole_numbers
 from causalarc.datasets.loader import Entry, Loader
 from causalarc.datasets.records import arc_entry
 from causalarc.datasets.tree import File

@@ -1,4 +1,4 @@
-"""Reads our own records, and the ARC task file of ARC-1, ARC-2, ConceptARC and Mini-ARC."""
+"""Reads our own records, alone or in shards, and the task file of ARC and its relatives."""
 
 import posixpath
 import re
@@ -6,13 +6,21 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
-from causalarc.datasets.cells import first_value, grids_of, items, looks_like_a_grid, respell, round_whole_numbers
-from causalarc.datasets.documents import documents
+from pydantic import BaseModel, Field, ValidationError
+
+from causalarc.datasets.documents import (
+    documents,
+    first_value,
+    grids_of,
+    items,
+    looks_like_a_grid,
+    respell,
+    round_whole_numbers,
+)
 from causalarc.datasets.loader import Entry, Loader
 from causalarc.datasets.tree import File
-from causalarc.datasets.unanswered import lacks_outputs, left_out, unanswered
 from causalarc.errors import InputError, brief
 from causalarc.tasks.labelled import LABELS_FORMAT, parse_label_task
 from causalarc.tasks.record import FORMAT
@@ -24,6 +32,8 @@ _OUR_FAMILIES = ("causalarc-task/", "causalarc-labels/")
 _MINI_ARC_NAME = re.compile(r".*_[0-9a-z]{16,}")
 _RESPELT = 'Mini-ARC\'s files of 2022 are read with 3 for "3", and 0 for null.'
 _REPEATED = "A task that another folder holds too, with the same name and pairs, is read once, from the first."
+
+_PART = re.compile(r"part-\d+", re.IGNORECASE)
 
 
 class RecordLoader(Loader):
@@ -168,3 +178,76 @@ def _splits(files: Sequence[File]) -> dict[str, str]:
     shared = next((k for k, parts in enumerate(zip(*distinct, strict=False)) if len(set(parts)) > 1), None)
     start = min(map(len, distinct)) if shared is None else shared
     return {name: "/".join(parts[start:]) or "." for name, parts in folders.items()}
+
+
+def lacks_outputs(entry: Entry) -> bool:
+    """Whether its record has test inputs, and no output for any of them."""
+    tests = entry.record.get("test") if entry.record else None
+    if not isinstance(tests, list) or not tests:
+        return False
+    return all(isinstance(pair, dict) and "input" in pair and "output" not in pair for pair in tests)
+
+
+def unanswered(entry: Entry, cause: str) -> Entry:
+    record = entry.record | {"test": [], "unanswered": [pair["input"] for pair in entry.record["test"]]}
+    notice = f"{cause}, so its tasks can be run and exported, but not scored."
+    return replace(entry, record=record, notices=(*entry.notices, notice))
+
+
+def left_out(place: str) -> Entry:
+    """A run cannot mix tasks with and without answers, and such a split is a stand-in that repeats another's tasks."""
+    return Entry(place, notices=(f"{place}: it has no solutions; it is read only when named.",))
+
+
+class _Shard(BaseModel):
+    name: str = Field(pattern=r"^[^/\\]+$")
+    n: int
+
+
+class _Manifest(BaseModel):
+    format: Literal["causalarc-shards/1"]
+    shards: list[_Shard] = Field(min_length=1)
+
+
+class ShardLoader(Loader):
+    format = FORMAT
+    suffixes = (".json", ".jsonl")
+
+    def claims(self, file: File) -> bool:
+        value = file.peek()
+        return isinstance(value, dict) and str(value.get("format")).startswith("causalarc-shards/")
+
+    def accompanies(self, file: File) -> bool:
+        manifest = file.near("manifest.json") if _PART.fullmatch(file.stem) else None
+        return manifest is not None and self.claims(manifest)
+
+    def entries(self, files: Sequence[File]) -> Iterator[Entry]:
+        for manifest in files:
+            shards = [(shard, manifest.near(shard.name)) for shard in _shards(manifest)]
+            if missing := [shard.name for shard, file in shards if file is None]:
+                names = ", ".join(missing[:3]) + ", ..." * (len(missing) > 3)
+                fault = f"it lacks {len(missing)} of its {len(shards)} shards ({names})"
+                yield Entry(manifest.place, fault=f"{manifest.place}: {fault}; run the same generate command again")
+            listed = {file for _, file in shards}
+            for other in manifest.siblings():
+                if _PART.fullmatch(other.stem) and other not in listed:
+                    yield Entry(other.place, notices=(f"{other.place}: the manifest does not list it; passed over.",))
+            for shard, file in shards:
+                yield from _counted(file, shard.n) if file else ()
+
+
+def _shards(manifest: File) -> list[_Shard]:
+    try:
+        return _Manifest.model_validate(manifest.json()).shards
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise InputError(f"{manifest.place}: {'.'.join(map(str, first['loc']))}: {first['msg']}") from None
+
+
+def _counted(file: File, wanted: int) -> Iterator[Entry]:
+    count = 0
+    for entry in entries_of(file, {}):
+        count += 1
+        yield entry
+    if count != wanted:
+        yield Entry(file.place, fault=f"{file.place}: it has {count} tasks, and the manifest says {wanted}")

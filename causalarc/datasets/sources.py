@@ -7,9 +7,8 @@ from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
-from causalarc.datasets.loader import Entry, Loader
-from causalarc.datasets.registry import built_in_loaders, installed_loaders
-from causalarc.datasets.survey import survey
+from causalarc.datasets.loader import Entry, Loader, installed_loaders
+from causalarc.datasets.survey import built_in_loaders, survey
 from causalarc.datasets.tree import Tree
 from causalarc.errors import InputError, printable
 from causalarc.tasks.labelled import AnyTask

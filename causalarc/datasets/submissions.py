@@ -9,7 +9,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from causalarc.datasets.cells import round_whole_numbers
+from causalarc.datasets.documents import round_whole_numbers
 from causalarc.datasets.tree import File, Tree
 from causalarc.errors import InputError, brief
 

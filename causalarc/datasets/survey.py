@@ -6,10 +6,15 @@ from dataclasses import dataclass, field
 from pathlib import PurePath
 from typing import Any
 
-from causalarc.datasets.cells import looks_like_a_grid
-from causalarc.datasets.documents import documents
+from causalarc.datasets.acre import AcreLoader
+from causalarc.datasets.bongard import BongardLoader
+from causalarc.datasets.documents import documents, looks_like_a_grid
+from causalarc.datasets.kaggle import KaggleLoader
 from causalarc.datasets.loader import Loader
-from causalarc.datasets.records import RecordLoader
+from causalarc.datasets.parquet import ParquetLoader
+from causalarc.datasets.published import CausalPromptLoader, CausalTaskLoader
+from causalarc.datasets.re_arc import ReArcLoader
+from causalarc.datasets.records import RecordLoader, ShardLoader
 from causalarc.datasets.tree import File, Tree
 from causalarc.errors import InputError
 
@@ -21,6 +26,14 @@ _RUN_FILES = ("run", "problems", "results", "calls")
 class Survey:
     work: dict[Loader, list[File]] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
+
+
+def built_in_loaders() -> list[Loader]:
+    """Each is asked before those after it."""
+    return [
+        AcreLoader(), BongardLoader(), ParquetLoader(), ShardLoader(), CausalTaskLoader(), CausalPromptLoader(),
+        KaggleLoader(), ReArcLoader(), RecordLoader(),
+    ]  # fmt: skip
 
 
 def survey(tree: Tree, loaders: Sequence[Loader]) -> Survey:

@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Sequence
 
-from causalarc.datasets.columns import LAYOUT
+from causalarc.datasets.parquet import LAYOUT
 from causalarc.errors import printable
 from causalarc.integrations.provenance import REMADE, Provenance
 from causalarc.tasks.fingerprints import Fingerprint

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
-from causalarc.datasets.columns import row_of, schema
+from causalarc.datasets.parquet import row_of, schema
 from causalarc.errors import InputError, brief
 from causalarc.extras import require
 from causalarc.files import atomic_write, refuse_existing

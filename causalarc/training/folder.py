@@ -1,19 +1,17 @@
 """The folder of a training: its record, its lock, and whether a training may begin or resume there."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, Literal
 
-from filelock import FileLock, Timeout
 from pydantic import BaseModel
 
 from causalarc.errors import InputError, brief
-from causalarc.files import atomic_write, json_line
+from causalarc.files import atomic_write, held_folder, is_vacant, json_line
 from causalarc.models.adapters import CONFIG, RECORD, SEEN, WEIGHTS, Base, read_as
 from causalarc.training.recipes import FREE, Recipe
 
-CHECKPOINT, LOSSES, CURVE, LOCK = "checkpoint.safetensors", "loss.jsonl", "loss.svg", ".lock"
+CHECKPOINT, LOSSES, CURVE = "checkpoint.safetensors", "loss.jsonl", "loss.svg"
 
 
 class Data(BaseModel):
@@ -53,32 +51,13 @@ class Training(BaseModel):
 def refuse_foreign(folder: Path) -> None:
     if (folder / RECORD).is_file() and b"causalarc-training/" in (folder / RECORD).read_bytes():
         return
-    empty = folder.is_dir() and all(p.name in (LOCK, ".DS_Store") or p.match(".*.part") for p in folder.iterdir())
-    if (folder.exists() or folder.is_symlink()) and not empty:
+    if not is_vacant(folder):
         raise InputError(f"{folder}: it already exists and is not a training, so it will not be overwritten")
 
 
-@contextmanager
-def held(folder: Path) -> Iterator[None]:
-    """For one process at a time. A training that fails before it has written anything leaves no trace."""
+def held(folder: Path) -> AbstractContextManager[None]:
     refuse_foreign(folder)
-    existed = folder.exists()
-    folder.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder / LOCK)
-    try:
-        lock.acquire(timeout=0)
-    except Timeout:
-        raise InputError(f"{folder}: another process is training there") from None
-    try:
-        for leftover in folder.glob(".*.part"):
-            leftover.unlink()
-        yield
-    finally:
-        lock.release()
-        if not existed and not (folder / RECORD).exists():
-            with suppress(OSError):
-                (folder / LOCK).unlink(missing_ok=True)
-                folder.rmdir()
+    return held_folder(folder, f"{folder}: another process is training there")
 
 
 def earlier(folder: Path) -> Training | None:

@@ -7,8 +7,7 @@ from hypothesis import strategies as st
 
 import causalarc
 from causalarc.datasets import shared
-from causalarc.datasets.matching import whole_match
-from causalarc.datasets.shared import shared_tasks
+from causalarc.datasets.shared import shared_tasks, whole_match
 from causalarc.generators.augmentation import Augmentation
 from causalarc.tasks.content import Content
 from tests.augment.strategies import arc_task, grids_of, pair_lists, views

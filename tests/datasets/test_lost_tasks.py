@@ -5,7 +5,7 @@ import json
 import pytest
 
 import causalarc
-from causalarc.datasets.solutions import read_solutions
+from causalarc.datasets.kaggle import read_solutions
 from causalarc.datasets.sources import Source
 from causalarc.datasets.validation import validate
 from causalarc.errors import InputError

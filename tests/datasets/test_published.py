@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import causalarc
-from causalarc.datasets.published.ids import theme_of
+from causalarc.datasets.published import theme_of
 from causalarc.datasets.sources import Source
 from causalarc.datasets.validation import validate
 from causalarc.prompts.cases import Composer

@@ -12,8 +12,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from causalarc import streams
-from causalarc.datasets import archives, validation
+from causalarc import files as plumbing
+from causalarc.datasets import tree as trees
+from causalarc.datasets import validation
 from causalarc.datasets.sources import Source
 from causalarc.datasets.tree import File, Tree
 from causalarc.errors import InputError
@@ -100,7 +101,7 @@ def test_a_grid_over_the_limit_is_named_with_its_pair_and_size(cli, rows, column
 
 
 def test_bombs_are_refused_before_they_are_unpacked(cli, monkeypatch):
-    monkeypatch.setattr(streams, "FREE_OF_RATIO", 2**16)
+    monkeypatch.setattr(plumbing, "FREE_OF_RATIO", 2**16)
     spaces = b" " * 2**22
     zipped("bomb.zip", {"a.json": spaces})
     zipped("inner.zip", {"a.json.gz": gzip.compress(spaces)})
@@ -115,7 +116,7 @@ def test_bombs_are_refused_before_they_are_unpacked(cli, monkeypatch):
 
 @pytest.mark.parametrize(("limit", "cause"), [("MAX_MEMBERS", "files"), ("MAX_UNPACKED", "GiB")])
 def test_a_zip_past_a_limit_is_refused(cli, monkeypatch, limit, cause):
-    monkeypatch.setattr(archives, limit, 1)
+    monkeypatch.setattr(trees, limit, 1)
     cli("validate", zipped("many.zip", LAYOUTS["arc"]).resolve()).refused("the limit", cause)
 
 

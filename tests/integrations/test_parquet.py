@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import causalarc
-from causalarc.datasets.columns import record_of, row_of
+from causalarc.datasets.parquet import record_of, row_of
 from causalarc.integrations import parquet, provenance
 from causalarc.tasks.labelled import LabelTask
 from tests.extras import needs
@@ -84,7 +84,7 @@ values = st.recursive(
 def test_a_key_of_any_type_survives(record):
     import pyarrow as pa
 
-    from causalarc.datasets.columns import schema
+    from causalarc.datasets.parquet import schema
 
     [row] = pa.Table.from_pylist([row_of(record)], schema()).to_pylist()
     assert record_of(row) == record

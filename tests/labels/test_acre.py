@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import causalarc
-from causalarc.datasets.labels.acre_objects import table_for
+from causalarc.datasets.acre import table_for
 from causalarc.datasets.tree import File
 from causalarc.problems.blickets import light_for
 from causalarc.prompts.cases import Composer

@@ -2,6 +2,7 @@
 
 import codecs
 import csv
+import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from io import StringIO
@@ -16,12 +17,6 @@ _CUT = "\n[... cut to fit a cell; the page has all of it ...]\n"
 _FORMULA = re.compile(r"""(\A|[;\t\n])([ "]*+[=+\-@\uff1d\uff0b\uff0d\uff20])""")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
 _MOST_TITLE_ROWS = 50
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
 
 
 def csv_bytes(rows: Iterable[Sequence[str]]) -> bytes:
@@ -91,11 +86,7 @@ def _text(path: Path) -> str:
     raw = path.read_bytes()
     if raw.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise InputError(f"{path}: it is a workbook; save the sheet as CSV")
-    if encoding := next((name for mark, name in _MARKS.items() if raw.startswith(mark)), None):
-        return raw.decode(encoding, "replace")
-    if b"\0" in raw[:2]:
-        return raw.decode("utf-16-le" if raw[0] else "utf-16-be", "replace")
     try:
-        return raw.decode()
+        return raw.decode(json.detect_encoding(raw))
     except UnicodeDecodeError:  # keys and labels are ASCII, so another code page can spoil only a note
         return raw.removeprefix(codecs.BOM_UTF8).decode("cp1252", "replace")

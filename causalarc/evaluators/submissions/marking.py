@@ -7,8 +7,8 @@ from itertools import islice
 from pathlib import Path
 from typing import IO, Any
 
-from causalarc.datasets.published.ids import theme_of
-from causalarc.datasets.solutions import read_solutions
+from causalarc.datasets.kaggle import read_solutions
+from causalarc.datasets.published import theme_of
 from causalarc.datasets.sources import Source
 from causalarc.datasets.submissions import read_submission
 from causalarc.errors import InputError, brief

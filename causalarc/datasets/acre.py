@@ -1,16 +1,16 @@
-"""ACRE: a config file is a list of problems, each of six trials and four queries."""
+"""Reads ACRE, where a config file is a list of problems, each of six trials and four queries."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from causalarc.datasets.cells import items
-from causalarc.datasets.labels.acre_objects import COMP_IDS, TABLES, same_pattern, table_for, things_in
+from causalarc.datasets.documents import items
 from causalarc.datasets.loader import Entry, Loader
 from causalarc.datasets.tree import File
 from causalarc.errors import InputError, brief
 from causalarc.problems.forms import LIGHT
+from causalarc.problems.subjects import SHAPES, THINGS, Thing
 from causalarc.tasks.images import image_in
 from causalarc.tasks.labelled import QUERY_TYPES, LabelTask, parse_label_task
 
@@ -24,6 +24,9 @@ _GUESSED = "An ACRE Comp file does not name its split, so its objects are named 
 
 _PARTIAL = "some problems have only some of their images, so all ten are drawn for those"
 _RENAMED = "the images near it are those of {}.json, and no scene files show that they fit it, so they are not used"
+
+COMP_IDS = 24
+TABLES = ("all", "attr_train", "attr_test")
 
 
 class AcreLoader(Loader):
@@ -155,3 +158,64 @@ def _ids(panel: Any) -> list[int]:
 def _has_comp_ids(problems: list[Any]) -> bool:
     used = [{k for panel in panels for k in _ids(panel)} for panels in problems if isinstance(panels, list)]
     return sum(map(len, used)) >= _ENOUGH_OBJECTS and all(k < COMP_IDS for ids in used for k in ids)
+
+
+def _held_out(thing: Thing) -> bool:
+    """Comp keeps half of each shape's objects out of training."""
+    if thing.shape == "sphere":
+        return thing.material == "metal"
+    return (thing.color in ("red", "green", "purple", "cyan")) == (thing.shape == "cube")
+
+
+def table_for(config: File, regime: str | None, split: str | None) -> list[str]:
+    """The objects in the order of their ids: from `combos/` if that is at hand, and otherwise as ACRE has them."""
+    name = "all" if regime != "Comp" else "attr_train" if split == "train" else "attr_test"
+    for folder in ("../..", "..", "."):
+        if file := config.near(f"{folder}/combos/{name}.json"):
+            return _table_in(file)
+    return [key for key, thing in THINGS.items() if name == "all" or _held_out(thing) == (name == "attr_test")]
+
+
+def _table_in(file: File) -> list[str]:
+    shapes = file.json()
+    try:
+        names = [
+            f"{color} {material} {shape}"
+            for shape, lists in shapes.items()
+            for color in lists["colors"]
+            for material in lists["materials"]
+        ]
+    except (AttributeError, KeyError, TypeError):
+        raise InputError(f"{file.place}: it must give each shape its colors and materials") from None
+    return _distinct_things(names, file)
+
+
+def things_in(scene: File) -> list[str]:
+    """Anything with another shape, such as the machine, is not an object."""
+    match scene.json():
+        case {"objects": list(objects)} | list(objects) if all(isinstance(item, dict) for item in objects):
+            solids = [item for item in objects if item.get("shape") in SHAPES]
+            return _distinct_things([f"{o.get('color')} {o.get('material')} {o['shape']}" for o in solids], scene)
+    raise InputError(f"{scene.place}: a scene must list its objects, each with a shape, color and material")
+
+
+def _distinct_things(names: list[str], file: File) -> list[str]:
+    seen = set()
+    for name in names:
+        if name not in THINGS or name in seen:
+            raise InputError(f"{file.place}: {brief(name)} is {'there twice' if name in seen else 'no object of ACRE'}")
+        seen.add(name)
+    return names
+
+
+def same_pattern(first: Sequence[Iterable[Any]], second: Sequence[Iterable[Any]]) -> bool:
+    """Whether two lists of panels differ only in what they call their objects."""
+
+    def pattern(panels: Sequence[Iterable[Any]]) -> list[list[int]]:
+        places: dict[Any, list[int]] = {}
+        for index, panel in enumerate(panels):
+            for thing in panel:
+                places.setdefault(thing, []).append(index)
+        return sorted(places.values())
+
+    return pattern(first) == pattern(second)

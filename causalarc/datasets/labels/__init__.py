@@ -1,1 +1,0 @@
-"""The datasets whose answers are labels: ACRE and Bongard-LOGO."""

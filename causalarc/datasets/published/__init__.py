@@ -1,1 +1,0 @@
-"""The tasks and prompts that were published with the CausalARC paper."""
