@@ -4,15 +4,17 @@ import shutil
 import weakref
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from inspect import signature
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
 
 import orjson
 
+from causalarc import interrupts
 from causalarc.cluster.connection import on_cluster
 from causalarc.datasets.sources import Source
-from causalarc.errors import InputError
+from causalarc.errors import InputError, unknown, whole_number
 from causalarc.evaluators.evaluator import Evaluation, Watcher
 from causalarc.evaluators.records import MANIFEST
 from causalarc.evaluators.respondents import respondent_of
@@ -26,30 +28,37 @@ from causalarc.problems.solving import Solver
 from causalarc.prompts.cases import Composer
 from causalarc.sandbox.limits import Limits
 from causalarc.sandbox.runner import Runner
+from causalarc.scms.changes import plain
 from causalarc.solvers.augarc import TURNS, AugArc
 from causalarc.solvers.building import build_solver
 from causalarc.solvers.ensembles.files import is_ensemble_file
 from causalarc.solvers.perceivers import PerceiverSpec
 from causalarc.solvers.registry import SolverSpec, is_search
 from causalarc.solvers.two_stage import TwoStage
-from causalarc.tasks.labelled import AnyTask
+from causalarc.tasks.labelled import AnyTask, LabelTask
 from causalarc.tasks.record import Task
 from causalarc.training.seen import overlap_warning
 
 
+@interrupts.listening()
 def generate(
     suite: str | None = None,
     *,
     worlds: WorldSpec | Sequence[WorldSpec] = (),
-    n: int,
+    n: int | None = None,
     seed: int = 0,
     start: int = 0,
     options: Mapping[str, Any] | None = None,
     workers: int = 1,
 ) -> list[Task]:
-    """Tasks `start` to `start + n - 1` of a suite, or of some worlds taken in turn."""
-    if n < 1 or start < 0 or workers < 1:
-        raise InputError("n and workers must be at least 1, and start at least 0")
+    """Tasks `start` to `start + n - 1` of a suite, or of some worlds taken in turn. A frozen suite needs no `n`."""
+    n = None if n is None else whole_number("n", n, least=1)
+    seed, start, workers = (
+        whole_number("seed", seed),
+        whole_number("start", start, 0),
+        whole_number("workers", workers, 1),
+    )
+    options = options and {name: plain(value) for name, value in options.items()}
     plan = make_plan(suite, [worlds] if isinstance(worlds, str | Path | type) else worlds, seed, options)
     return [Task.model_validate(orjson.loads(line)) for line in stream_lines(plan, plan.indices(n, start), workers)]
 
@@ -59,14 +68,16 @@ def load(path: Path | str) -> Iterable[AnyTask]:
     return Source(path)
 
 
-def save(tasks: Iterable[AnyTask], path: Path | str, *, overwrite: bool = False) -> None:
+@interrupts.listening()
+def save(tasks: AnyTask | Iterable[AnyTask], path: Path | str, *, overwrite: bool = False) -> None:
     """Write tasks as JSON Lines."""
     with atomic_write(Path(path), overwrite) as file:
-        file.writelines(json_line(task.record()) for task in tasks)
+        file.writelines(json_line(task.record()) for task in _several(tasks))
 
 
+@interrupts.listening()
 def evaluate(
-    tasks: Iterable[AnyTask] | Path | str,
+    tasks: AnyTask | Iterable[AnyTask] | Path | str,
     solver: SolverSpec,
     out: Path | str | None = None,
     *,
@@ -95,10 +106,13 @@ def evaluate(
     picture; with `descriptions_only`, the solver then gets no pictures. `augarc` makes three attempts, two of them on
     turned grids.
     """
-    if isinstance(tasks, str | Path):
-        tasks = Source(tasks)
-    elif isinstance(tasks, Iterator):
+    tasks = Source(tasks) if isinstance(tasks, str | Path) else _several(tasks)
+    if isinstance(tasks, Iterator):
         tasks = list(tasks)
+    attempts, workers = whole_number("--attempts", attempts), whole_number("--workers", workers, least=1)
+    repair = whole_number("--repair", repair)
+    for name in prompts.keys() - (known := signature(Composer).parameters.keys()):
+        raise InputError(unknown("argument", name, [*known, *signature(evaluate).parameters]))
     source = str(tasks.path) if isinstance(tasks, Source) else "tasks"
     priced = {model: Price(*price) for model, price in (prices or {}).items()}
     if perceiver is None and descriptions_only:
@@ -140,6 +154,7 @@ def evaluate(
     return run
 
 
+@interrupts.listening()
 def report(runs: Run | Path | str | Iterable[Run | Path | str], out: Path | str, *, overwrite: bool = False) -> None:
     """Write the scores of some runs: a page (.html), tables (.csv, .md, .tex) or the chart (.svg, .pdf, .png)."""
     from causalarc.reports.exports import writer_for
@@ -173,3 +188,7 @@ def show(task: AnyTask, out: Path | str | None = None, *, overwrite: bool = Fals
 
     with atomic_write(Path(out), overwrite) as file:
         file.write(render_page("task.html", sheet=sheet) if suffix == ".html" else sheet_picture(sheet, suffix))
+
+
+def _several(tasks: AnyTask | Iterable[AnyTask]) -> Iterable[AnyTask]:
+    return [tasks] if isinstance(tasks, Task | LabelTask) else tasks

@@ -9,7 +9,7 @@ from typing import NoReturn
 import click
 
 from causalarc import interrupts
-from causalarc.errors import InputError, printable, unknown
+from causalarc.errors import InputError, on_command_line, printable, unknown
 from causalarc.version import __version__
 
 COMMANDS = {
@@ -58,10 +58,12 @@ def cli() -> None:
     """Find the rung of Pearl's ladder at which a model stops: observation, intervention or counterfactual."""
 
 
+@on_command_line()
 def run(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
     try:
-        return cli.main(arguments, prog_name="causalarc", standalone_mode=False) or 0
+        with interrupts.listening("SIGTERM", "SIGHUP"):
+            return cli.main(arguments, prog_name="causalarc", standalone_mode=False) or 0
     except click.exceptions.NoArgsIsHelpError as error:
         click.echo(error.format_message())
         return 0
@@ -86,6 +88,4 @@ def main() -> NoReturn:
             stream.reconfigure(errors="replace")
     # The arrays here are small, and idle BLAS threads only slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    with interrupts.listening():
-        status = run()
-    sys.exit(status)
+    sys.exit(run())

@@ -1,13 +1,62 @@
 """The errors that a user can mend. The command line prints each as one line and exits with 2."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
+from numbers import Integral
 
 _MOST_NAMES_LISTED = 12
 
+# A message names an option by its flag, and these tables give it in Python. Other flags, such as a server's, stay.
+_ARGUMENTS = """attempts augarc base-url budget cache checked demos descriptions-only extra images judge limit
+    max-tokens pairs perceiver reasoning-effort repair replicates retries scheduler seed shard suite temperature
+    templates time-limit timeout workers"""
+_IN_PYTHON = {f"--{name}": name.replace("-", "_") for name in _ARGUMENTS.split()} | {
+    "--overwrite": "overwrite=True",
+    "--no-sandbox": "no_sandbox=True",
+    "--no-cache": "cache=False",
+    "-n": "n",
+    "--price": "prices",
+    "--rpm": "per_minute",
+    "--setting": "settings",
+    "--setting ps": "the setting ps",
+    "--split": "splits",
+    "--split train or --split test": "the option split, train or test",
+    "--split is for": "the option split is for",
+    "--world": "worlds",
+    "--model": "model",
+    "--model hf:NAME": "a LocalModel",
+    "--solver search": "the solver search",
+    "--set": "the option",
+    "--ttt-set": "the TTTSolver option",
+    "name its file with --world-file": "first load its file with causalarc.world(FILE)",
+    "score --submission": "score_submission",
+}
+_FLAG = re.compile(rf"(?<![^\s(])({'|'.join(sorted(_IN_PYTHON, key=len, reverse=True))})(?![\w/-]|\.\w)")
+_command_lines: list[None] = []
+
+
+@contextmanager
+def on_command_line() -> Iterator[None]:
+    """While a command runs, messages keep their flags, in every thread."""
+    _command_lines.append(None)
+    try:
+        yield
+    finally:
+        _command_lines.pop()
+
+
+def in_callers_terms(message: str) -> str:
+    """With flags on the command line, and with the names of arguments in Python."""
+    return message if _command_lines else _FLAG.sub(lambda flag: _IN_PYTHON[flag[0]], message)
+
 
 class InputError(ValueError):
-    """A bad option, name or file. The message gives the place and the cause."""
+    """A bad option, name or file. The message gives the place and the cause, and names an option by its flag."""
+
+    def __str__(self) -> str:
+        return in_callers_terms(super().__str__())
 
 
 class WorldError(InputError):
@@ -26,6 +75,15 @@ def unknown(what: str, name: str, known: Iterable[str]) -> str:
     if nearest:
         return f"{message}; did you mean {by_lower_case[nearest[0]]!r}?"
     return f"{message}; choose from {', '.join(by_lower_case.values())}" if by_lower_case else message
+
+
+def whole_number(name: str, value: object, least: int | None = None) -> int:
+    """An integer of any type, such as numpy's, as a plain one."""
+    if not isinstance(value, Integral):
+        raise InputError(f"{name} must be a whole number, not {brief(value)}")
+    if least is not None and int(value) < least:
+        raise InputError(f"{name} must be at least {least}")
+    return int(value)
 
 
 def brief(value: object, width: int = 60) -> str:

@@ -1,45 +1,46 @@
-"""Makes sure that a request to stop reaches the command, as a KeyboardInterrupt.
+"""Makes sure that Ctrl-C stops the work.
 
-pydantic's compiled code drops an interrupt that lands in one of its calls back into Python. So an interrupt that is
-discarded while the command still runs is raised again.
+pydantic's compiled code drops an interrupt that lands in one of its calls back into Python. So each one is also
+noted, and long loops call `check`.
 """
 
-import _thread
 import signal
 import sys
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
-from threading import Event, Timer
+from contextlib import ExitStack, contextmanager
 
-_AGAIN_AFTER = 0.2  # seconds; a command that did catch it has ended by then
+_interrupted = threading.Event()
 
 
-class _Interrupt(KeyboardInterrupt):
-    def __init__(self, number: int, over: Event) -> None:
-        super().__init__()
-        self._number, self._over = signal.Signals(number), over
+def check() -> None:
+    """Raise an interrupt that was dropped."""
+    if _interrupted.is_set() and threading.current_thread() is threading.main_thread():
+        raise KeyboardInterrupt
 
-    def __del__(self) -> None:
-        if not self._over.is_set():
-            timer = Timer(_AGAIN_AFTER, _thread.interrupt_main, [self._number])
-            timer.daemon = True
-            timer.start()
+
+def _interrupt(_number: int, _frame: object) -> None:
+    _interrupted.set()
+    raise KeyboardInterrupt
 
 
 @contextmanager
-def listening() -> Iterator[None]:
-    """For a process's one command. A polite kill gets the same clean-up as Ctrl-C, unless it is being ignored."""
-    over, report = Event(), sys.unraisablehook
-
-    def interrupt(number: int, _frame: object) -> None:
-        if not over.is_set():
-            raise _Interrupt(number, over)
-
-    for name in ("SIGINT", "SIGTERM", "SIGHUP"):
-        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
-            signal.signal(getattr(signal, name), interrupt)
-    sys.unraisablehook = lambda dropped: None if dropped.exc_type is _Interrupt else report(dropped)
-    try:
-        yield
-    finally:
-        over.set()
+def listening(*further_signals: str) -> Iterator[None]:
+    """Work that is interrupted ends in KeyboardInterrupt. A signal that the caller handles or ignores is left alone."""
+    in_main_thread = threading.current_thread() is threading.main_thread()
+    named = [getattr(signal, name) for name in ("SIGINT", *further_signals) if in_main_thread and hasattr(signal, name)]
+    free = [number for number in named if signal.getsignal(number) in (signal.SIG_DFL, signal.default_int_handler)]
+    with ExitStack() as undo:
+        if free:
+            report = sys.unraisablehook
+            undo.callback(_interrupted.clear)
+            undo.callback(setattr, sys, "unraisablehook", report)
+            sys.unraisablehook = lambda dropped: None if dropped.exc_type is KeyboardInterrupt else report(dropped)
+        for number in free:
+            undo.callback(signal.signal, number, signal.signal(number, _interrupt))
+        try:
+            yield
+        except Exception:  # pydantic may also turn it into an error of its own
+            check()
+            raise
+        check()

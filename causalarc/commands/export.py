@@ -1,6 +1,5 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
@@ -54,8 +53,7 @@ class Export:
     def tasks(self) -> Iterable[AnyTask]:
         """The first --limit tasks of the source's --split, augmented if that was asked for."""
         augmentation = augment_options.take(self.given)
-        chosen = in_splits(Source(self.source), self.given.get("splits", ()), str(self.source))
-        tasks = islice(chosen, self.given["limit"])
+        tasks = in_splits(Source(self.source), self.given.get("splits", ()), str(self.source), self.given["limit"])
         return augmentation.apply(tasks, str(self.source), augment_options.note) if augmentation else tasks
 
 

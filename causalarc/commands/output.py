@@ -9,6 +9,7 @@ import orjson
 from rich.console import Console, RenderableType
 from rich.progress import MofNCompleteColumn, Progress
 
+from causalarc import interrupts
 from causalarc.errors import printable
 
 if TYPE_CHECKING:
@@ -41,7 +42,12 @@ def progress(doing: str, total: int | None = None) -> Iterator[Callable[[], None
     """Yields a function to call after each step."""
     with progress_bar() as bar:
         job = bar.add_task(doing, total=total)
-        yield lambda: bar.advance(job)
+
+        def advance() -> None:
+            interrupts.check()
+            bar.advance(job)
+
+        yield advance
 
 
 def conclude(run: "Run", as_json: bool, remedy: str = "The same command redoes only those.") -> int:

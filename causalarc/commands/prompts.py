@@ -39,7 +39,9 @@ def command(
         rows = _requests(cases, model, chosen, attempts)
     else:
         chosen.refuse("--batch")
-        rows = (case.row() | {"id": attempt_id(case.id, attempt)} for case in cases for attempt in range(attempts))
+        rows = (
+            case.row() | {"id": attempt_id(case.prompt_id, attempt)} for case in cases for attempt in range(attempts)
+        )
     counts: dict[Path, int] = {}
     with ExitStack() as files, progress("Writing") as advance:
         for path, line in _placed(map(json_line, rows), out, split=as_batch):
@@ -58,7 +60,7 @@ def _requests(cases: Iterable[Case], model: str, chosen: ModelOptions, attempts:
     for case in cases:
         for attempt in range(attempts):
             body = protocol.body(model, case.problem.messages, sampling, attempt)
-            yield batch.request_row(attempt_id(case.id, attempt), protocol, body)
+            yield batch.request_row(attempt_id(case.prompt_id, attempt), protocol, body)
 
 
 def _placed(lines: Iterable[bytes], out: Path, split: bool) -> Iterator[tuple[Path, bytes]]:

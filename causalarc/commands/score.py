@@ -100,9 +100,9 @@ def _score_replies(
     tasks, files = Source(source), given.pop("replies")
     if not files:
         raise InputError("name the predictions to score with --replies or --submission")
-    replies, attempts = Replies(files, given.pop("name")), given.pop("attempts") or 1
-    prices = model_options.parse_prices(given.pop("prices"), replies.name)
     composer = options.take_composer(given)
+    replies, attempts = Replies(files, given.pop("name"), composer.variant), given.pop("attempts") or 1
+    prices = model_options.parse_prices(given.pop("prices"), replies.name)
     runner = program_options.take_runner(given, "ps" in composer.settings or composer.checked)
     evaluation = Evaluation(tasks, str(source), composer, replies.respondent(), attempts, prices, runner=runner)
     with LiveWatcher() as watcher:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from causalarc.evaluators.comparisons import answered_pairs
 from causalarc.evaluators.records import Asked, Result
 from causalarc.evaluators.statistics import difference_interval, share_interval
 from causalarc.evaluators.tally import Tally
@@ -38,11 +39,19 @@ class Turns:
         parts = {column: scored & (columns == column) for column in tally.by_column()}
         _, first, tasks = np.unique(tally.task[scored], return_index=True, return_inverse=True)
         whole = [np.bincount(tasks, ~right[scored]) == 0 for right in (old, tally.right)]
+        baseline = plain or tally
+
+        def gain(chosen: Array) -> dict[str, Any]:
+            found = _gain(old[chosen], tally.right[chosen], tally.cluster[chosen])
+            found["old"] |= baseline.part(chosen).answers()
+            found["new"] |= tally.part(chosen).answers()
+            return found | answered_pairs((baseline.answered & tally.answered)[chosen])
+
         return {
             "against": "first attempt" if plain is None else "plain run",
             "by_degrees": {str(d): _share(right[scored], tally.cluster[scored]) for d, right in self.right.items()},
-            "problems": _gain(old[scored], tally.right[scored], tally.cluster[scored]),
-            "split": {name: _gain(old[k], tally.right[k], tally.cluster[k]) for name, k in parts.items() if k.any()},
+            "problems": gain(scored),
+            "split": {name: gain(k) for name, k in parts.items() if k.any()},
             "tasks": _gain(whole[0], whole[1], tally.cluster[scored][first]),
         }
 

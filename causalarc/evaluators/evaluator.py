@@ -47,7 +47,7 @@ class Evaluation(Sitting[Case]):
         return self.composer.cases(self.tasks, self.source)
 
     def manifest(self, cases: Iterable[Case], problems: IO[bytes], images: ImageWriter | None = None) -> Manifest:
-        posed = pose(cases, self.source, self.respondent.record, problems, images)
+        posed = pose(cases, self.source, self.respondent, problems, images)
         solver = self.respondent.record
         if posed.programs and self.attempts > 1 and solver.sampled:
             solver = solver.model_copy(update={"sampled": False, "reordered": True})

@@ -68,30 +68,35 @@ def install(path: Path, manifest: Manifest, problems: Path, fresh: bool) -> None
 
 
 def refuse_other(run: Run, new: Manifest) -> None:
-    """A run resumes only with all the same that could change a result."""
-    before, now = _identity(run.manifest), _identity(new)
-    for name in dict.fromkeys([*before, *now]):
-        if name == "templates" and run.manifest.digest == new.digest:  # those that differ are not in use
-            continue
-        if before.get(name) != now.get(name):
-            values = f" ({brief(before.get(name))}, not {brief(now.get(name))})" if name != "templates" else ""
-            raise InputError(f"{run.path}: it already exists, and that run differs in its {name}{values}; {_WAYS_OUT}")
+    """A run resumes, in any release, with the same solver and settings, sending and expecting the same."""
+    old = run.manifest
+    differences = _differences(_settings(old), _settings(new))
+    if old.fingerprint != new.fingerprint or (old.digest != new.digest and run.digest != new.digest):
+        differences += _differences(_choice_of_problems(old), _choice_of_problems(new))
+        differences.append("templates" if old.prompts.get("templates") != new.prompts.get("templates") else "problems")
+    if differences:
+        raise InputError(f"{run.path}: it already exists, and that run differs in its {differences[0]}; {_WAYS_OUT}")
 
 
-def _identity(manifest: Manifest) -> dict[str, Any]:
-    stored = manifest.model_dump(mode="json")  # a tuple comes back from the file as a list
-    solver = stored["solver"]
+def _differences(before: dict[str, Any], now: dict[str, Any]) -> list[str]:
+    names = (name for name in before | now if before.get(name) != now.get(name))
+    return [f"{name} ({brief(before.get(name))}, not {brief(now.get(name))})" for name in names]
+
+
+def _settings(manifest: Manifest) -> dict[str, Any]:
+    solver = manifest.solver.model_dump(mode="json")  # a tuple comes back from the file as a list
     return {
         "solver": solver["name"],
         "access": solver["access"],
         **_named(solver["settings"]),
         "attempts": manifest.attempts,
-        **stored["prompts"],
         **({"use of the sandbox": sandbox.confined, **sandbox.limits} if (sandbox := manifest.sandbox) else {}),
-        "tasks' fingerprint": manifest.fingerprint,
-        "release of causalarc": manifest.rescored_by or manifest.version,
-        "problems' digest": manifest.digest,
     }
+
+
+def _choice_of_problems(manifest: Manifest) -> dict[str, Any]:
+    options = {name: value for name, value in manifest.prompts.items() if name != "templates"}
+    return options | {"tasks' fingerprint": manifest.fingerprint}
 
 
 def _named(settings: dict[str, Any], of: str = "") -> dict[str, Any]:

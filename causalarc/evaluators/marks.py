@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from causalarc.evaluators.records import Asked, Result, Usage, Verdict
+from causalarc.evaluators.records import NOT_RUN, Asked, Result, Usage, Verdict
 from causalarc.grids.checks import Grid
 
 # These tags have a meaning of their own. Every other tag with a simple value gives a breakdown.
@@ -26,6 +26,7 @@ class Mark:
     cluster: tuple[str, str]  # problems in one cluster are not independent
     rung: str | None
     column: str  # the rung, or the setting where there is none
+    context: str  # the choice of demos and the replicate: a task's problems with the same one show the same demos
     labels: Mapping[str, Any]
     tags: Mapping[str, Any]
     verdict: Verdict
@@ -40,6 +41,15 @@ class Mark:
     @property
     def right(self) -> bool:
         return self.verdict == "correct"
+
+    @property
+    def unanswered(self) -> str | None:
+        """Why the solver never finished an answer, if it did not. A reply that cannot be read is still an answer."""
+        if self.verdict == "error":
+            return "not_run" if self.error == NOT_RUN else "error"
+        if self.verdict in ("truncated", "refused", "missing") and "unreadable" not in self.attempts:
+            return self.verdict
+        return None
 
     @property
     def apart(self) -> bool:
@@ -82,6 +92,7 @@ def mark_of(asked: Asked, result: Result) -> Mark:
         cluster=("task", asked.task_id) if rule is None else ("rule", str(rule)),
         rung=asked.rung,
         column=asked.rung or asked.setting,
+        context=asked.id.removeprefix(f"{asked.task_id}:").partition(":")[2],
         labels=labels_of(asked),
         tags=asked.tags,
         verdict=result.verdict,

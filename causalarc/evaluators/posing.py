@@ -8,7 +8,8 @@ from typing import IO, Any
 from causalarc.errors import InputError
 from causalarc.evaluators.attribution.drawn import in_words
 from causalarc.evaluators.images import ImageWriter
-from causalarc.evaluators.records import ALWAYS, SolverRecord
+from causalarc.evaluators.records import ALWAYS, sent_and_expected
+from causalarc.evaluators.respondents import Respondent
 from causalarc.evaluators.tally import NameSet
 from causalarc.files import json_line
 from causalarc.problems.forms import LabelForm
@@ -29,7 +30,7 @@ class Posed:
 
 
 def pose(
-    cases: Iterable[Case], source: str, solver: SolverRecord, file: IO[bytes], images: ImageWriter | None = None
+    cases: Iterable[Case], source: str, solver: Respondent, file: IO[bytes], images: ImageWriter | None = None
 ) -> Posed:
     images = images or ImageWriter()
     fingerprint, digest, task = Fingerprint(), sha256(), None
@@ -52,12 +53,12 @@ def pose(
             tasks.add(task.id)
             fingerprint.add(task)
             try:
-                case.problem_with(solver.access)
+                solver.check(case)
             except InputError as error:
-                raise InputError(f"{source}: task {task.id}: {solver.name} cannot run: {error}") from None
-        line = json_line(asked_row(case) | {"messages": images.stored(case.problem.messages)})
-        digest.update(line)
-        file.write(line)
+                raise InputError(f"{source}: task {task.id}: {solver.record.name} cannot run: {error}") from None
+        row = asked_row(case) | {"messages": images.stored(case.problem.messages)}
+        digest.update(sent_and_expected(row))
+        file.write(json_line(row))
     if not count:
         raise InputError(f"{source}: it has no problems")
     return Posed(count, str(fingerprint), digest.hexdigest()[:16], scored, programs)

@@ -1,6 +1,6 @@
 """What became of a run's programs."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 from causalarc.evaluators.marks import Mark
@@ -12,9 +12,9 @@ _WITHOUT_A_RUN: tuple[Verdict, ...] = ("truncated", "refused", "missing", "error
 OUTCOMES = ("right", "wrong", *map(str, FailureKind), *_WITHOUT_A_RUN)
 
 
-def summarise_programs(marks: Tally | Iterable[Mark]) -> dict[str, Any] | None:
+def summarise_programs(tally: Tally) -> dict[str, Any] | None:
     """Each share but the outcomes is about the program that the demos rank first: the one that a user would keep."""
-    asked = Tally.of(marks).where(lambda mark: mark.program)
+    asked = tally.where(lambda mark: mark.program)
     if not asked:
         return None
     outcomes = asked.count(lambda mark: [mark.program and mark.program.outcome])

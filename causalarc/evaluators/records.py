@@ -1,7 +1,9 @@
 """What a run folder holds."""
 
+from collections.abc import Mapping
 from typing import Any, Final, Literal, TypeAlias
 
+import orjson
 from pydantic import BaseModel
 
 from causalarc.grids.checks import Grid
@@ -42,7 +44,7 @@ class Manifest(BaseModel):
     version: str
     source: str
     fingerprint: str  # of the tasks
-    digest: str  # of the problems as they were posed
+    digest: str  # of the problems; compare runs by `Run.digest`, which is the same in every release
     solver: SolverRecord
     attempts: int
     prompts: dict[str, Any]
@@ -71,6 +73,11 @@ class Asked(BaseModel):
     shortcuts: dict[str, bool] = {}  # whether each shortcut that has a guess is right
     truth: dict[str, Any] | None = None  # under --checked, what each step of a reply is compared with
     drawn: list[str | None] = []  # what each image in the messages shows, where words can say it
+
+
+def sent_and_expected(row: Mapping[str, Any]) -> bytes:
+    """What identifies a row of `problems.jsonl`. Its tags and other fields may differ from release to release."""
+    return orjson.dumps([row["id"], row["messages"], row["expected"]], option=orjson.OPT_SORT_KEYS)
 
 
 class Judged(BaseModel):

@@ -9,7 +9,7 @@ from typing import Any
 from causalarc.errors import InputError
 from causalarc.evaluators.folder import held, install
 from causalarc.evaluators.images import copy_images
-from causalarc.evaluators.journal import Journal
+from causalarc.evaluators.journal import Journal, journal_line
 from causalarc.evaluators.programs import start_sandbox
 from causalarc.evaluators.records import (
     CALLS,
@@ -26,7 +26,7 @@ from causalarc.evaluators.runs import Run
 from causalarc.evaluators.scorers import form_of
 from causalarc.evaluators.scoring import judge
 from causalarc.evaluators.threads import map_unordered
-from causalarc.files import beside, refuse_existing
+from causalarc.files import atomic_write, beside, refuse_existing
 from causalarc.problems.forms import Form
 from causalarc.problems.solving import Attempt, Solution, read_reply
 from causalarc.sandbox.limits import Limits
@@ -64,6 +64,14 @@ def rescore(run: Run, out: Path, overwrite: bool = False, runner: Runner | None 
             for result in results:
                 log.append(result.model_dump(exclude_defaults=True))
     return Run(out)
+
+
+def rescore_in_place(run: Run, runner: Runner, workers: int) -> None:
+    """Before another release resumes a run, so that all its replies are read by one reader."""
+    with atomic_write(run.path / RESULTS, overwrite=True) as file:
+        answered = (record for record in run.records() if record[1].error != NOT_RUN)
+        for result in map_unordered(lambda record: _again(*record, run, runner), answered, workers):
+            file.write(journal_line(result.model_dump(exclude_defaults=True)))
 
 
 def _again(asked: Asked, result: Result, run: Run, runner: Runner) -> Result:

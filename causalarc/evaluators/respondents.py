@@ -14,18 +14,19 @@ class Respondent:
     record: SolverRecord
     respond: Callable[[Case, int], Solution]
     close: Callable[[], None] = lambda: None
+    check: Callable[[Case], None] = lambda case: None
 
 
 def respondent_of(solver: Solver) -> Respondent:
-    """This is the wall: of a case, the solver is handed the problem alone."""
+    """This is the wall: of a case, the solver is handed only a copy of the problem."""
 
     def respond(case: Case, attempts: int) -> Solution:
         try:
-            return solver.solve(case.problem_with(solver.access), attempts)
+            return solver.solve(case.problem_with(solver.access).copy(), attempts)
         except InputError:
             raise
         except Exception as error:
             return Solution(error=f"{type(error).__name__}: {error}")
 
     record = SolverRecord(name=solver.name, access=solver.access, sampled=solver.sampled, settings=solver.settings())
-    return Respondent(record, respond, solver.close)
+    return Respondent(record, respond, solver.close, lambda case: solver.check(case.problem_with(solver.access)))

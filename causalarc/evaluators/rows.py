@@ -26,6 +26,7 @@ def _row(asked: Asked, result: Result, solver: str) -> dict[str, Any]:
         "demos": asked.demos,
         "correct": None if asked.expected is None else mark.right,
         "verdict": result.verdict,
+        "unanswered": mark.unanswered,
         "apart": mark.apart,
         "ceiling": mark.ceiling,
         "attempts": len(result.attempts),

@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from contextlib import closing
 from functools import cached_property
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
+from causalarc import interrupts
 from causalarc.display import Displayed
 from causalarc.errors import InputError, brief
 from causalarc.evaluators.arc_rules import arc_rules
@@ -15,10 +17,21 @@ from causalarc.evaluators.augarc import augarc_summary
 from causalarc.evaluators.ensembles.summary import summarise_ensemble
 from causalarc.evaluators.images import ImageReader
 from causalarc.evaluators.marks import Mark, mark_of
-from causalarc.evaluators.records import MANIFEST, NOT_RUN, PROBLEMS, RESULTS, RUN_FORMAT, Asked, Manifest, Result
+from causalarc.evaluators.records import (
+    CALLS,
+    MANIFEST,
+    NOT_RUN,
+    PROBLEMS,
+    RESULTS,
+    RUN_FORMAT,
+    Asked,
+    Manifest,
+    Result,
+    sent_and_expected,
+)
 from causalarc.evaluators.result_index import ResultIndex
 from causalarc.evaluators.rows import table_of
-from causalarc.evaluators.summary import summarise
+from causalarc.evaluators.summary import origins, summarise
 from causalarc.evaluators.tally import Tally
 from causalarc.evaluators.unscored import NO_SCORE, unscored_summary
 from causalarc.files import parse_json, read_lines, read_text
@@ -56,16 +69,29 @@ class Run(Displayed):
         return self.images.restored(asked.messages)
 
     def problems(self) -> Iterator[Asked]:
-        path, count = self.path / PROBLEMS, 0
+        path, count, settings = self.path / PROBLEMS, 0, self.manifest.solver.settings
+        # A model's account of a picture, sent in its place, is not the evidence that was certified.
+        described = settings.get("descriptions_only") and settings.get("perceiver") != "exact"
         for number, line in read_lines(path):
             count += 1
             try:
                 asked = Asked.model_validate_json(line)
             except ValidationError as error:
                 raise _fault(error, f"{path}, line {number}") from None
+            if described and "certified" in asked.tags:
+                asked.tags["certified"] = False
+            interrupts.check()
             yield asked
         if count != self.manifest.n or not count:
             raise InputError(f"{path}: it holds {count} problems, but the run has {self.manifest.n}")
+
+    @cached_property
+    def digest(self) -> str:
+        """Equal for runs that sent and expected the same, whichever releases wrote them."""
+        digest = sha256()
+        for asked in self.problems():
+            digest.update(sent_and_expected(vars(asked)))
+        return digest.hexdigest()[:16]
 
     @cached_property
     def marks(self) -> list[Mark]:
@@ -85,8 +111,8 @@ class Run(Displayed):
     def summary(self) -> dict[str, Any]:
         """The scores, as `--json` prints them."""
         if not self.manifest.scored:
-            return unscored_summary(self.records(), self.manifest)
-        summary = summarise(self.tally, self.manifest)
+            return unscored_summary(self.records(), self.manifest) | origins(self.path / CALLS)
+        summary = summarise(self.tally, self.manifest) | origins(self.path / CALLS)
         if "augarc" in self.manifest.solver.settings:
             summary["augarc"] = augarc_summary(self.tally, self.records())
         rules, results = arc_rules(summary, self.manifest), (result for _, result in self.records())

@@ -8,12 +8,14 @@ from functools import partial
 from pathlib import Path
 from typing import IO, Any, Generic, Protocol, TypeVar
 
+from causalarc import interrupts
 from causalarc.errors import InputError
 from causalarc.evaluators.accounts import Accounts, ProblemLedger
 from causalarc.evaluators.folder import held, install, refuse_other
 from causalarc.evaluators.images import ImageWriter
 from causalarc.evaluators.journal import Journal, mend_journal
 from causalarc.evaluators.records import CALLS, MANIFEST, PROBLEMS, RESULTS, Manifest, Result
+from causalarc.evaluators.rescoring import rescore_in_place
 from causalarc.evaluators.runs import Run
 from causalarc.evaluators.scoring import judge
 from causalarc.evaluators.shares import Share, gather, own_logs
@@ -26,6 +28,7 @@ from causalarc.models.ledger import Ledger, accounted_to
 from causalarc.problems.forms import Form
 from causalarc.problems.solving import Solution
 from causalarc.sandbox.runner import Runner
+from causalarc.version import __version__
 
 _MOST_KEPT = 5000  # problems that stay in memory once posed; a larger run composes them a second time
 
@@ -97,6 +100,7 @@ class Sitting(ABC, Generic[C]):
         """The memory that a case takes, in prompts."""
         return 1
 
+    @interrupts.listening()
     def run(self, out: Path, workers: int = 1, overwrite: bool = False, watcher: Watcher | None = None) -> Run:
         """Begin a run in `out`, or resume the same one. If it has to halt, it is returned unfinished."""
         watcher = watcher or Watcher()
@@ -153,6 +157,9 @@ class Sitting(ABC, Generic[C]):
             if earlier:
                 refuse_other(earlier, manifest)
                 manifest = earlier.manifest.model_copy(update={"prices": earlier.manifest.prices | manifest.prices})
+                if (manifest.rescored_by or manifest.version) != __version__:
+                    rescore_in_place(earlier, self.runner, 1)
+                    manifest.rescored_by = __version__
             install(out, manifest, problems, fresh=earlier is None)
             images.install()
         except OSError as error:
@@ -168,6 +175,7 @@ class Sitting(ABC, Generic[C]):
                 for result in map_unordered(partial(self._solve, accounts), cases, workers, accounts.stopped):
                     log.append(result.model_dump(exclude_defaults=True))
                     watcher.finish(result, earlier=False)
+                    interrupts.check()
             except HaltError as halt:
                 watcher.notice(f"Stopped: {halt}")
         if accounts.reused:

@@ -1,18 +1,21 @@
 """Adds up a run. Every problem that was posed is in the denominator, whatever became of it."""
 
 import re
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 import numpy as np
 
+from causalarc.evaluators.accounts import parse_call
 from causalarc.evaluators.comparisons import between_demos, between_rungs
+from causalarc.evaluators.journal import read_journal
 from causalarc.evaluators.marks import Mark
 from causalarc.evaluators.program_summary import summarise_programs
 from causalarc.evaluators.records import ALWAYS, Manifest
-from causalarc.evaluators.statistics import pass_at, share_interval
-from causalarc.evaluators.tally import Spending, Tally
+from causalarc.evaluators.statistics import pass_at
+from causalarc.evaluators.tally import NameSet, Spending, Tally
 from causalarc.models.costs import cost_of
 
 SUMMARY_FORMAT = "causalarc-summary/1"
@@ -21,8 +24,7 @@ _ALWAYS = ("setting", "demos", "theme")
 _USUAL_K = (1, 2, 3, 4, 5, 8, 10, 16, 32, 64, 100, 128, 256, 1000)
 
 
-def summarise(marks: Tally | Iterable[Mark], manifest: Manifest) -> dict[str, Any]:
-    tally = Tally.of(marks)
+def summarise(tally: Tally, manifest: Manifest) -> dict[str, Any]:
     counted, apart = tally.where(lambda mark: not mark.apart), tally.where(lambda mark: mark.apart)
     verdicts = tally.count(lambda mark: [mark.verdict])
     columns = _by_column(counted, manifest.attempts)
@@ -49,8 +51,28 @@ def summarise(marks: Tally | Iterable[Mark], manifest: Manifest) -> dict[str, An
     }
 
 
-def scores(marks: Tally | Iterable[Mark]) -> dict[str, Any]:
-    return Tally.of(marks).share(lambda mark: mark.right)
+def origins(calls: Path) -> dict[str, Any]:
+    """What the server said it was, for each model that was asked for, and how many replies another run had made."""
+    served_by: dict[str, Counter[str]] = defaultdict(Counter)
+    reused, shared = 0, NameSet()
+    for _, call in read_journal(calls, parse_call):
+        if call is None or call.key in shared:  # several problems log one description of a picture
+            continue
+        if call.shared:
+            shared.add(call.key)
+        reused += call.cached
+        if call.reply.served_by:
+            served_by[call.model][call.reply.served_by] += 1
+    changed = any(len(names) > 1 for names in served_by.values())
+    return {
+        "served_by": {model: dict(names) for model, names in served_by.items()},
+        "model_changed": changed,
+        "reused": reused,
+    }
+
+
+def scores(tally: Tally) -> dict[str, Any]:
+    return tally.share(lambda mark: mark.right)
 
 
 def _by_column(tally: Tally, attempts: int) -> dict[str, Any]:
@@ -96,11 +118,9 @@ def _about(marks: list[Mark], manifest: Manifest) -> dict[str, Any]:
 
 
 def _tasks(tally: Tally) -> dict[str, Any]:
-    _, first, members = np.unique(tally.task, return_index=True, return_inverse=True)
-    shares = np.bincount(members, tally.right) / np.bincount(members)
-    whole = shares == 1
-    interval = share_interval(whole, tally.cluster[first])
-    return {"n": len(shares), "correct": int(whole.sum()), "interval": list(interval), "fraction": fmean(shares)}
+    members = np.unique(tally.task, return_inverse=True)[1]
+    fraction = fmean(np.bincount(members, tally.right) / np.bincount(members))
+    return tally.share_of_units(lambda mark: mark.right, tally.task) | {"fraction": fraction}
 
 
 def _breakdowns(tally: Tally, attempts: int) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""A run's marks as columns of numbers, so that adding up a large run takes about 20 bytes a problem."""
+"""A run's marks as columns of numbers, so that adding up a large run takes about 24 bytes a problem."""
 
 from array import array
 from collections import Counter, defaultdict
@@ -50,28 +50,28 @@ class Tally:
 
     kinds: list[Mark]
     kind: Array
+    id: Array
     task: Array
     cluster: Array
     spending: Spending  # of the whole run
 
     @classmethod
-    def of(cls, marks: "Iterable[Mark] | Tally") -> "Tally":
-        if isinstance(marks, Tally):
-            return marks
+    def of(cls, marks: Iterable[Mark]) -> "Tally":
         numbers: dict[Hashable, int] = {}
         kinds: list[Mark] = []
         spending = Spending()
-        kind, task, cluster = array("i"), array("Q"), array("Q")
+        kind, ids, task, cluster = array("i"), array("Q"), array("Q"), array("Q")
         for mark in marks:
             kind.append(numbers.setdefault(_kind_of(mark), len(numbers)))
             if len(numbers) > len(kinds):
                 kinds.append(mark)
+            ids.append(number_of(mark.id))
             task.append(number_of(mark.task))
             cluster.append(number_of(":".join(mark.cluster)))
             spending.usage.update(mark.usage)
             for model, used in mark.models.items():
                 spending.models[model].update(used)
-        return cls(kinds, np.array(kind), _from_zero(task), _from_zero(cluster), spending)
+        return cls(kinds, np.array(kind), np.array(ids), np.array(task), _from_zero(cluster), spending)
 
     def __len__(self) -> int:
         return len(self.kind)
@@ -106,35 +106,67 @@ class Tally:
     def mean(self, score: Callable[[Mark], Any]) -> dict[str, Any]:
         """Of a score from 0 to 1, with its interval."""
         scores = self.each(score)
-        return {"n": len(self), "accuracy": fmean(scores), "interval": list(share_interval(scores, self.cluster))}
+        return {
+            "n": len(self),
+            "accuracy": fmean(scores),
+            "interval": list(share_interval(scores, self.cluster)),
+        } | self.answers()
+
+    @property
+    def answered(self) -> Array:
+        return self.each(lambda mark: not mark.unanswered, bool)
+
+    def answers(self) -> dict[str, Any]:
+        """How many problems were answered, and how many were not, by cause."""
+        causes = self.count(lambda mark: filter(None, [mark.unanswered]))
+        return {"answered": len(self) - causes.total(), "unanswered": dict(causes)}
 
     def share(self, holds: Callable[[Mark], Any]) -> dict[str, Any]:
         return {"n": len(self), "correct": len(self.where(holds))} | self.mean(holds)
 
+    def share_of_units(self, holds: Callable[[Mark], Any], units: Array) -> dict[str, Any]:
+        """The share of units, such as tasks, in which it holds of every problem."""
+        _, first, members = np.unique(units, return_index=True, return_inverse=True)
+        whole = np.bincount(members, ~self.each(lambda mark: bool(holds(mark)), bool)) == 0
+        interval = list(share_interval(whole, self.cluster[first]))
+        return {
+            "n": len(whole),
+            "correct": int(whole.sum()),
+            "accuracy": fmean(whole),
+            "interval": interval,
+        } | self.answers()
+
+    def within_tasks(self, key: Callable[[Mark], str]) -> Array:
+        """For each problem, a number that it shares with those of its task that have the same key."""
+        units: Array = self.task ^ self.each(lambda mark: number_of(key(mark)), np.uint64)
+        return units
+
     def where(self, holds: Callable[[Mark], Any]) -> "Tally":
-        return self._part(self.each(lambda mark: bool(holds(mark)), bool))
+        return self.part(self.each(lambda mark: bool(holds(mark)), bool))
 
     def grouped(self, key: Callable[[Mark], Any]) -> dict[Any, "Tally"]:
         """Marks whose key is None are left out."""
         codes: dict[Any, int] = {}
         each = self.each(lambda mark: codes.setdefault(key(mark), len(codes)), np.int32)
-        return {label: self._part(each == code) for label, code in codes.items() if label is not None}
+        return {label: self.part(each == code) for label, code in codes.items() if label is not None}
 
     def by_column(self) -> dict[str, "Tally"]:
         """The rungs in their order, then the settings that have none."""
         groups = self.grouped(lambda mark: mark.column)
         return {column: groups[column] for column in (*RUNGS, *groups) if column in groups}
 
-    def _part(self, chosen: Array) -> "Tally":
+    def part(self, chosen: Array) -> "Tally":
         if chosen.all():
             return self
-        return Tally(self.kinds, self.kind[chosen], self.task[chosen], self.cluster[chosen], self.spending)
+        return Tally(
+            self.kinds, self.kind[chosen], self.id[chosen], self.task[chosen], self.cluster[chosen], self.spending
+        )
 
 
 def _kind_of(mark: Mark) -> Hashable:
     tags = [tag for tag in mark.tags.items() if tag[0] != "rule"]
     rest = mark.verdict, mark.attempts, mark.error, mark.shortcuts, mark.changed_cells, mark.program
-    return number_of(repr((mark.column, mark.rung, mark.labels, tags, rest)))
+    return number_of(repr((mark.column, mark.rung, mark.context, mark.labels, tags, rest)))
 
 
 def _from_zero(numbers: "array[int]") -> Array:

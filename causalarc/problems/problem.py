@@ -1,6 +1,7 @@
 """A problem: what a solver may see of one question in one setting."""
 
 from collections.abc import Callable, Mapping
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeAlias
 
@@ -75,6 +76,19 @@ class Problem:
     view: View = UPRIGHT  # from the frame that the changes of its interventions speak of, to its grids
     fixed_colors: tuple[int, ...] = ()  # the prompt gives these a meaning, so no view may move them
     phrasing: "Callable[[Problem], Problem] | None" = field(default=None, compare=False, repr=False)
+
+    def grids(self) -> list[Grid]:
+        """The grids that it is made of, in the order of a prompt."""
+        pairs = [*self.examples, *([self.query.factual] if self.query and self.query.factual else [])]
+        return [grid for pair in pairs for grid in (pair.input, pair.output)] + (
+            [self.query.input] if self.query else []
+        )
+
+    def copy(self) -> "Problem":
+        """For one solver, which may then edit it in place without changing a task or another solver's problem."""
+        # Left to itself, deepcopy would visit every cell, and every template.
+        copied: dict[int, Any] = {id(grid): [row[:] for row in grid] for grid in self.grids()}
+        return deepcopy(self, copied | {id(self.phrasing): self.phrasing})
 
     def reworded(self, **changes: Any) -> "Problem":
         """With other examples or another query, and the messages that the same templates make of them."""

@@ -55,6 +55,9 @@ class Solver(ABC):
     def solve(self, problem: Problem, attempts: int) -> Solution:
         """Give at most `attempts` attempts. Raising InputError stops the whole run."""
 
+    def check(self, problem: Problem) -> None:  # noqa: B027
+        """Raise InputError if it cannot take such a problem. A run asks once a task, before it solves anything."""
+
     def settings(self) -> dict[str, Any]:
         """All that changes its answers, and never a key. A run records it, and resumes only with the same."""
         return {}

@@ -2,16 +2,20 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice, product
+from functools import cached_property
+from hashlib import sha256
+from itertools import product
 from pathlib import Path
 from typing import Any
 
-from causalarc.errors import InputError, unknown
+from causalarc import interrupts
+from causalarc.errors import InputError, unknown, whole_number
 from causalarc.problems.problem import Backstage, Problem
 from causalarc.problems.solving import Access
 from causalarc.prompts import classify
 from causalarc.prompts.checked import with_steps
 from causalarc.prompts.demos import DEMOS, choose_examples
+from causalarc.prompts.evidence import holds_evidence
 from causalarc.prompts.fixed import fixed_questions, is_fixed
 from causalarc.prompts.logic import LogicSetting
 from causalarc.prompts.outputs import OutputSetting
@@ -43,6 +47,12 @@ class Case:
     demos: str
     question: Question
     problem: Problem
+    variant: str = ""  # see `Composer.variant`
+
+    @property
+    def prompt_id(self) -> str:
+        """The id that goes out with the prompt, and comes back with a reply that was made elsewhere."""
+        return self.id + self.variant
 
     @property
     def tags(self) -> dict[str, Any]:
@@ -104,9 +114,10 @@ class Composer:
         self.settings = self._named or [name for name, setting in SETTINGS.items() if setting.rung]
         self.demos = _known("demos", demos, DEMOS) or ["all"]
         for name, number in {"pairs": pairs, "replicates": replicates, "limit": limit}.items():
-            if number is not None and number < 1:
-                raise InputError(f"{name} must be at least 1")
-        self.pairs, self.replicates, self.limit, self.images = pairs, replicates, limit, images
+            if number is not None:
+                whole_number(f"--{name}", number, least=1)
+        self.pairs, self.replicates, self.limit = pairs and int(pairs), int(replicates), limit and int(limit)
+        self.images = images
         self.splits = sorted({name.lower() for name in ([splits] if isinstance(splits, str) else splits)})
         self.checked = checked
         self._rewording = {
@@ -117,16 +128,30 @@ class Composer:
         }
         self.wording = Wording(None if templates is None else Path(templates))
 
+    @cached_property
+    def variant(self) -> str:
+        """Names the options that change a problem's text but not its id, as in `@pairs3+images`. Empty by default."""
+        templates = sha256(repr(sorted(self.wording.replaced.items())).encode()).hexdigest()[:8]
+        options = {
+            f"pairs{self.pairs}": self.pairs,
+            "images": self.images,
+            "checked": self.checked,
+            f"templates{templates}": self.wording.replaced,
+        }
+        used = "+".join(name for name, value in options.items() if value)
+        return used and f"@{used}"
+
     def record(self) -> dict[str, Any]:
         """What a run keeps of these choices."""
-        later = [name for name in ("images", "checked", "splits") if getattr(self, name)]  # older runs lack these
+        later = [name for name in ("images", "checked", "splits") if getattr(self, name)]
         names = ("settings", "demos", "pairs", "replicates", "limit", *later)
         return {name: getattr(self, name) for name in names} | {"templates": self.wording.sources}
 
     def cases(self, tasks: Iterable[AnyTask], source: str = "the tasks") -> Iterator[Case]:
         """Every case, task by task. A setting that was asked for by name must have a question somewhere."""
         asked: set[str] = set()
-        for task in islice(in_splits(tasks, self.splits, source), self.limit):
+        for task in in_splits(tasks, self.splits, source, self.limit):
+            interrupts.check()
             try:
                 cases = list(self._label_cases(task) if isinstance(task, LabelTask) else self._cases_of(task))
             except InputError as error:
@@ -146,7 +171,7 @@ class Composer:
             for index, (question, unworded) in enumerate(questions.posed(demos, self.pairs, replicate)):
                 question, unworded = with_steps(task, question, unworded) if self.checked else (question, unworded)
                 problem = Phrasing(self.wording, question.wording, questions.images)(unworded)
-                yield Case(_name(task, problem, index, demos, replicate), task, demos, question, problem)
+                yield Case(_name(task, problem, index, demos, replicate), task, demos, question, problem, self.variant)
 
     def _cases_of(self, task: Task) -> Iterator[Case]:
         if is_fixed(task):
@@ -164,7 +189,21 @@ class Composer:
                 )
                 question, unworded = with_steps(task, question, unworded) if self.checked else (question, unworded)
                 problem = turner.worded(Phrasing(self.wording, question.wording, self.images), unworded)
-                yield Case(_name(task, problem, index, demos, replicate), task, demos, question, problem)
+                yield Case(
+                    _name(task, problem, index, demos, replicate),
+                    task,
+                    demos,
+                    self._as_sent(question, problem),
+                    problem,
+                    self.variant,
+                )
+
+    def _as_sent(self, question: Question, problem: Problem) -> Question:
+        """A user's templates may leave out evidence. The built-in ones show all that a problem has."""
+        unchecked = question.tags.get("certified") and self.wording.replaced
+        if unchecked and not holds_evidence(problem, question.wording.get("ground_rules")):
+            return replace(question, tags={**question.tags, "certified": False})
+        return question
 
 
 def _name(task: AnyTask, problem: Problem, index: int, demos: str, replicate: int) -> str:

@@ -18,6 +18,7 @@ from causalarc.grids.render import as_digits, as_json
 from causalarc.problems.pictures import Picture
 from causalarc.problems.problem import Example, Message, Problem, Query
 from causalarc.prompts.album import Album
+from causalarc.prompts.evidence import COMMON_GROUND_RULES
 from causalarc.scms.interventions import Described
 
 BUILT_IN = Path(__file__).with_name("templates")
@@ -36,9 +37,10 @@ def _templates_in(folder: Path) -> dict[str, Path]:
 class Wording:
     def __init__(self, folder: Path | None = None) -> None:
         self._paths = _templates_in(BUILT_IN)
-        if folder is not None:
-            self._paths |= self._replacements(folder)
+        replacements = {} if folder is None else self._replacements(folder)
+        self._paths |= replacements
         self.sources = {name: read_text(path) for name, path in self._paths.items()}
+        self.replaced = {name: self.sources[name] for name in replacements}
 
     @cached_property
     def _environment(self) -> ImmutableSandboxedEnvironment:
@@ -46,6 +48,7 @@ class Wording:
             loader=_Loader(self.sources), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
         )
         environment.filters |= {"grid": _grid_filter(as_json), "digits": _grid_filter(as_digits), "picture": _picture}
+        environment.globals["common_ground_rules"] = COMMON_GROUND_RULES
         return environment
 
     def __getstate__(self) -> dict[str, Any]:

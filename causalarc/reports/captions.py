@@ -42,7 +42,8 @@ def labels(runs: Sequence[Run]) -> list[str]:
 
 def _marks(run: Run) -> str:
     unconfined = run.manifest.sandbox and not run.manifest.sandbox.confined
-    return (" (no sandbox)" if unconfined else "") + _MARKS[run.manifest.solver.access]
+    changed = " (model changed)" * run.summary["model_changed"]
+    return changed + (" (no sandbox)" if unconfined else "") + _MARKS[run.manifest.solver.access]
 
 
 def data(run: Run) -> str:
@@ -87,7 +88,7 @@ def warnings(runs: Sequence[Run]) -> list[str]:
     found = []
     if len({run.manifest.fingerprint for run in runs}) > 1:
         found.append("These runs are on different tasks, so their scores cannot be compared directly.")
-    elif len({(run.manifest.digest, run.manifest.attempts) for run in runs}) > 1:
+    elif len(runs) > 1 and len({(run.digest, run.manifest.attempts) for run in runs}) > 1:
         found.append("These runs differ in their prompts or their number of attempts.")
     if len({str(run.manifest.sandbox.limits) for run in runs if run.manifest.sandbox}) > 1:
         found.append("These runs held their programs to different limits.")
@@ -98,10 +99,16 @@ def warnings(runs: Sequence[Run]) -> list[str]:
 
 def _warnings_of(run: Run) -> Iterator[str]:
     summary = run.summary
+    for model, names in summary["served_by"].items():
+        if len(names) > 1:
+            served = ", ".join(f"{count} from {name}" for name, count in names.items())
+            yield printable(f"The model behind the name {model} changed during the run. Its replies: {served}.")
+    if reused := summary["reused"]:
+        yield f"{reused} replies were reused from the cache, so the model was not asked for them in this run."
     if errors := summary["errors"]:
         yield f"{errors} of {summary['n']} problems were left unanswered by errors, and count as wrong."
     if cut_off := summary["attempt_verdicts"].get("truncated"):
-        yield f"{cut_off} replies were cut off, and count as wrong. A higher --max-tokens may help."
+        yield f"{cut_off} replies were cut off, and count as wrong. A higher token limit may help."
     if summary["attempts"] > 1 and "classify" in summary["by_setting"]:
         yield f"Any of {summary['attempts']} attempts counts, and there are few labels: compare with the best shortcut."
     if unmetered := summary["usage"].get("unmetered_calls"):

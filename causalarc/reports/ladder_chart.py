@@ -4,20 +4,23 @@ from collections.abc import Mapping, Sequence
 from textwrap import fill
 from typing import Any
 
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 
 from causalarc.evaluators.runs import Run
 from causalarc.reports import captions, side_by_side
 from causalarc.reports.canvas import render_figure
 from causalarc.reports.style import FAINT, INK, INTERVENED, RULE, RUNG_COLORS, RUNG_NAMES, SETTING_NAMES
-from causalarc.reports.tables import cell_of
+from causalarc.reports.tables import cell_of, unanswered_in
 
 _LINES: dict[str, dict[str, Any]] = {
     "ceiling without the rung's evidence": {"color": INTERVENED, "linestyle": (0, (4, 2)), "linewidth": 1.5},
     "best shortcut": {"color": FAINT, "linestyle": (0, (1, 1.3)), "linewidth": 1.7},
 }
+_UNANSWERED: dict[str, Any] = {"facecolor": "none", "edgecolor": RULE, "hatch": "////", "linewidth": 0.7}
 _LONGEST_LABEL = 75
 _LETTERS_AN_INCH = 15  # in the caption
 
@@ -36,12 +39,19 @@ def ladder_chart(runs: Sequence[Run], suffix: str = ".svg") -> bytes:
     names = [name if len(name) <= _LONGEST_LABEL else f"{name[:40]}…{name[-34:]}" for name in captions.labels(runs)]
     panels[0].set_yticks(range(len(runs)), [fill(name, 38) for name in names], parse_math=False, color=INK, fontsize=9)
     panels[0].set_ylim(len(runs) - 0.4, -0.6)
-    handles = [Line2D([], [], color=INK, linewidth=1.1, label="95% interval")]
+    handles: list[Artist] = [Line2D([], [], color=INK, linewidth=1.1, label="95% interval")]
     handles += [Line2D([], [], label=name, **style) for name, style in _LINES.items() if name in drawn]
+    if any(scores["unanswered"] for split in splits for scores in split.values()):
+        handles.append(Patch(label="never answered", **_UNANSWERED))
     if any(run.summary["uncertified"] for run in runs):
         handles.append(Line2D([], [], linestyle="", label="§ some prompts are not certified"))
     legend = figure.legend(
-        handles=handles, loc="outside lower center", ncols=len(handles), frameon=False, fontsize=8.5, title=sources
+        handles=handles,
+        loc="outside lower center",
+        ncols=min(len(handles), 2 * len(columns)),
+        frameon=False,
+        fontsize=8.5,
+        title=sources,
     )
     legend.get_title().set(fontsize=7.5, color=FAINT, parse_math=False)
     return render_figure(figure, suffix, 200)
@@ -52,9 +62,13 @@ def _panel(axes: Axes, column: str, rows: Sequence[Mapping[str, Any] | None]) ->
     color = RUNG_COLORS.get(column, FAINT)
     for place, scores in enumerate(rows):
         cell = cell_of(scores)
-        text = f"{cell.text}{cell.remark}" if cell else "not asked"
-        axes.text(104, place, text, va="center", fontsize=9, color=INK if cell else FAINT)
-        if cell and cell.interval:
+        text = cell.text + "§" * ("§" in cell.remark) if cell else "not asked"
+        axes.text(104, place, text, va="center", fontsize=9, color=INK if cell and cell.interval else FAINT)
+        if scores and (unanswered := unanswered_in(scores)):
+            share = 100 * (1 - scores["answered"] / scores["n"])
+            axes.barh(place, share, 0.56, left=100 - share, **_UNANSWERED)
+            axes.text(100, place + 0.3, unanswered, ha="right", va="top", fontsize=6.5, color=INK)
+        if cell and cell.interval and cell.value is not None:
             axes.barh(place, 100 * cell.value, 0.56, color=color, alpha=0.55, linewidth=0)
             ends = [100 * end for end in cell.interval]
             axes.plot(ends, [place] * 2, color=INK, linewidth=1.1, marker="|", markersize=6, clip_on=False)

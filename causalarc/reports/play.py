@@ -26,7 +26,7 @@ def play_page(cases: Sequence[Case], wording: Wording) -> bytes:
     for_a_person = copy(wording)
     for_a_person.sources = wording.sources | {"answer.txt": ""}  # it says how to type a grid, and here one is painted
     images: dict[str, int] = {}
-    problems = [_entry(case.id, _drawn(case.problem, for_a_person), images) for case in cases]
+    problems = [_entry(case.prompt_id, _drawn(case.problem, for_a_person), images) for case in cases]
     data = {"problems": problems, "images": list(images), "colors": HEX, "names": NAMES}
     script = files("causalarc.reports").joinpath("templates", "play.js").read_text("utf-8")
     return render_page(

@@ -28,7 +28,7 @@ def scores_page(runs: Sequence[Run], samples: Sequence[Task] = ()) -> bytes:
     return render_page(
         "report.html",
         sources=captions.sources(runs),
-        has_rungs=any(mark.rung for run in runs for mark in run.marks),
+        has_rungs=any(mark.rung for run in runs for mark in run.tally.kinds),
         asks=" ".join(text for name, text in _ASKS.items() if any(name in run.summary["by_setting"] for run in runs)),
         chart=ladder_chart(runs),
         overview=side_by_side.overview(runs),

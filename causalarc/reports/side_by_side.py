@@ -36,13 +36,10 @@ def asides(runs: Sequence[Run]) -> Table:
     columns = {"changed_cells": "L3, changed cells only", "apart": "L3 with no effect, apart"}
     named = _named(runs)
     keys = [key for key in columns if any(summary[key] for _, summary in named)]
-    rows = [Row(label, [*(cell_of(summary[key]) for key in keys), _whole_tasks(summary)]) for label, summary in named]
+    rows = [
+        Row(label, [*(cell_of(summary[key]) for key in keys), cell_of(summary["tasks"])]) for label, summary in named
+    ]
     return Table("Other scores", "solver", [*(columns[key] for key in keys), "whole tasks"], rows)
-
-
-def _whole_tasks(summary: dict[str, Any]) -> Cell | None:
-    tasks = summary["tasks"]
-    return cell_of(tasks | {"accuracy": tasks["correct"] / tasks["n"]})
 
 
 def run_differences(runs: Sequence[Run]) -> list[dict[str, Any]]:
@@ -54,7 +51,7 @@ def run_differences(runs: Sequence[Run]) -> list[dict[str, Any]]:
     for named in sets.values():
         pairs = combinations(named, 2) if len(named) <= _ALL_PAIRS_UP_TO else [(named[0], run) for run in named[1:]]
         for (first, before), (second, after) in pairs:
-            if scores := between_runs(before.marks, after.marks):
+            if scores := between_runs(before.tally, after.tally):
                 found.append({"from": first, "to": second, **scores})
     return found
 
@@ -88,10 +85,11 @@ def costs(runs: Sequence[Run]) -> Table:
 
     def cells(summary: dict[str, Any]) -> list[Cell | None]:
         counts = [Cell(summary["usage"][key], "count") if key in summary["usage"] else None for key in keys]
-        return [*counts, None if summary["cost"] is None else Cell(summary["cost"], "money")]
+        reused = Cell(summary["reused"], "count") if any(counts) else None
+        return [*counts, reused, None if summary["cost"] is None else Cell(summary["cost"], "money")]
 
     rows = [Row(label, cells(summary)) for label, summary in _named(runs)]
-    columns = [*(key.replace("_", " ") for key in keys), "cost"]
+    columns = [*(key.replace("_", " ") for key in keys), "reused replies", "cost"]
     return Table("Tokens and cost", "solver", columns, [row for row in rows if any(row.cells)])
 
 

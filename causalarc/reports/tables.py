@@ -7,10 +7,19 @@ from typing import Any, Literal
 from causalarc.errors import printable
 from causalarc.problems.problem import RUNGS
 
+_UNANSWERED = {
+    "error": "failed",
+    "not_run": "not run",
+    "truncated": "cut off",
+    "refused": "refused",
+    "missing": "missing",
+    "pairs": "with a side unanswered",
+}
+
 
 @dataclass(frozen=True)
 class Cell:
-    value: float
+    value: float | None  # None where nothing was answered, so that there is no score
     kind: Literal["share", "difference", "count", "money", "number"] = "share"
     interval: Sequence[float] | None = None
     n: int | None = None
@@ -19,6 +28,8 @@ class Cell:
 
     @property
     def text(self) -> str:
+        if self.value is None:
+            return "no score"
         if self.kind == "share":
             return f"{_percent(self.value)}%"
         if self.kind == "number":
@@ -60,14 +71,21 @@ class Table:
     run: str = ""  # the label of the run that it is about, if it is about one
 
 
+def unanswered_in(scores: Mapping[str, Any]) -> str:
+    """Such as "3 cut off, 1 failed"."""
+    return ", ".join(f"{count} {_UNANSWERED[cause]}" for cause, count in scores.get("unanswered", {}).items())
+
+
 def cell_of(scores: Mapping[str, Any] | None) -> Cell | None:
     """From an accuracy or a difference in a summary."""
     if not scores:
         return None
+    remark = " ".join(filter(None, ["§" * bool(scores.get("uncertified")), unanswered_in(scores)]))
+    if scores.get("answered") == 0:
+        return Cell(None, n=scores["n"], remark=remark)
     if "difference" in scores:
-        return Cell(scores["difference"], "difference", scores["interval"], scores["n"])
-    remark = "§" if scores.get("uncertified") else ""
-    return Cell(scores["accuracy"], "share", scores["interval"], scores["n"], scores.get("correct"), remark)
+        return Cell(scores["difference"], "difference", scores["interval"], scores["n"], remark=remark)
+    return Cell(scores["accuracy"], "share", scores.get("interval"), scores["n"], scores.get("correct"), remark)
 
 
 def split_table(title: str, corner: str, rows: Iterable[tuple[str, Mapping[str, Any]]], run: str = "") -> Table:

@@ -33,6 +33,9 @@ class AugArc(Solver):
     def settings(self) -> dict[str, Any]:
         return wrapped_settings(self.solver.name, self.solver.settings())
 
+    def check(self, problem: Problem) -> None:
+        self.solver.check(problem)
+
     def close(self) -> None:
         self.solver.close()
 
@@ -46,7 +49,7 @@ class AugArc(Solver):
         usage: Counter[str] = Counter()
         solutions: list[Solution] = []
         for (degrees, view), turned in zip(turns, problems, strict=True):
-            solutions.append(solution := self.solver.solve(turned, 1))
+            solutions.append(solution := self.solver.solve(turned.copy(), 1))
             usage.update(solution.usage)
             for attempt in solution.attempts[:1]:
                 back = attempt_in(view.inverse, turned.form, attempt)

@@ -20,15 +20,25 @@ class Ideal(Solver):
     def answers(self, inference: Inference, evidence: Evidence, question: Unit, most: int) -> Chances:
         return inference.learn(evidence).predict(question, most)
 
+    def check(self, problem: Problem) -> None:
+        if problem.subject is not None:
+            self._label(problem)
+        else:
+            self._world(problem)
+
+    def _world(self, problem: Problem) -> CertifiedSCM:
+        assert problem.backstage is not None
+        world = problem.backstage.world_class(**problem.backstage.options)
+        if not isinstance(world, CertifiedSCM):
+            raise InputError(f"{self.name} needs certified worlds, such as the suite ladder; {world.name} is not one")
+        return world
+
     @in_the_worlds_frame
     def solve(self, problem: Problem, attempts: int) -> Solution:
         if problem.subject is not None:
             return self._label(problem)
-        backstage, query = problem.backstage, problem.query
+        world, backstage, query = self._world(problem), problem.backstage, problem.query
         assert backstage is not None
-        world = backstage.world_class(**backstage.options)
-        if not isinstance(world, CertifiedSCM):
-            raise InputError(f"{self.name} needs certified worlds, such as the suite ladder; {world.name} is not one")
         if query is None:
             return Solution()
         evidence = Evidence(demos_of(problem.examples), backstage.ground_rules)

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import causalarc
+from causalarc.prompts.cases import Case
 from tests.extras import needs
 from tests.stored.scripted import Scripted
 
@@ -55,11 +56,32 @@ def test_its_cache_answers_the_same_prompts(stored):
     assert (summary["verdicts"], summary["fingerprint"]) == (stored["verdicts"], stored["fingerprint"])
 
 
-def test_its_run_resumes_within_its_own_release(stored, monkeypatch):
-    monkeypatch.setattr("causalarc.evaluators.evaluator.__version__", stored["version"])
+def test_its_run_resumes_from_its_calls(stored):
     shutil.rmtree("cache")
     Path("run/results.jsonl").unlink()
     assert_holds(causalarc.evaluate("tasks.jsonl", Scripted([]), "run").summary, stored)
+
+
+def test_a_half_paid_run_resumes_after_an_upgrade(stored, monkeypatch):
+    """The next release adds a tag to each problem, and reads the first reply, which the last could not."""
+    monkeypatch.setattr("causalarc.evaluators.sitting.__version__", "99.0")
+    tags = Case.tags.fget
+    monkeypatch.setattr(Case, "tags", property(lambda case: tags(case) | {"level": 1}))
+    shutil.rmtree("cache")
+    calls, results = rows_of("run/calls.jsonl"), rows_of("run/results.jsonl")
+    assert results[0]["verdict"] == "correct"
+    results[0]["verdict"] = results[0]["attempts"][0]["verdict"] = "unreadable"
+    for name, rows in {"calls": calls, "results": results}.items():
+        Path(f"run/{name}.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows[:3]))
+    model = Scripted(call["reply"]["text"] for call in calls[3:])
+    run = causalarc.evaluate("tasks.jsonl", model, "run")
+    assert (model.replies, run.summary["verdicts"]) == ([], stored["verdicts"])
+    assert (run.manifest.rescored_by, list(run.summary["by_level"])) == ("99.0", ["1"])
+
+
+def test_its_run_is_not_said_to_differ_from_the_same_run_made_now(cli, stored):
+    assert cli("evaluate", "tasks.jsonl", "--solver", "copy-input", "-o", "new").status == 0
+    assert "differ in their prompts" not in cli("report", "run", "new").out
 
 
 @pytest.mark.parametrize(

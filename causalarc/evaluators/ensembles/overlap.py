@@ -9,8 +9,8 @@ from causalarc.grids.checks import Array
 
 
 def whole_tasks(right: Array, task: Array) -> Array:
-    """For each task, numbered from 0, whether all its problems are right."""
-    solved: Array = np.bincount(task, ~right) == 0
+    """For each task, whether all its problems are right."""
+    solved: Array = np.bincount(np.unique(task, return_inverse=True)[1], ~right) == 0
     return solved
 
 

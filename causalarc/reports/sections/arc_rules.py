@@ -6,7 +6,7 @@ from typing import Any
 from causalarc.evaluators.runs import Run
 from causalarc.reports.captions import labels
 from causalarc.reports.sections.section import Section
-from causalarc.reports.tables import Cell, Row, Table
+from causalarc.reports.tables import Cell, Row, Table, cell_of
 
 _NOTE = (
     "Whole task (the ARC repositories): tasks with every test grid right. Task fraction (ARC Prize's published "
@@ -25,9 +25,10 @@ def section(runs: Sequence[Run]) -> Section | None:
 def _cells(summary: Mapping[str, Any]) -> list[Cell | None]:
     whole, fraction, grids = (summary["arc_rules"][rule] for rule in ("whole_task", "task_fraction", "per_grid"))
     points = f"{fraction['correct']:.2f}".rstrip("0").rstrip(".")
+    answers = {key: summary[key] for key in ("answered", "unanswered")}
     return [
         Cell(summary["attempts"], "count"),
-        Cell(whole["accuracy"], n=whole["n"], correct=whole["correct"]),
-        Cell(fraction["accuracy"], remark=f"{points}/{fraction['n']}"),
-        Cell(grids["accuracy"], n=grids["n"], correct=grids["correct"]),
+        cell_of(whole | answers),
+        Cell(fraction["accuracy"], remark=f"{points}/{fraction['n']}") if summary["answered"] else Cell(None),
+        cell_of(grids | answers),
     ]

@@ -42,7 +42,7 @@ def _plain_run(run: Run, runs: Sequence[Run]) -> Run | None:
     ours = run.manifest
     for other in runs:
         theirs = other.manifest
-        same = (theirs.digest, theirs.n, theirs.attempts) == (ours.digest, ours.n, ours.attempts)
+        same = (other.digest, theirs.attempts) == (run.digest, ours.attempts)
         if (
             same
             and other is not run
@@ -53,7 +53,9 @@ def _plain_run(run: Run, runs: Sequence[Run]) -> Run | None:
 
 
 def _cells(scores: Mapping[str, Any]) -> list[Cell | None]:
-    increase = None if scores["increase"] is None else Cell(scores["increase"], "difference")
+    increase = (
+        None if scores["increase"] is None or scores.get("answered") == 0 else Cell(scores["increase"], "difference")
+    )
     return [cell_of(scores["old"]), cell_of(scores["new"]), increase, cell_of(scores)]
 
 

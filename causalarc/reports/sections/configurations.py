@@ -80,7 +80,7 @@ def _studies(runs: Sequence[Run]) -> Iterator[Study]:
 def _posed(run: Run) -> tuple[object, ...]:
     """The problems, and how many tries a model has at them."""
     settings = run.manifest.solver.settings
-    return run.manifest.digest, run.manifest.attempts, AUGARC in settings, settings.get("repair")
+    return run.digest, run.manifest.attempts, AUGARC in settings, settings.get("repair")
 
 
 def _reasoning(run: Run) -> str:
@@ -101,7 +101,7 @@ def _scores(study: Study, column: _Column) -> dict[str, Any] | None:
     if not all(name in study for name in column):
         return None
     if len(column) == 2:
-        return between_runs(study[column[1]].marks, study[column[0]].marks)
+        return between_runs(study[column[1]].tally, study[column[0]].tally)
     total: dict[str, Any] | None = study[column[0]].summary["total"]
     return total
 

@@ -22,7 +22,7 @@ def run_overlaps(runs: Sequence[Run]) -> list[dict[str, Any]]:
     """The matrices of each set of two or more runs on the same problems."""
     sets: dict[tuple[str, int], list[tuple[str, Run]]] = {}
     for label, run in zip(labels(runs), runs, strict=True) if len(runs) > 1 else ():
-        problems = hash(tuple(mark.id for mark in run.marks))
+        problems = hash(run.tally.id.tobytes())
         sets.setdefault((run.manifest.fingerprint, problems), []).append((label, run))
     return [_matrices(named) for named in sets.values() if len(named) > 1]
 

@@ -33,11 +33,17 @@ class Member:
                 raise InputError(f"augarc makes {len(TURNS)} attempts; leave out attempts")
         self.seat = Seat(name or own.name, float(weight), attempts, own.access, {"solver": own.name, **own.settings()})
 
+    def check(self, problem: Problem) -> None:
+        try:
+            self.solver.check(_as_seen_with(self.solver.access, problem))
+        except InputError as error:
+            raise InputError(f"member {self.seat.name}: {error}") from None
+
     def answer(self, problem: Problem, attempts: int) -> Solution:
         """A fault in the set-up stops the run, as it would without an ensemble. Any other is this member's alone."""
         allowed = self.seat.attempts or attempts
         try:
-            solution = self.solver.solve(_as_seen_with(self.solver.access, problem), allowed)
+            solution = self.solver.solve(_as_seen_with(self.solver.access, problem).copy(), allowed)
         except HaltError:
             raise
         except InputError as error:

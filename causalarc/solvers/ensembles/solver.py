@@ -43,6 +43,10 @@ class Ensemble(Solver):
     def settings(self) -> dict[str, Any]:
         return self._arbiter.settings()
 
+    def check(self, problem: Problem) -> None:
+        for member in self.members:
+            member.check(problem)
+
     def solve(self, problem: Problem, attempts: int) -> Solution:
         """A member's failure leaves the others' answers standing, and the problem to be tried again on resuming."""
         solutions = self._panel.answers(problem, attempts)

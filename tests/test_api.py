@@ -1,0 +1,72 @@
+"""Python calls as people first write them: each works, or gets one line in Python's terms."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import causalarc
+from causalarc import InputError
+from tests.evaluators.support import read_rows, write_rows, write_tasks
+
+
+def test_one_task_needs_no_list(tasks, tmp_path):
+    assert causalarc.evaluate(tasks[0], "oracle").summary["tasks"]["correct"] == 1
+    causalarc.save(tasks[0], tmp_path / "one.jsonl")
+    assert list(causalarc.load(tmp_path / "one.jsonl")) == tasks[:1]
+
+
+def test_a_misspelt_argument_is_named(tasks):
+    with pytest.raises(InputError, match="unknown argument 'setting'; did you mean 'settings'"):
+        causalarc.evaluate(tasks, "oracle", setting="ar")
+
+
+def test_a_frozen_suite_has_its_own_number_of_tasks():
+    assert len(causalarc.generate("ladder-v1", start=398)) == 2
+    with pytest.raises(InputError, match=r"number of tasks \(n\)"):
+        causalarc.generate("ladder")
+
+
+def test_numpy_integers_are_integers():
+    one, two = np.int64(1), np.int32(2)
+    tasks = causalarc.generate(worlds="two-panel-gate", n=two, seed=one, start=one, options={"demos": two})
+    assert tasks == causalarc.generate(worlds="two-panel-gate", n=2, seed=1, start=1, options={"demos": 2})
+    run = causalarc.evaluate(
+        tasks, "oracle", settings="ar", limit=one, pairs=two + one, replicates=two, attempts=two, workers=two
+    )
+    assert run.summary["correct"] == 2
+    with pytest.raises(InputError, match="seed must be a whole number"):
+        causalarc.generate("ladder", n=1, seed=1.5)
+
+
+@pytest.mark.parametrize("solver", ["ideal", causalarc.Ensemble(["copy-input", "ideal"])])
+def test_ideal_refuses_a_plain_world_before_it_solves_anything(tasks, tmp_path, solver):
+    with pytest.raises(InputError, match=f"task {tasks[0].id}: .*needs certified worlds"):
+        causalarc.evaluate([*causalarc.generate("ladder-v1", n=1), tasks[0]], solver, tmp_path / "run")
+    assert not (tmp_path / "run").exists()
+
+
+@pytest.mark.parametrize(
+    "command", [["prompts"], ["evaluate", "--solver", "copy-input"], ["export", "--format", "arc"]]
+)
+def test_a_limit_hides_no_misspelt_split(cli, command):
+    rows = read_rows(write_tasks(3))
+    write_rows(
+        "tasks.jsonl",
+        [
+            row | {"format": "causalarc-task/1", "tags": {"split": s}}
+            for row, s in zip(rows, ["train", "train", "test"], strict=True)
+        ],
+    )
+    start = [*command, "tasks.jsonl", "--limit", 1, "-o", "out", "--split", "train", "--split"]
+    cli(*start, "tset").refused("unknown split 'tset'")
+    assert cli(*start, "test").status == 0
+
+
+def test_an_error_speaks_in_its_callers_terms(cli, task_file):
+    cli("evaluate", task_file, "--solver", "oracle", "--pairs", 99, "-o", "run").refused("--demos all", "--pairs 99")
+    with pytest.raises(InputError, match=r": demos all can show .* not pairs 99"):
+        causalarc.evaluate(task_file, "oracle", pairs=99)
+    Path("--limit.jsonl").touch()
+    with pytest.raises(InputError, match=r"^--limit.jsonl: it already exists.*pass overwrite=True"):
+        causalarc.save([], "--limit.jsonl")
