@@ -3,7 +3,7 @@
 import json
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
@@ -23,7 +23,7 @@ class Request:
 
 @dataclass
 class Answer:
-    body: Any  # JSON data, or bytes to send as they are; None drops the connection
+    body: Any  # JSON data, or bytes to send as they are, or an iterator of them; None drops the connection
     status: int = 200
     headers: dict = field(default_factory=dict)
 
@@ -83,6 +83,13 @@ class _Handler(BaseHTTPRequestHandler):
         answer = completion(answer) if isinstance(answer, str) else answer
         if answer.body is None:
             self.close_connection = True
+            return
+        if isinstance(answer.body, Iterator):
+            self.send_response(answer.status)
+            self.send_header("Connection", "close")
+            self.end_headers()
+            for piece in answer.body:
+                self.wfile.write(piece)
             return
         data = answer.body if isinstance(answer.body, bytes) else json.dumps(answer.body).encode()
         self.send_response(answer.status)

@@ -51,9 +51,13 @@ connection = together(
     click.option("--rpm", type=float, metavar="N", help="At most N requests a minute."),
     click.option("--retries", type=int, metavar="N", help=f"Retries of a failed request. [default: {Traffic.retries}]"),
     click.option(
-        "--timeout", type=float, metavar="S", help=f"Seconds to wait for a reply. [default: {Traffic.timeout:g}]"
+        "--timeout", type=float, metavar="S", help=f"Seconds for a whole request. [default: {Traffic.timeout:g}]"
     ),
-    click.option("--no-cache", is_flag=True, default=None, help="Neither read nor write the shared cache of replies."),
+    click.option(
+        "--cache/--no-cache",
+        default=None,
+        help="Share replies with other runs that have --cache, in place of asking again. [default: no-cache]",
+    ),
 )
 price = click.option(
     "--price", "prices", metavar="[MODEL=]IN,OUT", multiple=True, help="The price of a million input and output tokens."
@@ -78,7 +82,7 @@ class ModelOptions:
     rpm: float | None = None
     retries: int | None = None
     timeout: float | None = None
-    no_cache: bool | None = None
+    cache: bool | None = None
 
     @classmethod
     def take(cls, given: dict[str, Any]) -> "ModelOptions":
@@ -88,8 +92,9 @@ class ModelOptions:
     def refuse(self, needs: str, *names: str) -> None:
         """An option that would do nothing is a mistake. Without names, all are looked at."""
         for name in names or vars(self):
-            if getattr(self, name) is not None and getattr(self, name) is not False:
-                raise InputError(f"--{name.replace('_', '-')} goes with {needs}")
+            if getattr(self, name) is not None:
+                flag = "no-cache" if getattr(self, name) is False else name.replace("_", "-")
+                raise InputError(f"--{flag} goes with {needs}")
 
     def sampling(self) -> dict[str, Any]:
         return _given({field.name: getattr(self, field.name) for field in fields(Sampling)})
@@ -98,7 +103,7 @@ class ModelOptions:
         if not name.removeprefix(PREFIX).strip():
             raise InputError("--model needs a name")
         limits = _given({"retries": self.retries, "per_minute": self.rpm, "timeout": self.timeout})
-        traffic = Traffic(cache=not self.no_cache, **limits)
+        traffic = Traffic(cache=bool(self.cache), **limits)
         if name.startswith(PREFIX):
             self.refuse("a server, not with local weights", "api", "base_url", "api_key_env")
             return LocalModel(name, traffic=traffic, **self.sampling())

@@ -1,6 +1,5 @@
 """The options of a second model, which may be on another endpoint, and those that make it a first stage."""
 
-import os
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,7 +10,7 @@ from causalarc.commands.model_options import ModelOptions, parse_extra
 from causalarc.commands.options import POSITIVE, together
 from causalarc.errors import InputError
 from causalarc.models.chat import Model
-from causalarc.models.endpoint import NO_KEY, OPENAI
+from causalarc.models.endpoint import NO_KEY, address_or_default
 from causalarc.models.local import PREFIX
 from causalarc.models.metered import MeteredModel
 from causalarc.models.wire import PROTOCOLS
@@ -21,7 +20,10 @@ from causalarc.solvers.registry import NAMES
 from causalarc.solvers.two_stage import TwoStage
 
 _OWN: dict[str, dict[str, Any]] = {
-    "base_url": {"metavar": "URL", "help": "Its endpoint, if that is another. No key goes there but its own."},
+    "base_url": {
+        "metavar": "URL",
+        "help": "Its endpoint, if that is another. No credential but its own goes there.",
+    },
     "api_key_env": {"metavar": "NAME", "help": "The variable that holds its key."},
     "api": {"type": click.Choice(list(PROTOCOLS)), "help": "Its protocol."},
     "rpm": {"type": float, "metavar": "N", "help": "At most N requests a minute to it."},
@@ -72,14 +74,14 @@ class SecondModel:
     def open(self, first: object, needs_key: bool, *inherited: str) -> Model:
         """On the first model's endpoint it has that one's key, protocol and rate. `inherited` are further options."""
         name = self.name or ""
-        address = _address(self.own.get("base_url", self.first.base_url))
-        same = address == _address(self.first.base_url) and not name.startswith(PREFIX)
-        shared = {"retries", "timeout", "no_cache", *inherited}
+        address = address_or_default(self.own.get("base_url", self.first.base_url))
+        same = address == address_or_default(self.first.base_url) and not name.startswith(PREFIX)
+        shared = {"retries", "timeout", "cache", *inherited}
         # An extra field is meant for one server, and may hold a secret.
         shared = shared | {"base_url", "api_key_env", "api", "rpm"} if same else shared - {"extra"}
         chosen = replace(ModelOptions(**{option: getattr(self.first, option) for option in shared}), **self.own)
         # The key in the environment is for the endpoint in the environment, or for the one that --base-url names.
-        withheld = not same and chosen.api_key_env is None and address != _address(None)
+        withheld = not same and chosen.api_key_env is None and address != address_or_default(None)
         try:
             model = chosen.open(name, needs_key, NO_KEY if withheld else None)
         except InputError as error:
@@ -87,10 +89,6 @@ class SecondModel:
         if same and "rpm" not in self.own and isinstance(first, MeteredModel) and isinstance(model, MeteredModel):
             model.pace_with(first)
         return model
-
-
-def _address(url: str | None) -> str:
-    return (url or os.environ.get("OPENAI_BASE_URL") or OPENAI).strip().rstrip("/")
 
 
 descriptions_only = click.option(

@@ -10,11 +10,11 @@ from causalarc.commands.model_options import ModelOptions
 from causalarc.commands.output import notice, progress
 from causalarc.datasets.sources import Source
 from causalarc.errors import InputError
+from causalarc.evaluators.accounts import first_draw
 from causalarc.evaluators.replies import attempt_id
 from causalarc.files import atomic_write, json_line
-from causalarc.models import batch
 from causalarc.models.sampling import Sampling
-from causalarc.models.wire import protocol_named
+from causalarc.models.wire import MOST_BATCH_BYTES, MOST_BATCH_REQUESTS, protocol_named
 from causalarc.prompts.cases import Case, Composer
 
 
@@ -59,15 +59,15 @@ def _requests(cases: Iterable[Case], model: str, chosen: ModelOptions, attempts:
     protocol, sampling = protocol_named(chosen.api or "chat"), Sampling(**chosen.sampling())
     for case in cases:
         for attempt in range(attempts):
-            body = protocol.body(model, case.problem.messages, sampling, attempt)
-            yield batch.request_row(attempt_id(case.prompt_id, attempt), protocol, body)
+            body = protocol.body(model, case.problem.messages, sampling, first_draw(case.id) + attempt)
+            yield protocol.batch_row(attempt_id(case.prompt_id, attempt), body)
 
 
 def _placed(lines: Iterable[bytes], out: Path, split: bool) -> Iterator[tuple[Path, bytes]]:
     """Each line with its file. A batch that outgrows one goes on in NAME-2.jsonl, and so on."""
     path, part, count, size = out, 1, 0, 0
     for line in lines:
-        if split and count and (count == batch.MOST_REQUESTS or size + len(line) > batch.MOST_BYTES):
+        if split and count and (count == MOST_BATCH_REQUESTS or size + len(line) > MOST_BATCH_BYTES):
             part, count, size = part + 1, 0, 0
             path = out.with_stem(f"{out.stem}-{part}")
         count, size = count + 1, size + len(line)

@@ -1,5 +1,6 @@
 """A run's dealings with models: the log of raw replies, the tokens of each problem, and the budget."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass
@@ -24,6 +25,7 @@ class LoggedCall(Call):
 
 
 ANY_PROBLEM = ""  # in place of an id, for a shared reply
+_MOST_ATTEMPTS = 10_000
 parse_call = TypeAdapter(LoggedCall).validate_json
 
 
@@ -31,6 +33,12 @@ def usage_of(reply: Reply) -> Usage:
     """A call whose tokens are not known is counted as such, so that a cost is never too low unnoticed."""
     known = {"input_tokens", "output_tokens"} <= reply.usage.keys() or (reply.lapse == "refused" and not reply.usage)
     return {"calls": 1, **reply.usage, **({} if known else {"unmetered_calls": 1})}
+
+
+def first_draw(problem: str) -> int:
+    """Replicates may share a prompt, so each numbers its attempts from a start of its own."""
+    replicate = re.search(r":r(\d{1,9})$", problem)
+    return int(replicate[1]) * _MOST_ATTEMPTS if replicate else 0
 
 
 class Accounts:
@@ -46,11 +54,19 @@ class Accounts:
         self.prices, self.budget, self.notice = prices, budget, notice
         self.earlier: dict[tuple[str, str], Reply] = {}
         self.shared: dict[str, Reply] = {}
+        self.heard: set[str] = set()  # the models that replied before the run was resumed
+        self.discarded: dict[str, list[Call]] = defaultdict(list)  # what unfinished problems paid for in vain
         self.spent, self.sent, self.reused = 0.0, 0, 0
         self.stopped, self._lock, self._unmetered = Event(), Lock(), False
 
         def take_in(call: LoggedCall) -> bool:
             self._charge(call)
+            if call.discarded:
+                if call.id not in finished:
+                    self.discarded[call.id].append(call)
+                return True
+            if call.reply.text and not call.reply.lapse:
+                self.heard.add(call.model)
             if call.id not in finished:
                 self.earlier[call.id, call.key] = call.reply
                 if call.shared:
@@ -82,11 +98,11 @@ class Accounts:
     def log(self, problem: str, call: Call) -> None:
         with self._lock:
             self._charge(call)
-            self.sent, self.reused = self.sent + (not call.cached), self.reused + call.cached
+            self.sent, self.reused = self.sent + (not call.cached and not call.discarded), self.reused + call.cached
             if call.shared:
                 self.shared[call.key] = call.reply
         if not call.cached or self.earlier.get((problem, call.key)) != call.reply:
-            self._journal.append({"id": problem, **vars(call)})
+            self._journal.append({"id": problem, **{k: v for k, v in vars(call).items() if v is not None}})
 
     def close(self) -> None:
         self.stopped.set()
@@ -99,6 +115,12 @@ class ProblemLedger(Ledger):
     def __init__(self, accounts: Accounts, problem: str) -> None:
         self._accounts, self._problem, self._lock = accounts, problem, Lock()
         self.usage: dict[str, Counter[str]] = defaultdict(Counter)
+        self.first_draw = first_draw(problem)
+        for call in accounts.discarded.get(problem, ()):
+            self.usage[call.model].update(usage_of(call.reply))
+
+    def has_heard(self, model: Model) -> bool:
+        return model.name in self._accounts.heard
 
     def recall(self, key: str) -> Reply | None:
         earlier = self._accounts.earlier

@@ -7,7 +7,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from causalarc.evaluators.accounts import ANY_PROBLEM, parse_call
+from causalarc.evaluators.accounts import ANY_PROBLEM, first_draw, parse_call
 from causalarc.evaluators.folder import refuse_other
 from causalarc.evaluators.journal import read_journal
 from causalarc.evaluators.records import CALLS, MANIFEST
@@ -79,7 +79,7 @@ def rehearse(evaluation: Sitting[Any], out: Path | None = None) -> dict[str, Any
     with closing(evaluation), closing(evaluation.runner), accounted_to(counter):
         for case in evaluation.cases():
             problems += 1
-            counter.problem = case.id
+            counter.problem, counter.first_draw = case.id, first_draw(case.id)
             counter.answer_tokens = _answer_tokens(case) if isinstance(case, Case) else _CHOICE_TOKENS
             evaluation.respond(case)
 

@@ -10,9 +10,11 @@ import orjson
 
 from causalarc.errors import InputError
 from causalarc.files import parse_json, read_lines, read_text
-from causalarc.models.batch import reply_in
 from causalarc.models.chat import ChatError, Reply, encodable
-from causalarc.models.wire import LAPSES
+from causalarc.models.outcomes import reason_in, stop_reason
+from causalarc.models.wire import batch_reply
+
+_ENDING_KEYS = "finish_reason", "finishReason", "stop_reason", "done_reason"  # as each provider names it
 
 
 @dataclass(frozen=True)
@@ -60,21 +62,25 @@ def _row(row: Any, place: str) -> Row:
         if "response" not in row and "error" not in row:
             raise InputError(f'{place}: this is a batch\'s request, not its output: it has no "response"')
         try:
-            return Row(row["custom_id"].strip(), place, reply_in(row))
+            return Row(row["custom_id"].strip(), place, batch_reply(row))
         except ChatError as error:
             return Row(row["custom_id"].strip(), place, error=str(error))
     if not isinstance(row, dict) or not isinstance(row.get("id"), str) or "reply" not in row:
         raise InputError(f'{place}: a row must be an object with a string "id" and a "reply"')
     name, reply = row["id"].strip(), row["reply"]
+    if row.get("error"):  # whatever text came with it is a draft
+        return Row(name, place, error=reason_in(row["error"])[:400])
+    ending = next((row[key] for key in _ENDING_KEYS if row.get(key) and isinstance(row[key], str)), None)
     if isinstance(reply, list) and any(isinstance(item, str) and not item.replace(" ", "").isdigit() for item in reply):
         raise InputError(f"{place}: the reply is a list of texts; give each a row, with the ids ID, ID#2, ID#3...")
-    if isinstance(reply, dict) and ("choices" in reply or reply.get("object") == "response"):
+    if isinstance(reply, dict) and ("choices" in reply or reply.get("error") or reply.get("object") == "response"):
         # A whole response: its reasoning, or a text that was cut off, must not be searched for a grid.
         return _row({"custom_id": name, "response": {"body": reply}}, place)
     if isinstance(reply, dict) and "content" in reply:
-        choice = {"message": reply, "finish_reason": row.get("finish_reason")}
+        choice = {"message": reply, "finish_reason": ending or reply.get("stop_reason") or "stop"}
         return _row({"custom_id": name, "response": {"body": {"choices": [choice]}}}, place)
-    if reply is None and row.get("error"):
-        return Row(name, place, error=str(row["error"])[:400])
     text = reply if reply is None or isinstance(reply, str) else json.dumps(reply)
-    return Row(name, place, Reply(text, LAPSES.get(str(row.get("finish_reason")))))
+    try:
+        return Row(name, place, Reply(text, stop_reason(ending or "stop")))
+    except ChatError as error:
+        return Row(name, place, error=str(error))

@@ -19,6 +19,7 @@ from causalarc.version import __version__
 Names = str | list[str] | None
 
 _TASKS = 100
+_GIVE_NO_STOP_REASON = "hf", "nnterp", "transformer_lens"  # providers that run in this process
 
 
 @metric
@@ -37,16 +38,23 @@ def per_rung() -> Metric:
 def verdict(no_sandbox: bool = False) -> Scorer:
     """The evaluator's own verdict. A reply that was cut off or refused is wrong, whatever it holds."""
     from causalarc.evaluators.answer_keys import AnswerKey, shared_runner
-    from causalarc.models.wire import LAPSES
+    from causalarc.models.chat import ChatError
+    from causalarc.models.outcomes import stop_reason
 
     async def score(state: TaskState, target: Target) -> Score:
         if not state.output.choices:
             return Score(value=INCORRECT, explanation="missing", metadata={"verdict": "missing"})
+        try:
+            # To Inspect, `model_length` is a prompt that was too long, and the text is then the server's complaint.
+            if state.output.error or state.output.stop_reason == "model_length":
+                raise ChatError(state.output.error or "the prompt is too long for the model")
+            silent = state.output.stop_reason == "unknown" and state.model.api in _GIVE_NO_STOP_REASON
+            stopped = None if silent else stop_reason(state.output.stop_reason)
+        except ChatError as error:
+            return Score(value=INCORRECT, explanation=str(error), metadata={"verdict": "error"})
         key, runner = AnswerKey.read(state.metadata["answer_key"]), shared_runner(unconfined=no_sandbox)
         # A program may run for seconds, and must not hold up the other samples.
-        judged = await to_thread.run_sync(
-            key.judge, state.output.completion, LAPSES.get(state.output.stop_reason), runner
-        )
+        judged = await to_thread.run_sync(key.judge, state.output.completion, stopped, runner)
         return Score(
             value=CORRECT if judged.verdict == "correct" else INCORRECT,
             answer=None if judged.value is None else str(judged.value),

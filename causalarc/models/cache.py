@@ -1,4 +1,4 @@
-"""Raw replies that every run shares, one small file each, so that many processes can use it with no lock."""
+"""Raw replies that runs share on request, one small file each, so that many processes can use it with no lock."""
 
 import os
 from collections.abc import Sequence
@@ -9,9 +9,8 @@ import orjson
 from platformdirs import user_cache_path
 from pydantic import TypeAdapter, ValidationError
 
-from causalarc.files import beside
-from causalarc.models.chat import Model, Reply
-from causalarc.problems.problem import Message
+from causalarc.files import atomic_write
+from causalarc.models.chat import Message, Model, Reply
 
 FORMAT = "replies-1"
 _REPLY = TypeAdapter(Reply)
@@ -26,7 +25,6 @@ class Cache:
     def __init__(self, folder: Path | str | None = None) -> None:
         chosen = folder or os.environ.get("CAUSALARC_CACHE") or user_cache_path("causalarc")
         self.folder = Path(chosen).expanduser() / FORMAT
-        self._made: set[Path] = set()
 
     def _path(self, key: str) -> Path:
         return self.folder / key[:2] / f"{key}.json"
@@ -39,15 +37,5 @@ class Cache:
             return None
 
     def put(self, key: str, reply: Reply) -> None:
-        path = self._path(key)
-        if path.parent not in self._made:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            self._made.add(path.parent)
-        partial = beside(path)
-        try:
-            partial.write_bytes(orjson.dumps(reply, default=dict))
-            partial.replace(path)
-        except BaseException:
-            self._made.discard(path.parent)  # someone may have cleared the cache
-            partial.unlink(missing_ok=True)
-            raise
+        with atomic_write(self._path(key), overwrite=True) as file:
+            file.write(orjson.dumps(reply, default=dict))

@@ -3,11 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 from causalarc.errors import InputError
-from causalarc.problems.problem import Message
-from causalarc.problems.solving import Lapse
+
+Message: TypeAlias = dict[str, Any]
+StopReason: TypeAlias = Literal["unreadable", "truncated", "refused"]  # why a reply holds no answer
 
 
 class ChatError(Exception):
@@ -26,6 +27,10 @@ class UnreachableError(TransientError):
     """No connection was made."""
 
 
+class CrowdedError(TransientError):
+    """The server has no room for so many requests at once."""
+
+
 class HaltError(InputError):
     """The run cannot go on for now, though nothing is wrong with it: it is summed up, and can be resumed."""
 
@@ -35,7 +40,7 @@ class Reply:
     """What the model said, unparsed. `reasoning` is what the server sent apart, and is never searched for an answer."""
 
     text: str | None
-    lapse: Lapse | None = None
+    lapse: StopReason | None = None
     usage: Mapping[str, int] = field(default_factory=dict)
     reasoning: str | None = None
     served_by: str | None = None  # the server's own name for the model, which may say which snapshot it is

@@ -1,19 +1,22 @@
 """Tokens and money. Prices come from the user: a built-in list would go stale unnoticed."""
 
-import re
-import struct
 from collections.abc import Mapping, Sequence
+from io import BytesIO
 from math import ceil
+from string import ascii_letters, digits, punctuation
 from typing import NamedTuple
 
+from causalarc.models.chat import Message
 from causalarc.problems.pictures import image_urls, png_in
-from causalarc.problems.problem import Message
 
-_PIECE = re.compile(r"[^\W\d]{1,10}|[^\s\w]{1,2}|\d|\n| (?=\d)")
+_LETTERS, _DIGITS = ascii_letters.encode() + bytes(range(128, 256)), digits.encode()
+_KINDS = bytes.maketrans(
+    _LETTERS + _DIGITS + punctuation.encode(), b"a" * len(_LETTERS) + b"0" * len(_DIGITS) + b"." * len(punctuation)
+)
+_WORDS = bytes.maketrans(b"0.\n\t", b"    ")
 _PER_MESSAGE = 8
 _SIZE_IF_UNKNOWN = 900, 900
 _PATCH, _TILE = 32, 512  # pixels a side
-_HEADER = 54  # the characters of a data URL that hold a PNG's size
 
 
 class Price(NamedTuple):
@@ -35,7 +38,10 @@ def cost_of(usage: Mapping[str, Mapping[str, int]], prices: Mapping[str, Price])
 
 def estimate_tokens(text: str) -> int:
     """In a grid each digit and each comma is a token, so the rule of four characters would be far too low."""
-    return len(_PIECE.findall(text))
+    kinds = text.encode(errors="replace").translate(_KINDS)  # many times quicker than a regular expression
+    words = (b" " + kinds).translate(_WORDS).count(b" a") + kinds.count(b"a" * 11)
+    marks = kinds.count(b".") - kinds.count(b"..")  # two to a token
+    return words + marks + kinds.count(b"0") + kinds.count(b" 0") + kinds.count(b"\n")
 
 
 def estimate_prompt(messages: Sequence[Message]) -> int:
@@ -44,11 +50,16 @@ def estimate_prompt(messages: Sequence[Message]) -> int:
 
 def image_sizes(messages: Sequence[Message]) -> list[tuple[int, int]]:
     """Each one's width and height."""
-    return [_size_in(png_in(url[:_HEADER]) or b"") for url in image_urls(messages)]
+    return [_size_of(png_in(url) or b"") for url in image_urls(messages)]
 
 
-def _size_in(header: bytes) -> tuple[int, int]:
-    return struct.unpack(">II", header[16:24]) if header[12:16] == b"IHDR" and header[23:] else _SIZE_IF_UNKNOWN
+def _size_of(png: bytes) -> tuple[int, int]:
+    from PIL import PngImagePlugin
+
+    try:
+        return PngImagePlugin.PngImageFile(BytesIO(png)).size
+    except (OSError, SyntaxError, ValueError):
+        return _SIZE_IF_UNKNOWN
 
 
 def seems_blind(messages: Sequence[Message], input_tokens: int) -> bool:
@@ -66,7 +77,7 @@ def _estimate_image(width: int, height: int) -> int:
 def _estimate_words(messages: Sequence[Message]) -> int:
     total = 0
     for message in messages:
-        content = message["content"]
+        content = message.get("content") or ""
         parts = [{"text": content}] if isinstance(content, str) else content
         total += _PER_MESSAGE + sum(estimate_tokens(part.get("text", "")) for part in parts)
     return total

@@ -2,29 +2,44 @@
 
 import json
 import os
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from threading import Lock
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
+import orjson
+
 from causalarc.errors import InputError
-from causalarc.models.chat import ChatError, Reply, TransientError, UnreachableError, encodable
-from causalarc.models.costs import image_sizes, seems_blind
-from causalarc.models.failures import image_fault, meaning, reason_in, retry_after
-from causalarc.models.ledger import current_ledger
+from causalarc.models.chat import ChatError, Message, Reply, TransientError
+from causalarc.models.costs import estimate_prompt, image_sizes, seems_blind
+from causalarc.models.cut_prompts import CutDetector
+from causalarc.models.ledger import Call, current_ledger
 from causalarc.models.metered import MeteredModel, Traffic
+from causalarc.models.outcomes import BadRequestError, OnlyReasoningError, reason_in, refusal_in
 from causalarc.models.sampling import Sampling
 from causalarc.models.wire import protocol_named
-from causalarc.problems.problem import Message
+from causalarc.problems.pictures import image_part, image_urls
 
 if TYPE_CHECKING:
-    import openai
+    from causalarc.models.transport import Received, Transport
 
 OPENAI = "https://api.openai.com/v1"
 NO_KEY = "none"  # given as the key, it keeps that of the environment from being sent
 _SHORTEST_KEY = 8  # anything shorter is a placeholder, and blotting it out would garble the text
 _KEY_HINTS = {"": "; OPENAI_API_KEY is not set", NO_KEY: "; no key was named for this second endpoint"}
-_BLIND = "Choose a model that can; only a reasoner can do without, given --perceiver and --descriptions-only"
+_OPENAI_HOSTS = "api.openai.com", ".openai.azure.com"
+
+# Ollama and DeepSeek read only the older name, and ignore the newer in silence. OpenAI refuses the older aloud.
+_NEW_LIMIT, _OLD_LIMIT = "max_completion_tokens", "max_tokens"
+_NOT_TAKEN = re.compile(
+    r"unsupported|not (be )?(supported|permitted|allowed)|unknown|unrecognized|unexpected|extra|both|same time"
+    r"|exclusive|only one|instead|deprecated",
+    re.IGNORECASE,
+)
+_FEW_TOKENS = 16  # the lowest limit that every server takes, and the most by which one may count past a limit
+_MOST_ONLY_REASONING = 3  # replies, while none has had any other text
 
 
 class Endpoint(MeteredModel):
@@ -43,101 +58,175 @@ class Endpoint(MeteredModel):
         super().__init__(name, traffic)
         self.sampling, self._protocol = Sampling(**sampling), protocol_named(api)
         self._protocol.body(name, [], self.sampling, 0)  # a clash of options is found before a run begins
-        self._url = (base_url or os.environ.get("OPENAI_BASE_URL") or OPENAI).strip().rstrip("/")
-        self.address = _public_address(self._url)
+        url = address_or_default(base_url)
+        self.address, parts = _public_address(url), urlsplit(url)
+        self._url = parts._replace(path=parts.path.rstrip("/") + self._protocol.path).geturl()
         self._key = (api_key or os.environ.get("OPENAI_API_KEY") or "").strip()
         if not self._key and self.address == OPENAI:
             raise InputError("no API key: set OPENAI_API_KEY, or give --base-url for a server that needs none")
-        if not (self._key.isascii() and self._key.isprintable()):
-            raise InputError("the API key holds a character that no key has; copy it again")
-        self._client: openai.OpenAI | None = None
-        self._lock, self._proven, self._sight_checked = Lock(), False, False
+        # The environment's other credentials go only where its key goes.
+        self._credentials = _headers_in_environment() if not api_key or url == address_or_default(None) else {}
+        self._credentials.setdefault("authorization", f"Bearer {self._key or NO_KEY}")
+        if not all(text.isascii() and text.isprintable() for pair in self._credentials.items() for text in pair):
+            raise InputError("the API key, or a header for it, holds a character that no key has; copy it again")
+        self._is_openai = (parts.hostname or "").endswith(_OPENAI_HOSTS)
+        self._limit_names = (_NEW_LIMIT,) if self._is_openai else (_NEW_LIMIT, _OLD_LIMIT)
+        self._transport: Transport | None = None
+        self._lock, self._sight_checked = Lock(), False
+        self._forget_server()
+
+    def _forget_server(self) -> None:
+        """It may be started again with other settings before the next run."""
+        self._cuts = CutDetector(self._count_tokens)
+        self._takes_settings, self._has_answered, self._only_reasoning = False, False, 0
 
     def settings(self) -> dict[str, Any]:
         return {"base_url": self.address, "api": self._protocol.name, **self.sampling.record()}
 
     def close(self) -> None:
         with self._lock:
-            client, self._client = self._client, None
-        if client is not None:
-            client.close()
+            transport, self._transport = self._transport, None
+            self._forget_server()
+        if transport is not None:
+            transport.close()
 
     def send(self, messages: Sequence[Message], attempt: int) -> Reply:
-        import openai
+        received, payload = self._post(messages, self.sampling, attempt)
+        try:
+            return self._answer(messages, received, payload)
+        except (ChatError, InputError) as error:
+            self._charge(payload, str(error))
+            if type(error) is not InputError:
+                raise
+            hint = _KEY_HINTS.get(self._key, "") if received.status == 401 else ""
+            raise InputError(f"{self.name} at {self.address}: {error}{hint}") from None
 
-        body = self._protocol.body(self.name, messages, self.sampling, attempt)
+    def _answer(self, messages: Sequence[Message], received: "Received", payload: Any) -> Reply:
         try:
-            # As bytes, because the client's own types are slow to build and are not checked anyway.
-            raw = self._connection().post(self._protocol.path, body=body, cast_to=bytes, options=_BEARER_ONLY)
-        except openai.APIStatusError as error:
-            return self._failure(error, messages)
-        except openai.APITimeoutError as error:
-            if "Connect" in type(error.__cause__).__name__:
-                raise UnreachableError(f"cannot reach {self.address}: timed out") from None
-            raise TransientError(f"no reply within {self.traffic.timeout:g} s; see --timeout") from None
-        except openai.APIConnectionError as error:
-            cause = self._without_key(str(error.__cause__ or error))
-            if "Connect" in type(error.__cause__).__name__:
-                raise UnreachableError(f"cannot reach {self.address}: {cause}") from None
-            raise TransientError(f"the connection to {self.address} broke: {cause}") from None
-        text = self._without_key(raw.decode(errors="replace"))
-        try:
-            payload = json.loads(text)  # not orjson, which rejects half of a surrogate pair
-        except (ValueError, RecursionError):
-            payload = text
-        reply = self._protocol.read(payload)
-        self._proven = True
-        self._check_sight(messages, reply)
+            if received.status != 200:
+                return refusal_in(received.status, payload, received.headers, image_sizes(messages))
+            reply = self._protocol.read(payload)
+        except BadRequestError as error:
+            if self._settings_at_fault(error, messages):
+                raise InputError(str(error)) from None
+            raise
+        except OnlyReasoningError as error:
+            if not self._has_answered:  # else the parser works, and it was the model that gave no answer
+                self._only_reasoning += 1
+                if self._only_reasoning >= _MOST_ONLY_REASONING and not current_ledger().has_heard(self):
+                    raise InputError(str(error)) from None
+                raise
+            reply = error.reply
+        self._takes_settings = True
+        self._has_answered |= bool(reply.text and not reply.lapse)
+        self._check_limit(reply.usage)
+        if tokens := reply.usage.get("input_tokens"):
+            is_ollama = payload.get("system_fingerprint") == "fp_ollama"
+            self._check_whole(messages, tokens, is_ollama)
+            self._check_sight(messages, tokens)
+            written = reply.usage.get("output_tokens", 0)
+            if is_ollama and not reply.lapse and self._cuts.was_outgrown(messages, tokens, written):
+                current_ledger().notice("A reply outgrew the context, and counts as cut off; see OLLAMA_CONTEXT_LENGTH")
+                return replace(reply, lapse="truncated")  # as on a server that stops there
         return reply
 
-    def _check_sight(self, messages: Sequence[Message], reply: Reply) -> None:
+    def _settings_at_fault(self, error: BadRequestError, messages: Sequence[Message]) -> bool:
+        """Where neither the server nor an earlier reply tells, the same settings are tried with another prompt."""
+        if self._takes_settings:
+            return False
+        if error.of_settings or current_ledger().has_heard(self):
+            return error.of_settings
+        text, image = "Reply with the word OK.", next(image_urls(messages), None)
+        content = [image_part(image), {"type": "text", "text": text}] if image else text
+        turns = [message for message in messages if message["role"] == "system"]
+        received, payload = self._post([*turns, {"role": "user", "content": content}], self.sampling)
+        self._charge(payload, "a test of the settings")
+        self._takes_settings |= received.status == 200
+        return received.status in (400, 422)
+
+    def _check_limit(self, usage: Mapping[str, int]) -> None:
+        said, limit = usage.get("output_tokens", 0) - usage.get("reasoning_tokens", 0), self.sampling.max_tokens
+        if limit and said > 1.1 * limit + _FEW_TOKENS:
+            raise InputError(
+                f"it sent {said:,} tokens, so it ignores the limit of {limit:,}; "
+                "leave out --max-tokens, and give the server's own field for a limit with --extra"
+            )
+
+    def _check_whole(self, messages: Sequence[Message], tokens: int, known_to_cut: bool) -> None:
+        if self._cuts.was_cut(messages, tokens, known_to_cut):
+            raise InputError(
+                f"the server cut a prompt of about {max(tokens, estimate_prompt(messages)):,} tokens to {tokens:,}; "
+                "start it with a context that holds the prompt and the reply (OLLAMA_CONTEXT_LENGTH in Ollama)"
+            )
+
+    def _count_tokens(self, messages: Sequence[Message]) -> int | None:
+        """None if the server refuses the request, as an honest one does when a prompt is too long."""
+        extra = {name: value for name, value in self.sampling.extra.items() if not re.match("max_.*tokens", name)}
+        received, payload = self._post(messages, replace(self.sampling, max_tokens=_FEW_TOKENS, extra=extra))
+        self._charge(payload, "a test of whether a prompt was cut")
+        if tokens := self._protocol.usage(payload).get("input_tokens"):
+            return tokens
+        try:
+            refusal_in(received.status, payload, received.headers)
+        except ChatError as error:
+            if isinstance(error, TransientError):  # the doubt stands, so the reply cannot count
+                raise
+        return None
+
+    def _check_sight(self, messages: Sequence[Message], tokens: int) -> None:
         """Only a warning, since a server may also see images and leave them out of its count."""
-        tokens = reply.usage.get("input_tokens")
-        if not self._sight_checked and tokens and image_sizes(messages) and seems_blind(messages, tokens):
+        if not self._sight_checked and any(image_urls(messages)) and seems_blind(messages, tokens):
             self._sight_checked = True
             current_ledger().notice(
                 f"Warning: {self.name} counted {tokens} input tokens, about as many as the text alone has. "
                 "If the model takes no images, its server is dropping them, and the scores mean nothing."
             )
 
-    def _failure(self, error: "openai.APIStatusError", messages: Sequence[Message]) -> Reply:
-        reason = encodable(self._without_key(reason_in(error.body)))
-        cause = f"the server answered {error.status_code}: {reason[:400]}"
-        if sizes := image_sizes(messages):
-            width, height = max(sizes, key=lambda size: size[0] * size[1])
-            cause += f"; the request held {len(sizes)} image{'s' * (len(sizes) > 1)} of up to {width}x{height} pixels"
-            match image_fault(error.status_code, reason):
-                case "takes none":
-                    raise InputError(f"{self.name} at {self.address} cannot take images: {cause}. {_BLIND}") from None
-                case "these":
-                    raise ChatError(cause) from None
-        match meaning(error.status_code, reason, self._proven):
-            case "refusal":
-                return Reply(cause, "refused")
-            case "transient":
-                raise TransientError(cause, retry_after(error.response.headers)) from None
-            case "problem":
-                raise ChatError(cause) from None
-            case "fatal":
-                hint = _KEY_HINTS.get(self._key, "") if error.status_code == 401 else ""
-                raise InputError(f"{self.name} at {self.address}: {cause}{hint}") from None
+    def _charge(self, payload: Any, why: str) -> None:
+        """Logs the tokens of a response that is paid for, and is no answer."""
+        if any((usage := self._protocol.usage(payload)).values()):
+            current_ledger().record(Call(self.name, "", 0, Reply(None, usage=usage), discarded=why))
 
-    def _connection(self) -> "openai.OpenAI":
-        import openai
+    def _post(self, messages: Sequence[Message], sampling: Sampling, attempt: int = 0) -> tuple["Received", Any]:
+        """The response and its JSON. A server that refuses one name of the limit is asked again with the other."""
+        body, names = self._protocol.body(self.name, messages, sampling, attempt), self._limit_names
+        if limited := sampling.max_tokens and _NEW_LIMIT in body:
+            body = dict.fromkeys(names, body.pop(_NEW_LIMIT)) | body
+        if self._is_openai and self._protocol.name == "responses":
+            body.setdefault("store", False)  # else it keeps every prompt
+        received = self._connection().post(orjson.dumps(body, default=dict))
+        text = received.text.replace(self._key, "[key]") if len(self._key) >= _SHORTEST_KEY else received.text
+        try:
+            payload = json.loads(text)  # not orjson, which rejects half of a surrogate pair
+        except (ValueError, RecursionError):
+            payload = text
+        if limited and received.status in (400, 422) and _NOT_TAKEN.search(reason := reason_in(payload)):
+            other = (_NEW_LIMIT,) if _OLD_LIMIT in reason else (_OLD_LIMIT,) if _NEW_LIMIT in reason else None
+            if other and names not in (other, (_OLD_LIMIT,)):
+                self._limit_names = other
+                return self._post(messages, sampling, attempt)
+        return received, payload
 
+    def _connection(self) -> "Transport":
         with self._lock:
-            if self._client is None:
-                timeout = openai.Timeout(self.traffic.timeout, connect=min(10, self.traffic.timeout))
-                key = self._key or NO_KEY
-                self._client = openai.OpenAI(base_url=self._url, api_key=key, max_retries=0, timeout=timeout)
-            return self._client
+            if self._transport is None:
+                from causalarc.models.transport import Transport  # `--help` need not wait for the HTTP library
 
-    def _without_key(self, text: str) -> str:
-        return text.replace(self._key, "[key]") if len(self._key) >= _SHORTEST_KEY else text
+                self._transport = Transport(self._url, self._credentials, self.traffic.timeout, self.address)
+            return self._transport
 
 
-# Left to itself, a bare `post` may also use an administrator's key from the environment.
-_BEARER_ONLY: Any = {"security": {"bearer_auth": True}}
+def address_or_default(url: str | None) -> str:
+    return (url or os.environ.get("OPENAI_BASE_URL") or OPENAI).strip().rstrip("/")
+
+
+def _headers_in_environment() -> dict[str, str]:
+    """The variables that OpenAI's own client reads."""
+    lines = os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()
+    pairs = [line.split(":", 1) for line in lines if ":" in line]
+    pairs += [["OpenAI-Organization", os.environ.get("OPENAI_ORG_ID", "")]]
+    pairs += [["OpenAI-Project", os.environ.get("OPENAI_PROJECT_ID", "")]]
+    return {name.strip().lower(): value.strip() for name, value in pairs if value.strip()}
 
 
 def _public_address(url: str) -> str:
@@ -149,6 +238,6 @@ def _public_address(url: str) -> str:
         sound = False
     if not sound or " " in url:
         raise InputError("--base-url must be an address that begins with http:// or https://, such as " + OPENAI)
-    if parts.path.endswith(("/chat/completions", "/responses")):
+    if parts.path.rstrip("/").endswith(("/chat/completions", "/responses")):
         raise InputError("--base-url must stop before /chat/completions or /responses; it usually ends in /v1")
-    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path.rstrip('/')}"

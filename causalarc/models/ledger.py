@@ -8,8 +8,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 
 from causalarc.errors import printable
-from causalarc.models.chat import Model, Reply
-from causalarc.problems.problem import Message
+from causalarc.models.chat import Message, Model, Reply
 
 
 @dataclass(frozen=True)
@@ -20,10 +19,17 @@ class Call:
     reply: Reply
     cached: bool = False
     shared: bool = False  # the run's other problems may use it, and it is counted for this one alone
+    discarded: str | None = None  # why it is no answer, though it was paid for; then it has no key and no text
 
 
 class Ledger:
     """This one keeps nothing; it serves a model that is used outside any run."""
+
+    first_draw = 0  # added to an attempt's number, so that replicates with one prompt share no seed and no cached reply
+
+    def has_heard(self, model: Model) -> bool:
+        """Whether the run had a reply from it before it was resumed."""
+        return False
 
     def recall(self, key: str) -> Reply | None:
         """The reply that this run has logged for the request."""

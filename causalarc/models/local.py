@@ -4,20 +4,34 @@ from collections.abc import Sequence
 from typing import Any
 
 from causalarc.errors import InputError
-from causalarc.models.chat import ChatError, Reply
+from causalarc.models.chat import ChatError, Message, Reply
 from causalarc.models.metered import MeteredModel, Traffic
 from causalarc.models.sampling import Sampling
 from causalarc.models.tokens import end_of_turn, prompt_tokens
 from causalarc.models.weights import PREFIX, TURN, Weights, out_of_memory
-from causalarc.problems.problem import Message
 
 __all__ = ["PREFIX", "LocalModel"]
+
+# The settings of `generate` that change which token is chosen, each with the value that turns it off.
+_PLAIN_SCORES: dict[str, Any] = {
+    "repetition_penalty": 1.0, "encoder_repetition_penalty": 1.0, "no_repeat_ngram_size": 0,
+    "encoder_no_repeat_ngram_size": 0, "num_beams": 1, "num_beam_groups": 1, "num_return_sequences": 1,
+    "min_length": 0, "min_new_tokens": 0,
+    **dict.fromkeys((
+        "bad_words_ids", "sequence_bias", "suppress_tokens", "begin_suppress_tokens", "forced_bos_token_id",
+        "forced_eos_token_id", "exponential_decay_length_penalty", "penalty_alpha", "guidance_scale", "dola_layers",
+        "watermarking_config", "stop_strings", "max_time",
+    )),
+}  # fmt: skip
+_PLAIN_SAMPLING: dict[str, Any] = {
+    "top_p": 1.0, "typical_p": 1.0, "min_p": None, "top_h": None, "epsilon_cutoff": 0.0, "eta_cutoff": 0.0,
+}  # fmt: skip
 
 
 class LocalModel(MeteredModel):
     """A name on the Hugging Face Hub, or the folder of a model or a PEFT adapter.
 
-    It decodes greedily unless a temperature is given.
+    It decodes greedily unless a temperature is given, and takes no sampling settings from the checkpoint.
     """
 
     def __init__(self, name: str, *, traffic: Traffic | None = None, **sampling: Any) -> None:
@@ -30,7 +44,7 @@ class LocalModel(MeteredModel):
         self._network: Any = None
 
     def settings(self) -> dict[str, Any]:
-        return self.weights.identity() | self.sampling.record()
+        return decoding_settings(self.weights, self.sampling)
 
     def close(self) -> None:
         self._network = None
@@ -45,6 +59,22 @@ class LocalModel(MeteredModel):
             return complete(self.weights, self._network, prompt, self.sampling, attempt, bool(self.weights.adapter))
 
 
+def decoding_settings(weights: Weights, sampling: Sampling) -> dict[str, Any]:
+    """All that changes the replies of `complete`."""
+    plain = _plain_decoding(weights, sampling)
+    return weights.identity() | sampling.record() | ({"decoding": plain} if plain else {})
+
+
+def _plain_decoding(weights: Weights, sampling: Sampling) -> dict[str, Any]:
+    """What undoes the checkpoint's own settings. A penalty on repetition, for one, spoils every grid."""
+    shipped = weights.generation_settings
+    plain = {name: value for name, value in _PLAIN_SCORES.items() if shipped.get(name) not in (None, value)}
+    if sampling.temperature:
+        plain |= {name: value for name, value in _PLAIN_SAMPLING.items() if shipped.get(name) not in (None, value)}
+        plain["top_k"] = 0  # transformers itself keeps only the likeliest 50
+    return {name: value for name, value in plain.items() if name not in sampling.extra}
+
+
 def complete(weights: Weights, network: Any, prompt: list[int], sampling: Sampling, attempt: int, tuned: bool) -> Reply:
     """Hold `TURN`. A network that was `tuned` also stops at the token that ended its training examples."""
     torch, tokenizer, length, context = weights.torch, weights.tokenizer, len(prompt), weights.context
@@ -54,6 +84,7 @@ def complete(weights: Weights, network: Any, prompt: list[int], sampling: Sampli
     usual = network.generation_config.eos_token_id
     stops = [stop for stop in (usual if isinstance(usual, list) else [usual]) if stop is not None]
     options: dict[str, Any] = {"max_new_tokens": room, "do_sample": bool(sampling.temperature)}
+    options |= _plain_decoding(weights, sampling)
     if sampling.temperature:
         options["temperature"] = sampling.temperature
     if tuned:

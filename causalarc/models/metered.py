@@ -1,19 +1,29 @@
 """What every call goes through: the run's log, the cache, the budget, the rate limit and the retries."""
 
+import math
 import random
 import time
 from abc import abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from threading import Lock
+from threading import Condition, Lock, Semaphore
 from typing import Any
+from weakref import WeakValueDictionary
 
 from causalarc.errors import InputError
 from causalarc.models.cache import Cache, request_key
-from causalarc.models.chat import ChatError, HaltError, Model, Reply, TransientError, UnreachableError
+from causalarc.models.chat import (
+    ChatError,
+    CrowdedError,
+    HaltError,
+    Message,
+    Model,
+    Reply,
+    TransientError,
+    UnreachableError,
+)
 from causalarc.models.ledger import Call, Ledger, accounted_to, current_ledger
-from causalarc.models.turns import alone_with
-from causalarc.problems.problem import Message
 
 FIRST_WAIT, LONGEST_BACKOFF = 0.5, 30.0
 LONGEST_WAIT = 600.0  # a server that asks for more has run out of its daily quota
@@ -27,7 +37,7 @@ class Traffic:
     retries: int = 3
     per_minute: float | None = None
     timeout: float = 1800.0
-    cache: bool = True
+    cache: bool = False  # share replies with other runs that do so
 
     def __post_init__(self) -> None:
         if self.retries < 0:
@@ -37,11 +47,34 @@ class Traffic:
 
 
 class Pacer:
-    """Spaces requests evenly over all threads, and holds them all back when the server says to wait."""
+    """Spaces requests evenly over all threads, and holds them back when the server says to wait or has no room."""
 
     def __init__(self, per_minute: float | None) -> None:
         self._gap = 60 / per_minute if per_minute else 0.0
         self._next, self._lock = 0.0, Lock()
+        self._room, self._freed = math.inf, Condition()
+        self._in_flight = self._most_in_flight = 0
+
+    @contextmanager
+    def slot(self) -> Iterator[float]:
+        """Waits until there is room for one more request. Gives the number that were then allowed at once."""
+        with self._freed:
+            self._freed.wait_for(lambda: self._in_flight < self._room)
+            self._in_flight, room = self._in_flight + 1, self._room
+            self._most_in_flight = max(self._most_in_flight, self._in_flight)
+        try:
+            yield room
+        finally:
+            with self._freed:
+                self._in_flight -= 1
+                self._freed.notify()
+
+    def make_room(self, room: float) -> int:
+        """Halves what a request that was crowded out had around it. Gives the new limit, or 0 if it was alone."""
+        with self._freed:
+            if fewer := int(min(room, self._most_in_flight)) // 2:
+                self._room = fewer = int(min(self._room, fewer))
+            return fewer
 
     def take_turn(self) -> float:
         """0 if a request may go now; else the seconds to wait before asking again."""
@@ -71,13 +104,15 @@ class MeteredModel(Model):
         """Make one request. Raise TransientError to have it made again."""
 
     def chat(self, messages: Sequence[Message], attempt: int = 0) -> Reply:
-        ledger, key = current_ledger(), request_key(self, messages, attempt)
+        ledger = current_ledger()
+        draw = ledger.first_draw + attempt
+        key = request_key(self, messages, draw)
         if known := ledger.recall(key) or (self._cache and self._cache.get(key)):
             ledger.record(Call(self.name, key, attempt, known, cached=True))
             return known
         if stand_in := ledger.stand_in(self, messages):
             return stand_in
-        reply = self._persist(messages, attempt, ledger)
+        reply = self._persist(messages, draw, ledger)
         self._keep(key, reply, ledger)
         ledger.record(Call(self.name, key, attempt, reply))
         return reply
@@ -88,7 +123,7 @@ class MeteredModel(Model):
         One in which `fault` finds a cause is paid for and logged, but raises ChatError and is never used again.
         """
         ledger, key = current_ledger(), request_key(self, messages, 0)
-        with alone_with(key):
+        with _turn_at(key):
             if shared := ledger.shared(key):
                 return shared
             for known in (ledger.recall(key), self._cache and self._cache.get(key)):
@@ -112,15 +147,19 @@ class MeteredModel(Model):
     def _persist(self, messages: Sequence[Message], attempt: int, ledger: Ledger) -> Reply:
         sent = 0
         while True:
-            ledger.admit(self)
-            if delay := self._pacer.take_turn():
-                ledger.sleep(delay)
-                continue
-            sent += 1
             try:
-                reply = self.send(messages, attempt)
+                with self._pacer.slot() as room:
+                    ledger.admit(self)
+                    if delay := self._pacer.take_turn():
+                        ledger.sleep(delay)
+                        continue
+                    reply = self.send(messages, attempt)
             except TransientError as error:
-                self._back_off(error, sent, ledger)
+                if isinstance(error, CrowdedError) and (fewer := self._pacer.make_room(room)):
+                    ledger.notice(f"Retry with at most {fewer} in flight: {error}")
+                else:
+                    sent += 1
+                    self._back_off(error, sent, ledger)
             else:
                 self._unreachable = 0
                 return reply
@@ -145,10 +184,20 @@ class MeteredModel(Model):
             return
         try:
             self._cache.put(key, reply)
-        except OSError as error:
+        except (InputError, OSError) as error:
             if not self._cache_failed:
                 self._cache_failed = True
-                ledger.notice(f"Note: cannot write to the cache in {self._cache.folder}: {error.strerror}")
+                ledger.notice(f"Note: cannot write to the cache: {error}")
+
+
+_TURNS: WeakValueDictionary[str, Semaphore] = WeakValueDictionary()
+_TURNS_LOCK = Lock()
+
+
+def _turn_at(key: str) -> Semaphore:
+    """Lets one thread at a time work on a request."""
+    with _TURNS_LOCK:
+        return _TURNS.setdefault(key, Semaphore())
 
 
 class _Adopted(MeteredModel):

@@ -6,7 +6,7 @@ from typing import Any
 from jinja2 import TemplateError
 
 from causalarc.errors import InputError
-from causalarc.problems.problem import Message
+from causalarc.models.chat import Message
 
 
 def prompt_tokens(tokenizer: Any, messages: Sequence[Message]) -> list[int]:

@@ -4,7 +4,7 @@ import logging
 import sys
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from copy import deepcopy
 from functools import cached_property
 from hashlib import sha256
@@ -15,6 +15,7 @@ from typing import Any
 
 from causalarc.errors import InputError
 from causalarc.extras import require
+from causalarc.files import parse_json, read_text
 from causalarc.models.adapters import Base, Quantization, adapter_in, digests_of
 
 PREFIX = "hf:"
@@ -70,6 +71,16 @@ class Weights:
     def context(self) -> int:
         config = self._loaded("AutoConfig").get_text_config()
         return int(getattr(config, "max_position_embeddings", _CONTEXT_IF_UNSTATED))
+
+    @cached_property
+    def generation_settings(self) -> dict[str, Any]:
+        """What the checkpoint asks of `generate`. An older one has that in its configuration."""
+        pinned = {} if Path(self.base.source).is_dir() else {"revision": self.base.revision}
+        for name in ("generation_config.json", "config.json"):
+            with suppress(OSError):
+                if found := self._transformers.utils.cached_file(self.base.source, name, **pinned):
+                    return dict(parse_json(read_text(Path(found)), found))
+        return {}
 
     def dtype_to_train_in(self, wanted: str = "auto") -> Any:
         """Half precision wherever the hardware has it. Emulated, it is many times slower than float32."""

@@ -6,21 +6,18 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from causalarc.errors import InputError, brief, unknown
-from causalarc.models.chat import Reply, TransientError, encodable
+from causalarc.models.chat import ChatError, Message, Reply, TransientError, encodable
+from causalarc.models.outcomes import accepted, reason_in, refusal_in, stop_reason
 from causalarc.models.sampling import Sampling
-from causalarc.problems.problem import Message
-from causalarc.problems.solving import Lapse
 
-LAPSES: dict[str, Lapse] = {
-    **dict.fromkeys(("length", "max_tokens", "max_output_tokens", "model_length"), "truncated"),
-    **dict.fromkeys(("content_filter", "refusal"), "refused"),
-}
+MOST_BATCH_REQUESTS, MOST_BATCH_BYTES = 50_000, 200_000_000  # in one file
 
 
 class Protocol(ABC):
     name: str
     title: str
     path: str
+    token_names: tuple[str, str]
 
     def body(self, model: str, messages: Sequence[Message], sampling: Sampling, attempt: int) -> dict[str, Any]:
         fields = self._fields(messages, sampling) | {
@@ -32,14 +29,32 @@ class Protocol(ABC):
             body[name] = _merged(name, body[name], value) if name in body else value
         return body
 
+    def batch_row(self, name: str, body: Mapping[str, Any]) -> dict[str, Any]:
+        return {"custom_id": name, "method": "POST", "url": f"/v1{self.path}", "body": body}
+
     def read(self, payload: Any) -> Reply:
-        """The client checks nothing of an answer with status 200, so it may be anything."""
+        """The reply in a response with status 200, which may be anything."""
         try:
-            if payload.get("error"):
-                raise TransientError(f"the server reported a failure: {brief(payload['error'], 300)}")
-            return self._reply(payload)
+            return refusal_in(200, payload, {}) if payload.get("error") else accepted(self._reply(payload))
         except (AttributeError, LookupError, TypeError):
             raise TransientError(f"the server's answer is not {self.title}: {brief(payload, 100)}") from None
+
+    def usage(self, payload: Any) -> dict[str, int]:
+        """All that is billed, also for a response that is no answer. Output tokens include those of reasoning."""
+        usage, (inward, outward) = _field(payload, "usage"), self.token_names
+        prompt, output, total = (whole_number(_field(usage, name)) for name in (inward, outward, "total_tokens"))
+        reasoning = whole_number(_field(usage, f"{outward}_details", "reasoning_tokens"))
+        cached = whole_number(_field(usage, f"{inward}_details", "cached_tokens")) or 0
+        if prompt is not None:
+            uncounted = (total or 0) - prompt - (output or 0)
+            if cached > prompt or cached == uncounted:  # it leaves cached tokens out of the prompt's
+                prompt, uncounted = prompt + cached, uncounted - cached
+            if uncounted > 0:  # Gemini and xAI count reasoning in the total alone
+                output, reasoning = (output or 0) + uncounted, reasoning or uncounted
+        if output is not None and reasoning and reasoning > output and total is None:
+            output += reasoning
+        counts = {"input_tokens": prompt, "output_tokens": output, "reasoning_tokens": reasoning}
+        return {name: count for name, count in counts.items() if count is not None}
 
     @abstractmethod
     def _fields(self, messages: Sequence[Message], sampling: Sampling) -> dict[str, Any]: ...
@@ -50,6 +65,7 @@ class Protocol(ABC):
 
 class ChatCompletions(Protocol):
     name, title, path = "chat", "a chat completion", "/chat/completions"
+    token_names = "prompt_tokens", "completion_tokens"
 
     def _fields(self, messages: Sequence[Message], sampling: Sampling) -> dict[str, Any]:
         return {
@@ -60,15 +76,17 @@ class ChatCompletions(Protocol):
 
     def _reply(self, payload: Any) -> Reply:
         choice = payload["choices"][0]
-        message, ending = choice["message"], choice.get("finish_reason")
-        if ending in ("error", "abort"):
-            raise TransientError(f"the server broke off its reply ({ending})")
+        if choice.get("error"):
+            return refusal_in(200, choice, {})
+        # Null says that the reply never ended. A server that has no such field says nothing of any reply.
+        stopped = stop_reason(choice.get("finish_reason", "stop"))
+        message = choice.get("message") or {} if stopped else choice["message"]
         content, refusal = message.get("content"), message.get("refusal")
         text = _joined(content, "text") if isinstance(content, list) else content
         return Reply(
             _text(text or refusal or text),
-            "refused" if refusal else LAPSES.get(ending),
-            _usage(payload, "prompt_tokens", "completion_tokens"),
+            "refused" if refusal else stopped,
+            self.usage(payload),
             _text(message.get("reasoning_content") or message.get("reasoning") or None, strict=False),
             _text(payload.get("model"), strict=False),
         )
@@ -76,6 +94,7 @@ class ChatCompletions(Protocol):
 
 class Responses(Protocol):
     name, title, path = "responses", "a response", "/responses"
+    token_names = "input_tokens", "output_tokens"
 
     def _fields(self, messages: Sequence[Message], sampling: Sampling) -> dict[str, Any]:
         return {
@@ -93,11 +112,11 @@ class Responses(Protocol):
         said = [p for i in items if i["type"] == "message" and i.get("phase") != "commentary" for p in i["content"]]
         thought = [p for i in items if i["type"] == "reasoning" for p in i.get("content") or i.get("summary") or ()]
         refusal = _joined(said, "refusal", "refusal")
-        reason = (payload.get("incomplete_details") or {}).get("reason", "")
+        reason = _field(payload, "incomplete_details", "reason") or "length"
         return Reply(
             _text(_joined(said, "output_text") or refusal),
-            "refused" if refusal else LAPSES.get(reason, "truncated") if status == "incomplete" else None,
-            _usage(payload, "input_tokens", "output_tokens"),
+            "refused" if refusal else stop_reason(reason) if status == "incomplete" else None,
+            self.usage(payload),
             _text("\n\n".join(part["text"] for part in thought) or None),
             _text(payload.get("model"), strict=False),
         )
@@ -110,6 +129,20 @@ def protocol_named(name: str) -> Protocol:
     if name not in PROTOCOLS:
         raise InputError(unknown("API", name, PROTOCOLS))
     return PROTOCOLS[name]
+
+
+def batch_reply(row: Mapping[str, Any]) -> Reply:
+    """The reply in a row of a batch's output file or error file. A request that failed raises ChatError."""
+    response = row.get("response")
+    if row.get("error") or not isinstance(response, dict):
+        raise ChatError(f"the batch did not run it: {reason_in(row.get('error'))[:400]}")
+    status, body = whole_number(response.get("status_code", 200)), response.get("body")
+    try:
+        if status != 200:
+            return refusal_in(status or 500, body, {})
+        return PROTOCOLS["responses" if isinstance(body, dict) and "output" in body else "chat"].read(body)
+    except InputError as error:  # there is no run to stop
+        raise ChatError(str(error)) from None
 
 
 def _merged(name: str, ours: Any, theirs: Any) -> Any:
@@ -140,17 +173,15 @@ def _text(value: Any, strict: bool = True) -> str | None:
     return encodable(value) if isinstance(value, str) else None
 
 
-def _usage(payload: Any, prompt: str, completion: str) -> dict[str, int]:
-    usage = payload.get("usage") or {}
-    counts = {
-        "input_tokens": usage.get(prompt),
-        "output_tokens": usage.get(completion),
-        "reasoning_tokens": (usage.get(f"{completion}_details") or {}).get("reasoning_tokens"),
-    }
-    return {name: number for name, count in counts.items() if (number := whole_number(count)) is not None}
+def _field(value: Any, *path: str) -> Any:
+    for name in path:
+        value = value.get(name) if isinstance(value, dict) else None
+    return value
 
 
 def whole_number(value: object) -> int | None:
     """A file that went through a data frame may hold 200.0 or "200"."""
+    if value is None:
+        return None
     match = re.fullmatch(r"([0-9]{1,12})(\.0)?", str(value))
     return int(match[1]) if match else None

@@ -10,7 +10,7 @@ from causalarc.errors import InputError
 from causalarc.extras import require
 from causalarc.models.chat import ChatError, Model, Reply
 from causalarc.models.ledger import current_ledger
-from causalarc.models.local import LocalModel, complete
+from causalarc.models.local import LocalModel, complete, decoding_settings
 from causalarc.models.metered import MeteredModel
 from causalarc.models.tokens import prompt_tokens
 from causalarc.models.weights import TURN, Weights, out_of_memory
@@ -84,7 +84,7 @@ class _Adapting(MeteredModel):
         # A run that ran out of memory must be able to resume with the remedy.
         chosen = recipe.model_dump(mode="json", exclude=set(FOR_MEMORY))
         chosen["dtype"] = str(self._dtype).removeprefix("torch.")
-        self.fixed = self._weights.identity() | self._sampling.record() | {"ttt": chosen}
+        self.fixed = decoding_settings(self._weights, self._sampling) | {"ttt": chosen}
         self._network: Any = None
         self._learner: Learner | None = None
         self._learnt, self._warned = "", False

@@ -37,13 +37,13 @@ def judge(cli, server):
 def test_only_wrong_answers_are_judged_and_once(judge, server, cli):
     assert judge("--dry-run").json["runs"][0]["requests"] == 4
     assert (server.requests, Path("run/attribution").exists()) == ([], False)
-    found = judge("--price", "1000,10000", "--workers", 3).json
+    found = judge("--price", "1000,10000", "--workers", 3, "--cache").json
     assert labels_in(found, "judged") == LABELS
     assert found["runs"][0]["methods"]["judged"]["cost"] == pytest.approx(4 * (0.1 + 0.1))
     assert judge("--no-cache").json == found == cli("attribute", "run", "--json").json
     assert "model, model-labelled: by j, on every problem" in cli("report", "run").out
     assert cli("score", "run", "-o", "copy").status == 0
-    assert cli("attribute", "copy", "--judge", "j", "--base-url", server.url).status == 0
+    assert cli("attribute", "copy", "--judge", "j", "--base-url", server.url, "--cache").status == 0
     assert len(server.requests) == 4
 
 

@@ -3,7 +3,6 @@ from pathlib import Path
 
 import pytest
 
-from causalarc.models import batch
 from tests.datasets.downloads import challenges, write
 from tests.evaluators.support import problem_id, read_rows, write_rows, write_tasks
 from tests.stub_server import completion
@@ -84,7 +83,7 @@ def test_a_bad_file_gets_one_line(score, text, words):
 def test_reasoning_and_cut_off_text_in_saved_objects_are_not_answers(score):
     rows = replies(completion("[[1]]", "length").body, {"content": None, "reasoning": "[[2]]"}, "[[3]]")
     write_rows("replies.jsonl", [*rows[:2], rows[2] | {"finish_reason": "length"}])
-    assert score("--limit", 3).json["verdicts"] == {"truncated": 2, "unreadable": 1}
+    assert score("--limit", 3).json["verdicts"] == {"truncated": 2, "error": 1}
 
 
 def test_a_kept_run_is_not_mistaken_for_that_of_other_replies(score):
@@ -99,6 +98,8 @@ def test_a_batch_file_holds_the_requests_that_a_live_run_sends(cli, server, eval
     options = ("--api", api, "--max-tokens", 9, "--seed", 1, "--reasoning-effort", "high", "--limit", 2)
     evaluate(*options, "--retries", 0)
     cli("prompts", "tasks.jsonl", "--batch", "--model", "m", *options, "-o", "batch.jsonl")
+    for request in server.requests:
+        request.body.pop("max_tokens", None)  # a batch cannot be sent again without the name that OpenAI refuses
     assert read_rows("batch.jsonl") == [
         {"custom_id": problem_id(k), "method": "POST", "url": request.path, "body": request.body}
         for k, request in enumerate(server.requests, 1)
@@ -106,9 +107,11 @@ def test_a_batch_file_holds_the_requests_that_a_live_run_sends(cli, server, eval
     assert len(server.requests) == 2
 
 
-@pytest.mark.parametrize(("limit", "value", "sizes"), [("MOST_REQUESTS", 2, [2, 2, 1]), ("MOST_BYTES", 9, [1] * 5)])
+@pytest.mark.parametrize(
+    ("limit", "value", "sizes"), [("MOST_BATCH_REQUESTS", 2, [2, 2, 1]), ("MOST_BATCH_BYTES", 9, [1] * 5)]
+)
 def test_a_batch_is_split_at_its_limits(cli, monkeypatch, limit, value, sizes):
-    monkeypatch.setattr(batch, limit, value)
+    monkeypatch.setattr(f"causalarc.commands.prompts.{limit}", value)
     cli("prompts", write_tasks(5), "--batch", "--model", "m", "-o", "b.jsonl")
     assert [len(read_rows(f"b-{k}.jsonl" if k > 1 else "b.jsonl")) for k in range(1, len(sizes) + 1)] == sizes
 

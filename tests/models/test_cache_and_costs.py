@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import causalarc
-from causalarc import Endpoint, Model, Reply, Solution, Solver
+from causalarc import Endpoint, Model, Reply, Solution, Solver, Traffic
 from causalarc.models.costs import image_sizes
 from causalarc.problems.pictures import data_url, image_part
 from causalarc.solvers.model import attempt_of
@@ -23,7 +23,7 @@ def test_any_one_change_is_a_miss_and_an_exact_repeat_is_a_hit(server):
 
         def sent(name="m", url=server.url, image="AA", attempt=0, **options):
             before = len(server.requests + elsewhere.requests)
-            Endpoint(name, url, **options).chat(picture(image), attempt)
+            Endpoint(name, url, traffic=Traffic(cache=True), **options).chat(picture(image), attempt)
             return len(server.requests + elsewhere.requests) - before
 
         changes = [{}, {"name": "n"}, {"url": elsewhere.url}, {"temperature": 0}, {"max_tokens": 9}, {"image": "AB"}]
@@ -32,10 +32,58 @@ def test_any_one_change_is_a_miss_and_an_exact_repeat_is_a_hit(server):
         assert [sent(**change, api_key="another-key") for change in changes] == [0] * len(changes)
 
 
+def test_a_new_run_asks_the_weights_that_are_there_now(server, evaluate):
+    assert evaluate("--cache", out="old").json["correct"] == 4
+    server.script = lambda request: "[[0]]"
+    assert (evaluate(out="new").json["correct"], len(server.requests)) == (0, 8)
+    assert causalarc.evaluate("tasks.jsonl", Endpoint("m", server.url)).summary["correct"] == 0
+    assert evaluate("--cache", out="shared").json["correct"] == 4
+
+
+@pytest.mark.parametrize("cache", ["--cache", "--no-cache"])
+def test_replicates_with_one_prompt_are_separate_draws(server, evaluate, cli, cache):
+    options = "--limit", 1, "--replicates", 5, "--attempts", 2, "--temperature", 1, "--seed", 7
+    evaluate(*options, cache)
+    assert len({request.prompt for request in server.requests}) == 1
+    assert len(seeds := {request.body["seed"] for request in server.requests}) == 10
+    assert evaluate(*options, cache, "--dry-run").json["requests"] == 0
+    cli("prompts", "tasks.jsonl", *options, "--batch", "--model", "m", "-o", "batch.jsonl")
+    assert {row["body"]["seed"] for row in read_rows("batch.jsonl")} == seeds
+
+
+@pytest.mark.parametrize(
+    ("more", "billed"),
+    [
+        ({"total_tokens": 1100, "completion_tokens_details": {"reasoning_tokens": 60}}, (1000, 100)),
+        ({"total_tokens": 11000}, (1000, 10000)),
+        ({"total_tokens": 11000, "completion_tokens_details": {"reasoning_tokens": 9900}}, (1000, 10000)),
+        ({"completion_tokens_details": {"reasoning_tokens": 9900}}, (1000, 10000)),
+        ({"total_tokens": 1100, "prompt_tokens_details": {"cached_tokens": 900}}, (1000, 100)),
+        ({"total_tokens": 2000, "prompt_tokens_details": {"cached_tokens": 900}}, (1900, 100)),
+    ],
+)
+def test_every_billed_token_is_counted_once(server, more, billed):
+    answer = completion("[[1]]", tokens=(1000, 100))
+    answer.body["usage"] |= more
+    server.script = lambda request: answer
+    usage = Endpoint("m", server.url).chat([{"role": "user", "content": "hello"}]).usage
+    assert (usage["input_tokens"], usage["output_tokens"]) == billed
+
+
+def test_replies_that_break_off_are_paid_for_and_never_reused(server, evaluate):
+    options = "--price", "1000,10000", "--retries", 0, "--cache"  # each reply costs 0.2
+    server.script = lambda request: completion("[[1]]", "aborted")
+    for _ in range(2):
+        assert (evaluate(*options, "--budget", 0.3).status, len(server.requests)) == (1, 2)
+    server.script = right_answer
+    done = evaluate(*options)
+    assert (done.json["correct"], done.json["cost"], len(server.requests)) == (4, pytest.approx(1.2), 6)
+
+
 def test_attempts_replay_in_their_order(server, evaluate):
     server.script = in_turn("[[1]]", "[[2]]", "[[3]]")
     for out in ("first", "second"):
-        evaluate("--limit", 1, "--attempts", 3, out=out)
+        evaluate("--limit", 1, "--attempts", 3, "--cache", out=out)
         [result] = read_rows(f"{out}/results.jsonl")
         assert [attempt["value"] for attempt in result["attempts"]] == [[[1]], [[2]], [[3]]]
     assert len(server.requests) == 3
@@ -43,24 +91,24 @@ def test_attempts_replay_in_their_order(server, evaluate):
 
 def test_a_failure_is_never_cached(server, evaluate):
     server.script = lambda request: failure(500) if asked_about(request) == 2 else right_answer(request)
-    assert evaluate(out="one").status == 1
+    assert evaluate("--cache", out="one").status == 1
     server.script, server.requests[:] = right_answer, []
-    two, three = evaluate(out="two"), evaluate(out="three")
+    two, three = evaluate("--cache", out="two"), evaluate("--cache", out="three")
     assert list(map(asked_about, server.requests)) == [2]
-    assert (three.status, three.json["correct"], three.json) == (0, 4, two.json)
+    assert (three.status, three.json["correct"], two.json["correct"]) == (0, 4, 4)
     assert "Reused 4 earlier replies" in three.err
 
 
 def test_a_damaged_entry_is_a_miss_and_no_cache_asks_again(server, evaluate):
-    evaluate(out="one")
+    evaluate("--cache", out="one")
     next(Path(os.environ["CAUSALARC_CACHE"]).rglob("*.json")).write_text('{"text": "[[')
-    assert (evaluate(out="two").json["correct"], len(server.requests)) == (4, 5)
+    assert (evaluate("--cache", out="two").json["correct"], len(server.requests)) == (4, 5)
     assert (evaluate("--no-cache", out="three").json["correct"], len(server.requests)) == (4, 9)
 
 
 def test_a_cache_that_cannot_be_written_costs_one_notice(evaluate, monkeypatch):
     monkeypatch.setenv("CAUSALARC_CACHE", "tasks.jsonl")
-    done = evaluate()
+    done = evaluate("--cache")
     assert (done.json["correct"], done.err.count("cannot write to the cache")) == (4, 1)
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from causalarc import Endpoint, InputError, Run, Traffic
 from causalarc.models.chat import ChatError
-from causalarc.models.failures import retry_after
+from causalarc.models.outcomes import retry_after
 from tests.evaluators.support import asked_about, right_answer
 from tests.stub_server import Answer, completion, failure, in_turn
 
@@ -33,7 +33,7 @@ def test_only_what_the_user_set_is_sent(server, evaluate):
     options = "--max-tokens 9 --temperature 0 --seed 0 --reasoning-effort xhigh --extra top_p=0.5 --extra user=me"
     evaluate(*options.split(), "--limit", 1, out="other")
     assert server.requests[-1].body | {"messages": None} == {
-        "model": "m", "messages": None, "max_completion_tokens": 9, "temperature": 0, "seed": 0,
+        "model": "m", "messages": None, "max_completion_tokens": 9, "max_tokens": 9, "temperature": 0, "seed": 0,
         "reasoning_effort": "xhigh", "top_p": 0.5, "user": "me",
     }  # fmt: skip
 
@@ -66,7 +66,12 @@ def test_responses_has_its_own_names(server):
     ("api", "answer", "verdict"),
     [
         ("chat", completion(None, "length", reasoning_content="[[1]]"), "truncated"),
-        ("chat", completion(None, reasoning="[[1]]"), "unreadable"),
+        ("chat", completion(""), "unreadable"),
+        ("chat", completion("[[1]]", "MAX_TOKENS"), "truncated"),
+        ("chat", completion("[[1]]", "end_turn"), "correct"),
+        ("chat", completion("[[1]]", "content_filter: RECITATION"), "refused"),
+        ("chat", completion("[[1]]", "SAFETY"), "refused"),
+        ("chat", Answer({"choices": [{"finish_reason": "content_filter"}]}), "refused"),
         ("chat", completion("[[1]]", "length"), "truncated"),
         ("chat", completion(None, refusal="No [[1]]"), "refused"),
         ("chat", completion("", "content_filter"), "refused"),
@@ -107,6 +112,12 @@ def test_a_success_that_is_no_reply_is_an_error(server, body):
         (failure(401, "Incorrect API key"), "Incorrect API key"),
         (failure(404, "No such model"), "No such model"),
         (failure(429, "Pay up", code="insufficient_quota"), "Pay up"),
+        (failure(429, "Pay up", type="insufficient_quota"), "Pay up"),
+        (failure(429, "Pay up", code="credit_balance_exhausted"), "Pay up"),
+        (failure(429, "Pay up", code="project_spend_limit_exceeded"), "Pay up"),
+        (failure(400, "Your credit balance is too low"), "too low"),
+        (failure(402, "Pay up", wait=None), "Pay up"),
+        (failure(200, "Pay up", code=402), "Pay up"),
         (Answer({"detail": "Unexpected fields"}, 422), "Unexpected fields"),
     ],
 )
@@ -198,7 +209,7 @@ def test_the_key_is_sent_but_never_kept(server, evaluate, monkeypatch, tmp_path)
     monkeypatch.setenv("MY_KEY", KEY + "\n")
     monkeypatch.setenv("CAUSALARC_CACHE", "cache")
     server.script = in_turn(f"you sent {KEY}", failure(500, f"bad {KEY}"))
-    done = evaluate("--api-key-env", "MY_KEY", "--retries", 1, "--extra", f"api_key={KEY}")
+    done = evaluate("--api-key-env", "MY_KEY", "--retries", 1, "--cache", "--extra", f"api_key={KEY}")
     assert server.requests[0].headers["authorization"] == f"Bearer {KEY}"
     kept = [path.read_text() for path in tmp_path.rglob("*") if path.is_file()]
     assert sum("you sent [key]" in text for text in kept) == 3  # the cache and both logs

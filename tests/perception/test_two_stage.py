@@ -95,18 +95,18 @@ def test_a_second_reasoner_pays_nothing_for_descriptions(evaluate, server):
     bare = evaluate("--images", "--dry-run").json["input_tokens"]
     assert plan["most"]["cost"] - 7 * 30 == pytest.approx((bare + 15 * 300) / 1000, abs=0.3)
 
-    first = evaluate("--perceiver", "g", *prices).json
+    first = evaluate("--perceiver", "g", "--cache", *prices).json
     assert (first["models"]["g"]["calls"], first["models"]["w"]["calls"]) == (7, 3)
     assert first["cost"] == pytest.approx(7.3)
     server.requests.clear()
-    second = ("--perceiver", "g", "--temperature", 1, "--max-tokens", 99, *prices)
+    second = ("--perceiver", "g", "--temperature", 1, "--max-tokens", 99, "--cache", *prices)
     plan = evaluate(*second, "--dry-run", model="other", out="second").json
     assert (plan["requests"], plan["reused"]) == (3, 7)
     assert evaluate(*second, "--budget", 0.5, model="other", out="second").json["correct"] == 3
     assert [request.body["model"] for request in server.requests] == ["other"] * 3
 
 
-@pytest.mark.parametrize("cache", [pytest.param((), marks=pytest.mark.slow), ("--no-cache",)])
+@pytest.mark.parametrize("cache", [pytest.param(("--cache",), marks=pytest.mark.slow), ()])
 def test_a_resumed_run_neither_asks_for_nor_counts_a_description_twice(evaluate, server, cache):
     failing = {1, 3}
 
@@ -164,7 +164,7 @@ def test_another_endpoint_has_its_own_options_and_never_the_reasoners_key(evalua
         assert evaluate("--perceiver", "g", *chosen, *own, "--seed", 1, "--extra", "a=1").json["correct"] == 3
     for stub, count, fields, token in [
         (server, 3, {"model": "w", "seed": 1, "a": 1}, "the-first-key"),
-        (other, 7, {"model": "g", "max_completion_tokens": 77, "top_k": 3}, key),
+        (other, 7, {"model": "g", "max_completion_tokens": 77, "max_tokens": 77, "top_k": 3}, key),
     ]:
         assert [r.body | {"messages": 0} for r in stub.requests] == [fields | {"messages": 0}] * count
         assert {request.headers["authorization"] for request in stub.requests} == {f"Bearer {token}"}

@@ -111,7 +111,7 @@ def test_predictions_are_turned_back_before_they_vote(tiny, few, monkeypatch):  
 def test_the_command_caches_by_the_lessons_and_trains_only_when_it_must(cli, tiny, few, trained_on):  # noqa: F811
     causalarc.save(few[:2], "tasks.jsonl")
     common = ["tasks.jsonl", "--model", f"hf:{tiny}", "--setting", "ar", "--demos", "l1", "--templates", SHORT]
-    command = ["evaluate", *common, "--max-tokens", 2, "--ttt-set", "views=2", "--ttt-set", "examples=2"]
+    command = ["evaluate", *common, "--cache", "--max-tokens", 2, "--ttt-set", "views=2", "--ttt-set", "examples=2"]
     assert cli(*command, "--dry-run", "--json").json["requests"] == 4
     assert not trained_on
     assert cli(*command, "-o", "first").status == 0
