@@ -129,18 +129,22 @@ def main() -> int:
 
     single = Workload("numpy, one 30x30 grid", NUMPY, 1, 30)
     (alone, speedup_alone), (together, speedup_together) = compare(single, 1), compare(single, cores)
+    on_thirty = {}
     for workload in (
         Workload("numpy, thirty 12x12 grids", NUMPY, 30, 12),
         Workload("numpy, thirty 30x30 grids", NUMPY, 30, 30),
         Workload("scipy, thirty 12x12 grids", SCIPY, 30, 12),
     ):
-        for count in sorted({1, cores}):
-            compare(workload, count)
+        on_thirty[workload.name] = min(compare(workload, count)[1] for count in sorted({1, cores}))
     growth = memory_growth(single, programs)
 
     speedup, efficiency = min(speedup_alone, speedup_together), together / alone / cores
     targets = {
         f"speed-up on one grid {speedup:.1f}x, target {TARGET_SPEEDUP}x": speedup >= TARGET_SPEEDUP,
+        **{
+            f"{name} {ratio:.1f}x, target {TARGET_SPEEDUP}x": ratio >= TARGET_SPEEDUP
+            for name, ratio in on_thirty.items()
+        },
         f"scaling on one grid {efficiency:.0%}, target {TARGET_EFFICIENCY:.0%}": efficiency >= TARGET_EFFICIENCY,
         f"memory growth {growth:.1f} MB, target at most {TARGET_GROWTH_MB}": growth <= TARGET_GROWTH_MB,
     }

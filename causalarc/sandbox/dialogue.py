@@ -5,7 +5,7 @@ An input is sent only when the result before it has arrived, so no result can de
 
 from collections.abc import Sequence
 from itertools import chain
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import orjson
 
@@ -15,6 +15,10 @@ from causalarc.sandbox.limits import Limits
 from causalarc.sandbox.processes import OUT_OF_TIME, START_SECONDS, Process
 from causalarc.sandbox.results import Execution, Failure, FailureKind, ProcessLostError, Result
 
+if TYPE_CHECKING:  # that module loads numpy
+    from causalarc.grids.checks import Grid
+
+_DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
 _TAMPERED = Failure(FailureKind.FORBIDDEN, "the program wrote to the sandbox's own channel")
 
 
@@ -71,9 +75,7 @@ class Dialogue:
         tag, payload = self._exchange(wire.GRID, grid, wire.GRID)
         if tag == wire.FAILED:
             return Result(failure=self._failure(payload), printed=self._text(start))
-        if not is_grid(output := _parse(payload)):
-            raise wire.GarbledError
-        return Result(output, printed=self._text(start))
+        return Result(_grid(payload), printed=self._text(start))
 
     def _exchange(self, tag: bytes, payload: bytes, expected: bytes) -> tuple[bytes, bytes]:
         self._process.write(wire.frame(tag, payload))
@@ -102,14 +104,16 @@ class Dialogue:
         return "\n".join(line if line.isprintable() else printable(line.expandtabs()) for line in text.split("\n"))
 
 
-def is_grid(value: object) -> bool:
+def _grid(payload: bytes) -> "Grid":
     """Rectangular, not empty and of integers. ARC's limits on sides and colours are left to the scorer."""
-    return (
-        type(value) is list
-        and set(map(type, value)) == {list}
-        and len(set(map(len, value))) == 1
-        and set(map(type, chain.from_iterable(value))) == {int}
-    )
+    rows: Grid = _parse(payload)
+    if type(rows) is not list or set(map(type, rows)) != {list} or len(set(map(len, rows))) != 1 or not rows[0]:
+        raise wire.GarbledError
+    # Where every cell is one digit, the text proves it at once.
+    plain = b"[" + b",".join([b"[" + b"0," * (len(rows[0]) - 1) + b"0]"] * len(rows)) + b"]"
+    if payload.translate(_DIGITS_AS_ZERO) != plain and set(map(type, chain.from_iterable(rows))) != {int}:
+        raise wire.GarbledError
+    return rows
 
 
 def _parse(payload: bytes) -> Any:

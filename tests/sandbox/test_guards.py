@@ -123,6 +123,10 @@ def test_text_printed_for_a_later_input_stays_with_that_input(sandbox):
     [
         "frame(b'G', b'[[true]]')",
         "frame(b'G', b'[[1],[2,3]]')",
+        "frame(b'G', b'[[1.0]]')",
+        "frame(b'G', b'[[[1]]]')",
+        "frame(b'G', b'[[]]')",
+        "frame(b'G', b'[[99999999999999999999999]]')",
         "frame(b'G', b'[' * 60000)",
         "frame(b'G', pickle.dumps([[1]]))",
         "b'G\\xff\\xff\\xff\\xff'",

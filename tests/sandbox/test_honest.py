@@ -13,6 +13,9 @@ MIRROR = "def transform(grid):\n    return [row[::-1] for row in grid]\n"
 EXPRESSIONS = [
     "np.fliplr(grid)",
     "np.fliplr(grid).astype(np.uint8)",
+    "np.fliplr(grid).astype('>i4')",
+    "np.asfortranarray(np.fliplr(grid))",
+    "np.fliplr(grid).astype(np.longlong)",
     "np.zeros((2, 3)) + np.fliplr(grid)",
     "np.fliplr(grid).astype(np.float32)",
     "np.fliplr(grid).astype(object)",

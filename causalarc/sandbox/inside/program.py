@@ -6,12 +6,12 @@ import inspect
 import io
 import mmap
 import os
-import random
 import re
 import sys
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
+from importlib import import_module
 from itertools import chain
 from socket import gaierror
 from types import ModuleType
@@ -26,6 +26,7 @@ from .wire import MAX_MESSAGE, FailureKind
 _FILENAME = "<program>"
 _MODULE = "program"  # not __main__, whose block holds examples that may not run
 _RESERVE = 2 * 2**20
+_INTEGERS = {np.dtype(f"{kind}{size}") for kind in "iu" for size in (1, 2, 4, 8)}  # in the machine's byte order
 
 
 Function = Callable[[Any], object]
@@ -49,9 +50,9 @@ class ProgramHost:
         self._max_bytes = output_kb * 1024
         printer = _Printer(self.send, self._max_bytes)
         self._stdout = io.TextIOWrapper(printer, "utf-8", "backslashreplace", newline="\n", line_buffering=True)
-        random.seed(0)
 
     def serve(self, ready: bytes) -> None:
+        import_module("random").seed(0)  # imported late, so that a server has dropped its fork hook
         sys.stdout = sys.stderr = self._stdout
         self.send(wire.READY, ready)
         try:
@@ -109,7 +110,7 @@ def warm_up() -> None:
 
 def _reserve() -> mmap.mmap:
     """Memory that is held while the program runs and freed for its result, since orjson crashes without any."""
-    return mmap.mmap(-1, _RESERVE)
+    return mmap.mmap(-1, _RESERVE, access=mmap.ACCESS_COPY)
 
 
 def _load(source: str) -> Function:
@@ -198,6 +199,10 @@ def _reached_from(start: str, definitions: dict[str, ast.AST]) -> set[str]:
 def _as_json(value: object, max_bytes: int) -> bytes:
     """Accept lists, tuples and arrays in any mix, holding integers or floats that are whole."""
     max_cells = max_bytes // 2  # each takes a digit and a comma
+    if type(value) is np.ndarray and value.ndim == 2 and value.dtype in _INTEGERS and 0 < value.size <= max_cells:
+        encoded = orjson.dumps(value.copy(), option=orjson.OPT_SERIALIZE_NUMPY)  # it takes only C order
+        if len(encoded) <= max_bytes:
+            return encoded
     rows = _items(value, max_cells, "the result")
     if set(map(type, rows)) != {list}:
         rows = [_items(row, max_cells, f"row {index}") for index, row in enumerate(rows)]
@@ -208,8 +213,7 @@ def _as_json(value: object, max_bytes: int) -> bytes:
         index = next(index for index, row in enumerate(rows) if len(row) != width)
         raise _not_a_grid(f"the grid is ragged: row {index} has {len(rows[index])} cells, but row 0 has {width}")
     if len(rows) * width <= max_cells:
-        all_integers = type(value) is np.ndarray and value.ndim == 2 and value.dtype.kind in "iu"
-        if not all_integers and set(map(type, chain.from_iterable(rows))) != {int}:
+        if set(map(type, chain.from_iterable(rows))) != {int}:
             rows = [[_integer(cell, y, x) for x, cell in enumerate(row)] for y, row in enumerate(rows)]
         try:
             encoded = orjson.dumps(rows)

@@ -31,6 +31,9 @@ class _Server:
     def __init__(self, settings: dict[str, Any]) -> None:
         self._settings = settings
         self._pid = os.getpid()
+        # Libraries add hooks that mend threads and reseed after a fork. Those cost as much as the fork itself,
+        # and are not needed: there are no threads here, each fork seeds itself, and a program cannot fork.
+        os.register_at_fork = lambda **hooks: None
         environment.reset_signals()
         may_read = guards.has_landlock()
         self._filter = guards.SyscallFilter(may_read=may_read)
@@ -46,6 +49,7 @@ class _Server:
         # Where the others raise, os.system would return a status that hides the refusal.
         os.system = _refuse_command
         program.warm_up()
+        self._host = program.ProgramHost(guards.CHANNEL, guards.CHANNEL, settings["output_kb"])  # only forks use it
         gc.freeze()  # or a fork's first collection would copy every page
 
     def serve(self, control: socket.socket) -> None:
@@ -84,16 +88,15 @@ class _Server:
             os.dup2(self._null, 0)
             os.dup2(channel, guards.CHANNEL)
             os.closerange(guards.CHANNEL + 1, environment.MAX_FILES)
-            host = program.ProgramHost(guards.CHANNEL, guards.CHANNEL, self._settings["output_kb"])
             try:
                 guards.die_with(self._pid)
                 environment.limit_cpu(self._settings["cpu_seconds"])
                 environment.limit_memory(self._settings["memory_mb"], self._mapped)
                 self._filter.install()
             except Exception as error:
-                host.send(wire.BROKEN, f"{type(error).__name__}: {error}".encode())
+                self._host.send(wire.BROKEN, f"{type(error).__name__}: {error}".encode())
             else:
-                host.serve(self._ready)
+                self._host.serve(self._ready)
         finally:
             os._exit(1)
 
