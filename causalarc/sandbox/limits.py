@@ -13,7 +13,7 @@ class Limits:
 
     cpu_seconds: float = 10.0
     wall_seconds: float = 30.0
-    """Ends a program that waits. Keep it well above `cpu_seconds`, or a busy machine will cause timeouts."""
+    """Ends a program that waits. The time that a confined program queues for a core does not count."""
     memory_mb: int = 1024
     """Address space, on top of what Python and the preloaded libraries take."""
     output_kb: int = 64

@@ -25,7 +25,7 @@ from causalarc.sandbox.results import Failure, FailureKind, ProcessLostError
 
 START_SECONDS = 120  # only a broken machine takes this long, and no program is charged for it
 _EXIT_SECONDS = 2
-_SLICE_SECONDS = 0.25
+_SLICE_SECONDS, _LEAST_REFUND = 0.25, 0.01
 _T = TypeVar("_T")
 OUT_OF_CPU = Failure(FailureKind.TIMEOUT, "the program used up its CPU time")
 OUT_OF_TIME = Failure(FailureKind.TIMEOUT, "the program ran past its wall-clock limit")
@@ -73,11 +73,11 @@ class ForkServer:
 
     @contextmanager
     def process(self) -> Iterator[Process]:
-        _, (descriptor,) = self._ask(wire.TAKE)
+        answer, (descriptor,) = self._ask(wire.TAKE)
         with socket.socket(fileno=descriptor) as channel:
             channel.set_inheritable(False)
             try:
-                yield _ForkedProcess(channel, self)
+                yield _ForkedProcess(wire.PROCESS_ID.unpack(answer)[0], channel, self)
             finally:
                 with suppress(OSError):
                     self._control.sendall(wire.KILL)
@@ -113,10 +113,11 @@ class ForkServer:
 
 
 class _ForkedProcess:
-    def __init__(self, channel: socket.socket, server: ForkServer) -> None:
+    def __init__(self, pid: int, channel: socket.socket, server: ForkServer) -> None:
+        self._pid = pid
         self._channel = channel
         self._server = server
-        self._seconds_left = 0.0
+        self._seconds_left = self._refunded = 0.0
 
     def allow(self, seconds: float) -> None:
         self._seconds_left = seconds
@@ -145,7 +146,7 @@ class _ForkedProcess:
 
     def _wait_for(self, transfer: Callable[..., _T], *arguments: object) -> _T:
         """Charge the program for the wait, in slices, so that a harness that was paused does not time it out."""
-        while self._seconds_left > 0:
+        while self._seconds_left > 0 or self._refund():
             if (patience := min(self._seconds_left, _SLICE_SECONDS)) != self._channel.gettimeout():
                 self._channel.settimeout(patience)
             start = monotonic()
@@ -156,6 +157,13 @@ class _ForkedProcess:
             finally:
                 self._seconds_left -= min(monotonic() - start, patience)
         raise TimeoutError
+
+    def _refund(self) -> bool:
+        """Give back the time that it queued for a core: a busy machine is not its fault, and its CPU time is capped."""
+        with suppress(OSError):
+            queued = int(Path(f"/proc/{self._pid}/schedstat").read_text().split()[1]) / 1e9
+            self._seconds_left, self._refunded = queued - self._refunded, queued
+        return self._seconds_left > _LEAST_REFUND
 
 
 class FreshProcesses:

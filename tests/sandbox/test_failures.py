@@ -1,6 +1,10 @@
 """Each way of failing gets its own label, and costs no more grids than it must."""
 
 import itertools
+import os
+import subprocess
+import sys
+from contextlib import ExitStack
 
 import pytest
 
@@ -117,6 +121,22 @@ def test_the_cpu_limit_keeps_earlier_results_and_text(unconfined, prelude):
 def test_a_harness_that_was_paused_does_not_time_a_program_out(sandbox, monkeypatch):
     monkeypatch.setattr("causalarc.sandbox.processes.monotonic", itertools.count(step=3600).__next__)
     assert sandbox.run(IDENTITY, INPUTS).grids == INPUTS
+
+
+@needs_sandbox
+@pytest.mark.slow
+def test_a_busy_machine_does_not_time_a_program_out():
+    """It needs a third of its wall-clock limit in CPU time, and gets a sixth of a core."""
+    working = "import time\nwhile time.process_time() < 0.2: pass\n" + IDENTITY
+    cores = os.sched_getaffinity(0)
+    with ExitStack() as stack:
+        stack.callback(os.sched_setaffinity, 0, cores)
+        os.sched_setaffinity(0, [min(cores)])
+        sandbox = stack.enter_context(Sandbox(Limits(wall_seconds=0.6)))
+        for _ in range(5):
+            rival = subprocess.Popen([sys.executable, "-c", "while True: pass"], start_new_session=True)
+            stack.callback(stack.enter_context(rival).kill)
+        assert sandbox.run(working, INPUTS).grids == INPUTS
 
 
 @needs_sandbox

@@ -49,8 +49,8 @@ class _Server:
         # Where the others raise, os.system would return a status that hides the refusal.
         os.system = _refuse_command
         program.warm_up()
-        self._host = program.ProgramHost(guards.CHANNEL, guards.CHANNEL, settings["output_kb"])  # only forks use it
         gc.freeze()  # or a fork's first collection would copy every page
+        self._host = program.ProgramHost(guards.CHANNEL, guards.CHANNEL, settings["output_kb"])  # only forks use it
 
     def serve(self, control: socket.socket) -> None:
         """Answer the harness until it hangs up, which it also does by dying."""
@@ -60,7 +60,7 @@ class _Server:
         try:
             while request := control.recv(1):
                 if request == wire.TAKE and spare:
-                    socket.send_fds(control, [wire.TAKE], [spare.channel.fileno()])
+                    socket.send_fds(control, [wire.PROCESS_ID.pack(spare.pid)], [spare.channel.fileno()])
                     spare.channel.close()
                     # The program already runs while the last one is cleared away and the next is prepared.
                     last, taken, spare = taken, spare, None

@@ -14,8 +14,9 @@ from enum import StrEnum
 
 READY, BROKEN, SOURCE, LOADED, GRID, FAILED, PRINTED = b"R", b"B", b"S", b"L", b"G", b"F", b"P"
 
-# What the harness asks of a server. It answers TAKE with a process's socket, and REAP with how the process ended.
+# What the harness asks of a server. It answers TAKE with a process's id and socket, and REAP with how it ended.
 TAKE, KILL, REAP = b"T", b"K", b"W"
+PROCESS_ID = struct.Struct("<i")
 ENDING = struct.Struct("<id")  # exit code, or minus the signal; CPU seconds
 
 NO_MEMORY_LEFT = 112  # the exit status of a process that had not even the memory to say so

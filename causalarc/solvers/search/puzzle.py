@@ -14,8 +14,6 @@ from causalarc.solvers.search.scenes import GridScene
 
 # Ranking, and the step that is under way when time runs out, must fit in the limit too.
 _USABLE_SHARE = 0.9
-# Work and memory grow with each demo, and a rule that these do not settle is out of reach anyway.
-MOST_DEMOS = 24
 
 
 class Budget:
@@ -64,7 +62,7 @@ class Puzzle:
 
     @classmethod
     def of(cls, demos: Sequence[tuple[Grid, Grid]], query: Grid) -> "Puzzle":
-        inputs, outputs = zip(*demos[:MOST_DEMOS], strict=True)
+        inputs, outputs = zip(*demos, strict=True)
         return cls([as_cells(grid) for grid in (*inputs, query)], [as_cells(grid) for grid in outputs])
 
     @cached_property

@@ -17,6 +17,9 @@ from causalarc.grids.checks import Grid, grid_fault
 from causalarc.problems.problem import Problem
 from causalarc.problems.solving import Attempt, Solution, Solver
 
+# Work and memory grow with each demo, and a rule that these do not settle is out of reach anyway.
+_MOST_DEMOS = 24
+
 
 class SearchSolver(Solver):
     """Learns from the grids of a problem's examples, and from nothing else.
@@ -51,7 +54,7 @@ class SearchSolver(Solver):
 
     def solve(self, problem: Problem, attempts: int) -> Solution:
         demos = [(example.input, example.output) for example in problem.examples]
-        usable = [demo for demo in demos if not any(map(grid_fault, demo))]
+        usable = [demo for demo in demos if not any(map(grid_fault, demo))][:_MOST_DEMOS]
         if problem.query is None or grid_fault(problem.query.input) or not usable:
             return Solution()
         job = (usable, problem.query.input, self.time_limit, self.nodes, self.without)
@@ -64,7 +67,7 @@ class SearchSolver(Solver):
             except BrokenProcessPool:
                 self._stop(pool)
                 return Solution(error="a search worker died: is memory short, or does the script lack a main guard?")
-        return Solution([Attempt(grid, evidence=said | {"demos": len(demos)}) for grid, said in found[:attempts]])
+        return Solution([Attempt(grid, evidence=said | {"demos": len(usable)}) for grid, said in found[:attempts]])
 
     def close(self) -> None:
         """End the worker processes. A later `solve` starts new ones."""

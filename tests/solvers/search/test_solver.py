@@ -45,6 +45,11 @@ def test_a_contradictory_demo_is_outvoted_and_not_counted_as_fitted():
     assert max(attempt.evidence["fit"] for attempt in attempts) == 3
 
 
+def test_demos_that_were_not_tried_do_not_count_as_missed():
+    (attempt,) = SearchSolver(nodes=50_000).solve(problem_of(FLIPS * 10, QUERY), 1).attempts
+    assert (attempt.evidence["fit"], attempt.evidence["demos"]) == (24, 24)
+
+
 def test_a_fit_to_noise_is_doubted():
     rule, noise = (SearchSolver(nodes=20_000).solve(each, 1) for each in (problem_of(FLIPS, QUERY), random_problem(3)))
     assert rule.attempts[0].evidence["doubt"] < 6 < 9 < noise.attempts[0].evidence["doubt"]
@@ -78,7 +83,7 @@ def check_attempts(problem, nodes):
     assert len({str(attempt.value) for attempt in attempts}) == len(attempts) <= 3
     for attempt in attempts:
         assert grid_fault(attempt.value) is None
-        assert 1 <= attempt.evidence["fit"] <= attempt.evidence["demos"] == len(problem.examples)
+        assert 1 <= attempt.evidence["fit"] <= attempt.evidence["demos"] == min(len(problem.examples), 24)
         json.dumps(dict(attempt.evidence))
     return attempts
 
