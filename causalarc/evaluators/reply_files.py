@@ -79,7 +79,10 @@ def _row(row: Any, place: str) -> Row:
     if isinstance(reply, dict) and "content" in reply:
         choice = {"message": reply, "finish_reason": ending or reply.get("stop_reason") or "stop"}
         return _row({"custom_id": name, "response": {"body": {"choices": [choice]}}}, place)
-    text = reply if reply is None or isinstance(reply, str) else json.dumps(reply)
+    try:
+        text = reply if reply is None or isinstance(reply, str) else json.dumps(reply)
+    except RecursionError:
+        raise InputError(f"{place}: the reply is nested too deeply") from None
     try:
         return Row(name, place, Reply(text, stop_reason(ending or "stop")))
     except ChatError as error:

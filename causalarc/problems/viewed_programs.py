@@ -24,7 +24,10 @@ def entry():
         return inner.transform
     functions = [node for node in ast.parse(SOURCE).body if isinstance(node, ast.FunctionDef)]
     used = {{n.id for f in functions for n in ast.walk(f) if isinstance(n, ast.Name) and n.id != f.name}}
-    [name] = {{function.name for function in functions}} - used
+    fitting = [f.name for f in functions if f.args.args and len(f.args.args) - len(f.args.defaults) <= 1]
+    entries = {{"transform", "solve", "solver", "solution", "main", "predict", "program", "rule"}}
+    ranks = {{n: (n[0] != "_", n in entries, not entries.isdisjoint(n.split("_"))) for n in fitting if n not in used}}
+    [name] = [name for name in ranks if ranks[name] == max(ranks.values())]
     return vars(inner)[name]
 
 

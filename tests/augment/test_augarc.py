@@ -93,6 +93,7 @@ def test_logic_is_answered_in_the_turned_panels_names():
 @pytest.mark.slow
 def test_programs_are_turned_back(tasks):
     program = "def solve(grid, again=True):\n    return solve(grid[::-1], False) if again else grid\n"
+    program += "def height(grid):\n    return len(grid)\ndef cell(grid, y, x):\n    return grid[y][x]\n"
     run = causalarc.evaluate([MIRRORED], lambda _: f"```python\n{program}```", augarc=True, settings=["ps"])
     assert sorted(verdicts(run)[0]) == [(0, "wrong"), (90, "correct"), (270, "correct")]
     assert run.summary["augarc"]["problems"]["old"]["correct"] == 0

@@ -1,6 +1,7 @@
 """Whatever comes before it, the answer that ends a reply is the one that is read."""
 
 import json
+import sys
 
 import pytest
 from hypothesis import given
@@ -70,11 +71,15 @@ def test_no_form_reads_reasoning_or_stumbles_on_an_end_token(form, draft, answer
         assert read_reply(form, opening * 1010 + closing * 1010).lapse == "unreadable"
 
 
-def test_a_value_that_is_nested_too_deeply_is_no_grid():
+def test_a_value_that_is_nested_too_deeply_is_no_grid(cli, task_file, tmp_path):
     value = [1]
     for _ in range(1010):
         value = [value]
     assert GRID.accept(value) is None
+    (tmp_path / "replies.jsonl").write_text('{"id": "a", "reply": ' + "[" * 1010 + "]" * 1010 + "}")
+    done = cli("score", task_file, "--replies", "replies.jsonl")
+    if sys.version_info < (3, 12):  # later versions write deeper JSON, and the reply is then only unreadable
+        done.refused("line 1", "deep")
 
 
 def real_rows(data):

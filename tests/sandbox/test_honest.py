@@ -49,6 +49,9 @@ PROGRAMS = {
     "another name": MIRROR.replace("transform", "solve"),
     "another name, with helpers": "def flip(row): return row[::-1]\ndef each(rows, n): return list(map(flip, rows))\n"
     "def solve(grid, n=0): return each(grid, n)\ndef show(grid): print(solve(grid))\ndef main(): show([[1]])",
+    "beside a private helper": "def _copy(grid): return grid\n" + MIRROR.replace("transform", "mirror"),
+    "before an unused helper": MIRROR.replace("transform", "solve") + "\ndef transform_cell(cell): return cell",
+    "after an unused helper": "def height(grid): return len(grid)\n" + MIRROR.replace("transform", "apply_rule"),
     "another name, and imports": "from copy import deepcopy\nsolve = lambda g: [row[::-1] for row in deepcopy(g)]",
 }
 

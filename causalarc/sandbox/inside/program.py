@@ -24,6 +24,7 @@ from . import wire
 from .wire import MAX_MESSAGE, FailureKind
 
 _FILENAME = "<program>"
+_ENTRIES = {"transform", "solve", "solver", "solution", "main", "predict", "program", "rule"}
 _MODULE = "program"  # not __main__, whose block holds examples that may not run
 _RESERVE = 2 * 2**20
 _INTEGERS = {np.dtype(f"{kind}{size}") for kind in "iu" for size in (1, 2, 4, 8)}  # in the machine's byte order
@@ -151,7 +152,11 @@ def _find_function(source: str, namespace: dict[str, object]) -> Function:
     # One that returns nothing, such as a printer, counts only where there is no other.
     fitting = [name for name in fitting if _returns_a_value(definitions[name])] or fitting
     helpers = {helper for name in fitting for helper in _reached_from(name, definitions) - {name}}
+    # Only its name tells the entry from a helper that is never called.
+    ranks = {name: (name[0] != "_", name in _ENTRIES, not _ENTRIES.isdisjoint(name.split("_"))) for name in fitting}
     candidates = [name for name in fitting if name not in helpers]
+    best = max(map(ranks.__getitem__, candidates), default=None)
+    candidates = [name for name in candidates if ranks[name] == best]
     if len(candidates) == 1:
         return cast(Function, namespace[candidates[0]])
     doubt = f", and any of {', '.join(candidates)} could be meant" if candidates else ""
