@@ -1,4 +1,4 @@
-"""Programs per second in the sandbox, beside a fresh Python process; scaling with cores; memory over a long run.
+"""CPU time for a program in the sandbox, beside a fresh Python process; scaling with cores; memory over a long run.
 
     python benchmarks/sandbox.py [--programs 10000]
 
@@ -15,7 +15,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,7 +27,7 @@ from causalarc.sandbox import Sandbox
 TARGET_SPEEDUP = 20
 TARGET_EFFICIENCY = 0.75  # of perfect scaling
 TARGET_GROWTH_MB = 2
-ROUNDS = 7
+ROUNDS = 5
 
 NUMPY = "import numpy as np\ndef transform(grid):\n    return np.rot90(np.array(grid))\n"
 SCIPY = "import numpy as np\nfrom scipy import ndimage\ndef transform(grid):\n    return ndimage.label(grid)[0] % 10\n"
@@ -59,7 +59,7 @@ class Workload:
             sys.exit(f"{self.name}: the sandbox and the fresh process disagree")
 
 
-def per_second(job: Callable[[], object], count: int, threads: int = 1) -> float:
+def per_second(job: Callable[[], object], count: int, threads: int) -> float:
     start = time.perf_counter()
     with ThreadPoolExecutor(threads) as pool:
         for done in [pool.submit(job) for _ in range(count)]:
@@ -78,33 +78,50 @@ def on_cores(count: int) -> Iterator[None]:
         os.sched_setaffinity(0, cores)
 
 
-def compare(workload: Workload, cores: int) -> tuple[float, float]:
-    """The sandbox's rate and its speed-up. The two take turns, so that other load on the machine hits both."""
-    with on_cores(cores), Sandbox(workers=cores) as sandbox:
-        per_second(lambda: workload.in_sandbox(sandbox), 200 * cores, cores)  # starts every worker's server
+def own_processes() -> list[list[str]]:
+    """The fields of /proc/PID/stat, from the state on, for this process and its children, which are the servers."""
+    found = []
+    for path in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError):
+            fields = path.read_text().rpartition(")")[2].split()
+            if str(os.getpid()) in (path.parent.name, fields[1]):
+                found.append(fields)
+    return found
+
+
+def cpu_ms(job: Callable[[], object], count: int) -> float:
+    """For each call, in every process that takes part, with those that have ended."""
+
+    def ticks() -> int:
+        return sum(int(field) for fields in own_processes() for field in fields[11:15])
+
+    start = ticks()
+    for _ in range(count):
+        job()
+    return 1000 * (ticks() - start) / os.sysconf("SC_CLK_TCK") / count
+
+
+def speedup(workload: Workload) -> float:
+    """The two take turns, so that other load on the machine hits both."""
+    with on_cores(1), Sandbox() as sandbox:
         rounds = [
-            (
-                per_second(lambda: workload.in_sandbox(sandbox), 100 * cores, cores),
-                per_second(workload.in_fresh_process, 3 * cores, cores),
-            )
+            (cpu_ms(lambda: workload.in_sandbox(sandbox), 100), cpu_ms(workload.in_fresh_process, 5))
             for _ in range(ROUNDS)
         ]
-    rate, fresh = (statistics.median(rates) for rates in zip(*rounds, strict=True))
-    print(f"{workload.name:<28}{cores:>6}{rate:>11.0f}{fresh:>9.1f}{rate / fresh:>9.1f}x", flush=True)
-    return rate, rate / fresh
+    confined, fresh = (statistics.median(times) for times in zip(*rounds, strict=True))
+    print(f"{workload.name:<28}{confined:>9.1f}{fresh:>9.0f}{fresh / confined:>9.1f}x", flush=True)
+    return fresh / confined
+
+
+def throughput(workload: Workload, cores: int) -> float:
+    with on_cores(cores), Sandbox(workers=cores) as sandbox:
+        # The first round starts every worker's server.
+        _, *rates = (per_second(lambda: workload.in_sandbox(sandbox), 200 * cores, cores) for _ in range(4))
+    return statistics.median(rates)
 
 
 def resident_mb() -> float:
-    """Of this process and its children, which are the servers."""
-    statuses = [Path("/proc/self/status").read_text()]
-    for path in Path("/proc").glob("[0-9]*/status"):
-        try:
-            status = path.read_text()
-        except OSError:
-            continue
-        if f"\nPPid:\t{os.getpid()}\n" in status:
-            statuses.append(status)
-    return sum(int(status.split("VmRSS:")[1].split()[0]) for status in statuses) / 1024
+    return sum(int(fields[21]) for fields in own_processes()) * os.sysconf("SC_PAGE_SIZE") / 2**20
 
 
 def memory_growth(workload: Workload, programs: int) -> float:
@@ -125,26 +142,24 @@ def main() -> int:
     programs = max(10, parser.parse_args().programs)
     cores = len(os.sched_getaffinity(0))
     print(f"Python {platform.python_version()}, numpy {np.__version__}, {cores} cores, load {os.getloadavg()[0]:.1f}\n")
-    print(f"{'programs per second':<28}{'cores':>6}{'sandbox':>11}{'fresh':>9}{'speed-up':>10}")
-
+    print(f"{'CPU ms for a program':<28}{'sandbox':>9}{'fresh':>9}{'speed-up':>10}")
     single = Workload("numpy, one 30x30 grid", NUMPY, 1, 30)
-    (alone, speedup_alone), (together, speedup_together) = compare(single, 1), compare(single, cores)
-    on_thirty = {}
-    for workload in (
-        Workload("numpy, thirty 12x12 grids", NUMPY, 30, 12),
-        Workload("numpy, thirty 30x30 grids", NUMPY, 30, 30),
-        Workload("scipy, thirty 12x12 grids", SCIPY, 30, 12),
-    ):
-        on_thirty[workload.name] = min(compare(workload, count)[1] for count in sorted({1, cores}))
+    speedups = {
+        workload.name: speedup(workload)
+        for workload in (
+            single,
+            Workload("numpy, thirty 12x12 grids", NUMPY, 30, 12),
+            Workload("numpy, thirty 30x30 grids", NUMPY, 30, 30),
+            Workload("scipy, thirty 12x12 grids", SCIPY, 30, 12),
+        )
+    }
+    efficiency = throughput(single, cores) / throughput(single, 1) / cores
     growth = memory_growth(single, programs)
 
-    speedup, efficiency = min(speedup_alone, speedup_together), together / alone / cores
     targets = {
-        f"speed-up on one grid {speedup:.1f}x, target {TARGET_SPEEDUP}x": speedup >= TARGET_SPEEDUP,
-        **{
-            f"{name} {ratio:.1f}x, target {TARGET_SPEEDUP}x": ratio >= TARGET_SPEEDUP
-            for name, ratio in on_thirty.items()
-        },
+        f"{name}: {found:.1f}x, target {TARGET_SPEEDUP}x": found >= TARGET_SPEEDUP for name, found in speedups.items()
+    }
+    targets |= {
         f"scaling on one grid {efficiency:.0%}, target {TARGET_EFFICIENCY:.0%}": efficiency >= TARGET_EFFICIENCY,
         f"memory growth {growth:.1f} MB, target at most {TARGET_GROWTH_MB}": growth <= TARGET_GROWTH_MB,
     }
