@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from causalarc.models.endpoint import Endpoint
     from causalarc.models.local import LocalModel
     from causalarc.models.metered import Traffic
-    from causalarc.problems.pictures import Picture
+    from causalarc.problems.pictures import PromptImage
     from causalarc.problems.problem import Problem
     from causalarc.problems.solving import Attempt, Solution, Solver
     from causalarc.problems.subjects import Drawing, Labelled, Scene, Thing
@@ -40,11 +40,54 @@ if TYPE_CHECKING:
     from causalarc.training.ttt import TTTSolver
 
 __all__ = [
-    "SCM", "Attempt", "AugArc", "Augmentation", "Drawing", "Endpoint", "Ensemble", "Entry", "File", "InputError",
-    "LabelTask", "Labelled", "Limits", "Loader", "LocalModel", "Member", "Model", "ModelPerceiver", "Perceiver",
-    "Picture", "Problem", "Reply", "Run", "Sandbox", "Scene", "Solution", "Solver", "Source", "TTTSolver", "Task",
-    "Thing", "Traffic", "TwoStage", "View", "__version__", "attribute", "combine", "evaluate", "generate", "load",
-    "load_ensemble", "report", "save", "score_submission", "shared_tasks", "show", "train", "world",
+    "SCM",
+    "Attempt",
+    "AugArc",
+    "Augmentation",
+    "Drawing",
+    "Endpoint",
+    "Ensemble",
+    "Entry",
+    "File",
+    "InputError",
+    "LabelTask",
+    "Labelled",
+    "Limits",
+    "Loader",
+    "LocalModel",
+    "Member",
+    "Model",
+    "ModelPerceiver",
+    "Perceiver",
+    "Problem",
+    "PromptImage",
+    "Reply",
+    "Run",
+    "Sandbox",
+    "Scene",
+    "Solution",
+    "Solver",
+    "Source",
+    "TTTSolver",
+    "Task",
+    "Thing",
+    "Traffic",
+    "TwoStage",
+    "View",
+    "__version__",
+    "attribute",
+    "combine",
+    "evaluate",
+    "generate",
+    "load",
+    "load_ensemble",
+    "report",
+    "save",
+    "score_submission",
+    "shared_tasks",
+    "show",
+    "train",
+    "world",
 ]  # fmt: skip
 
 # Imported on first use, so that `causalarc --help` starts at once.
@@ -64,7 +107,7 @@ _HOMES = {
     "models.endpoint": ("Endpoint",),
     "models.local": ("LocalModel",),
     "models.metered": ("Traffic",),
-    "problems.pictures": ("Picture",),
+    "problems.pictures": ("PromptImage",),
     "problems.problem": ("Problem",),
     "problems.solving": ("Attempt", "Solution", "Solver"),
     "problems.subjects": ("Drawing", "Labelled", "Scene", "Thing"),

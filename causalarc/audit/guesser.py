@@ -20,7 +20,7 @@ _STANDARD_ERRORS = 4
 
 
 @dataclass(frozen=True)
-class _Question:
+class _GuessedQuestion:
     inference: Inference
     rule: Rule
     evidence: Evidence
@@ -43,14 +43,14 @@ class Guessed:
     beats_ceiling: bool
 
 
-def _questions(tasks: Sequence[Task], rung: str) -> Iterator[_Question]:
+def _questions(tasks: Sequence[Task], rung: str) -> Iterator[_GuessedQuestion]:
     for task in tasks:
         world = world_of(task)
         assert isinstance(world, CertifiedSCM)
         for question in task.questions:
             if question.rung == rung and question.certificate and question.certificate.ceiling:
                 unit, answer = asked(unit_of(question)), frozen(question.output)
-                yield _Question(
+                yield _GuessedQuestion(
                     world.inference(), world.rule, evidence_of(task), unit, answer, question.certificate.ceiling
                 )
 
@@ -66,7 +66,7 @@ def guess(train: Sequence[Task], fresh: Sequence[Task], rung: str) -> Guessed:
             for feature in features:
                 expected[feature] = expected.get(feature, 0) + chance
 
-    def best(question: _Question) -> FrozenGrid | None:
+    def best(question: _GuessedQuestion) -> FrozenGrid | None:
         scores = {
             answer: log(chance) + sum(log((seen[f] + 1) / (expected.get(f, 0) + 1)) for f in features)
             for answer, chance, features in question.guesses(traits)

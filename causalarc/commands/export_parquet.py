@@ -7,7 +7,7 @@ import click
 from click.core import ParameterSource
 
 from causalarc.commands.export import Export
-from causalarc.integrations.cards import Card
+from causalarc.integrations.cards import DatasetCard
 from causalarc.integrations.parquet import CARD, is_lone_file, write_parquet
 from causalarc.tasks.labelled import AnyTask
 
@@ -20,7 +20,7 @@ def parquet(export: Export) -> Iterator[str]:
         if option.name in typed:
             for value in typed[option.name] if getattr(option, "multiple", False) else [typed[option.name]]:
                 words += [option.opts[0], *([] if value is True else ["all" if value is None else str(value)])]
-    card = Card(_bare(export.source), [*words, "-o", _bare(export.out)], export.split)
+    card = DatasetCard(_bare(export.source), [*words, "-o", _bare(export.out)], export.split)
 
     def counted() -> Iterator[AnyTask]:
         for task in export.tasks():

@@ -38,7 +38,7 @@ def command(
     recipe, composer = recipe_of(preset, chosen), options.take_composer(given)
     tasks, tested, augmentation = Source(source), Source(held_out) if held_out else None, augment_options.take(given)
     with progress_bar() as bar:
-        tuning = FineTuning(tasks, str(source), model, composer, recipe, augmentation, tested, _Shown(bar))
+        tuning = FineTuning(tasks, str(source), model, composer, recipe, augmentation, tested, _TrainingProgress(bar))
         training = tuning.run(out, given["overwrite"])
     if given["as_json"]:
         print_json(training.model_dump(mode="json"))
@@ -46,7 +46,7 @@ def command(
         click.echo(f"The loss ended at {training.loss:.4f}, after step {training.step:,}. The adapter is in {out}")
 
 
-class _Shown(Observer):
+class _TrainingProgress(Observer):
     def __init__(self, bar: Progress) -> None:
         self._bar, self._said = bar, 0.0
         self._job = bar.add_task("Preparing", total=None)

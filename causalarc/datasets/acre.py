@@ -45,7 +45,7 @@ class AcreLoader(Loader):
         for file in files:
             try:
                 problems = file.json()
-                config = _Config.of(file, problems)
+                config = _AcreConfig.of(file, problems)
             except InputError as error:
                 yield Entry(file.place, fault=str(error))
                 continue
@@ -59,14 +59,14 @@ class AcreLoader(Loader):
 
 
 @dataclass(frozen=True)
-class _Config:
+class _AcreConfig:
     file: File
     regime: str | None
     split: str | None
     table: list[str]
 
     @classmethod
-    def of(cls, file: File, problems: list[Any]) -> "_Config":
+    def of(cls, file: File, problems: list[Any]) -> "_AcreConfig":
         words = re.findall("[a-z]+", file.stem.lower())
         split = next((_SPLITS[word] for word in words if word in _SPLITS), None)
         # Only the folders of ACRE's own layout count, since one further up may be called anything.

@@ -199,14 +199,14 @@ def left_out(place: str) -> Entry:
     return Entry(place, notices=(f"{place}: it has no solutions; it is read only when named.",))
 
 
-class _Shard(BaseModel):
+class _ListedShard(BaseModel):
     name: str = Field(pattern=r"^[^/\\]+$")
     n: int
 
 
-class _Manifest(BaseModel):
+class _ShardManifest(BaseModel):
     format: Literal["causalarc-shards/1"]
-    shards: list[_Shard] = Field(min_length=1)
+    shards: list[_ListedShard] = Field(min_length=1)
 
 
 class ShardLoader(Loader):
@@ -236,9 +236,9 @@ class ShardLoader(Loader):
                 yield from _counted(file, shard.n) if file else ()
 
 
-def _shards(manifest: File) -> list[_Shard]:
+def _shards(manifest: File) -> list[_ListedShard]:
     try:
-        return _Manifest.model_validate(manifest.json()).shards
+        return _ShardManifest.model_validate(manifest.json()).shards
     except ValidationError as error:
         first = error.errors()[0]
         raise InputError(f"{manifest.place}: {'.'.join(map(str, first['loc']))}: {first['msg']}") from None

@@ -68,7 +68,7 @@ def is_card(page: bytes) -> bool:
     return b"| written by | causalarc " in page
 
 
-class Card:
+class DatasetCard:
     """`source` is the bare name of what was exported, and `options` are the other words of the command."""
 
     def __init__(self, source: str, options: Sequence[str], split: str | None = None) -> None:

@@ -10,7 +10,7 @@ from causalarc.datasets.parquet import row_of, schema
 from causalarc.errors import InputError, brief
 from causalarc.extras import require
 from causalarc.files import atomic_write, refuse_existing
-from causalarc.integrations.cards import DATA, Card, is_card
+from causalarc.integrations.cards import DATA, DatasetCard, is_card
 from causalarc.tasks.labelled import AnyTask
 
 CARD = "README.md"
@@ -19,7 +19,7 @@ CARD_KEY = "causalarc.card"  # in the file's own metadata
 _ROWS_AT_A_TIME, _GROUP_BYTES = 64, 16 * 2**20
 
 
-def write_parquet(tasks: Iterable[AnyTask], out: Path, card: Card, overwrite: bool = False) -> None:
+def write_parquet(tasks: Iterable[AnyTask], out: Path, card: DatasetCard, overwrite: bool = False) -> None:
     """A folder with the card and one file; or, where the name ends in .parquet, that file alone."""
     require("parquet", "the format parquet")
     if card.split is not None and (not re.fullmatch(r"\w{1,100}", card.split, re.ASCII) or card.split.lower() == "all"):
@@ -56,7 +56,7 @@ def _refuse_other(out: Path, overwrite: bool) -> None:
         refuse_existing(out)
 
 
-def _write(tasks: Iterable[AnyTask], file: IO[bytes], card: Card) -> None:
+def _write(tasks: Iterable[AnyTask], file: IO[bytes], card: DatasetCard) -> None:
     import pyarrow as pa
     from pyarrow.parquet import ParquetWriter
 

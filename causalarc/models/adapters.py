@@ -28,12 +28,12 @@ class Base(BaseModel, frozen=True):
     quantization: Quantization = "none"
 
 
-class _Config(BaseModel):
+class _AdapterConfig(BaseModel):
     base_model_name_or_path: str = Field(min_length=1)
     revision: str | None = None
 
 
-class _Index(BaseModel):
+class _WeightIndex(BaseModel):
     weight_map: dict[str, str]
 
 
@@ -61,7 +61,7 @@ def adapter_in(folder: Path) -> Adapter | None:
         return None
     if not (folder / WEIGHTS).is_file():
         raise InputError(f"{folder}: it has no {WEIGHTS}; an adapter is never read from a pickle")
-    config = read_as(_Config, folder / CONFIG)
+    config = read_as(_AdapterConfig, folder / CONFIG)
     base = Base(source=config.base_model_name_or_path, revision=config.revision)
     dtype, known = None, {}
     if (folder / RECORD).is_file():
@@ -80,7 +80,7 @@ def digests_of(model: Path) -> dict[str, str]:
         return {}
     shards, index = [model / "model.safetensors"], model / "model.safetensors.index.json"
     if not shards[0].is_file() and index.is_file():
-        shards = [model / name for name in set(read_as(_Index, index).weight_map.values())]
+        shards = [model / name for name in set(read_as(_WeightIndex, index).weight_map.values())]
     digests = {"weights": _digest(sorted(tensor for shard in shards if shard.is_file() for tensor in _sampled(shard)))}
     for part, patterns in {"tokenizer": _TOKENIZER, "configuration": ("config.json",)}.items():
         files = sorted({path for pattern in patterns for path in model.glob(pattern) if path.is_file()})

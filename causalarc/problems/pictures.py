@@ -16,7 +16,7 @@ _DATA_URL = "data:image/png;base64,"
 
 
 @dataclass(frozen=True)
-class Picture:
+class PromptImage:
     """It has no name, label or place in a task, so whoever is handed one alone can learn nothing else."""
 
     png: bytes = field(repr=False)

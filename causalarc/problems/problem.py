@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias
 from causalarc.grids.checks import Grid
 from causalarc.grids.views import UPRIGHT, View
 from causalarc.problems.forms import Form
-from causalarc.problems.pictures import Picture
+from causalarc.problems.pictures import PromptImage
 from causalarc.problems.subjects import Labelled, Subject
 from causalarc.scms.interventions import Described, Intervention
 from causalarc.scms.model import SCM
@@ -72,7 +72,7 @@ class Problem:
     checks: tuple[Example, ...] = ()  # in `ps`, the examples that a right program reproduces
     labelled: tuple[Labelled, ...] = ()  # in `classify`, which has no grids: the demonstrations
     subject: Subject | None = None  # and what a label is wanted for
-    pictures: tuple[Picture, ...] = ()  # the images in the messages, in their order
+    pictures: tuple[PromptImage, ...] = ()  # the images in the messages, in their order
     view: View = UPRIGHT  # from the frame that the changes of its interventions speak of, to its grids
     fixed_colors: tuple[int, ...] = ()  # the prompt gives these a meaning, so no view may move them
     phrasing: "Callable[[Problem], Problem] | None" = field(default=None, compare=False, repr=False)

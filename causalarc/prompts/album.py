@@ -6,26 +6,26 @@ from typing import Any
 
 from causalarc.grids.checks import Grid
 from causalarc.grids.render import grid_png, uncolored
-from causalarc.problems.pictures import Picture
+from causalarc.problems.pictures import PromptImage
 
 
 class Album:
     def __init__(self, grids_as_pictures: bool, outputs: Sequence[Grid], inputs: Sequence[Grid] = ()) -> None:
         self.grids_as_pictures = grids_as_pictures
         self.has_numbers = grids_as_pictures and any(map(uncolored, (*inputs, *outputs)))
-        self.pictures: list[Picture] = []
+        self.pictures: list[PromptImage] = []
         self._outputs = set(map(id, outputs))
-        self._added: list[Picture] = []
+        self._added: list[PromptImage] = []
         self._mark = ""
 
-    def add(self, picture: Picture) -> str:
+    def add(self, picture: PromptImage) -> str:
         """Text that stands for the picture. It is random, so that no text from a file can pass for it."""
         self._mark = self._mark or secrets.token_hex(16)
         self._added.append(picture)
         return f"{self._mark}{len(self._added) - 1}{self._mark}"
 
     def add_grid(self, grid: Grid) -> str:
-        return self.add(Picture(grid_png(grid), "grid", grid, "output" if id(grid) in self._outputs else "input"))
+        return self.add(PromptImage(grid_png(grid), "grid", grid, "output" if id(grid) in self._outputs else "input"))
 
     def content(self, text: str) -> str | list[dict[str, Any]]:
         if not self._mark or self._mark not in text:

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from causalarc.errors import InputError
-from causalarc.problems.pictures import Picture
+from causalarc.problems.pictures import PromptImage
 from causalarc.problems.problem import Problem
 from causalarc.problems.subjects import Labelled
 from causalarc.prompts.demos import DEMOS
@@ -29,7 +29,7 @@ class Classification:
         self.task, self.images = task, images or task.kind == "logo"
 
     @cached_property
-    def _pictures(self) -> list[Picture]:
+    def _pictures(self) -> list[PromptImage]:
         return pictures_of(self.task)
 
     def posed(self, demos: str, pairs: int | None, replicate: int) -> Iterator[tuple[Question, Problem]]:

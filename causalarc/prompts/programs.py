@@ -16,7 +16,7 @@ _FORM = ProgramForm()
 
 
 @dataclass(frozen=True)
-class _Drawn:
+class _DrawnTrials:
     task: Task
     kept: list[Trial] = field(default_factory=list)  # the task's intervened pairs that keep the mechanism
     fresh: list[Trial] = field(default_factory=list)
@@ -28,7 +28,7 @@ class ProgramSetting(Setting):
     needs = "it needs test outputs that are a function of the visible input, and in separating worlds they are not"
 
     def __init__(self) -> None:
-        self._last: _Drawn | None = None  # a task is asked once for each choice of demos, and each replicate
+        self._last: _DrawnTrials | None = None  # a task is asked once for each choice of demos, and each replicate
 
     def applies(self, task: Task) -> bool:
         world_class = lookup(task.world.name) if task.world else None
@@ -53,15 +53,15 @@ class ProgramSetting(Setting):
         return [Question(None, answer, expected, _FORM, tags=tags, checks=checks, reruns=reruns)]
 
 
-def _draw(task: Task) -> _Drawn:
+def _draw(task: Task) -> _DrawnTrials:
     """A task that no world of ours made is graded on its tests alone."""
     if task.world is None or not (task.origin or any(pair.unit for pair in task.test)):
-        return _Drawn(task)
+        return _DrawnTrials(task)
     world = world_of(task)
     if task.view:
         drawn, view = _draw(restored(task, world)), task.view.seen
         groups = (drawn.kept, drawn.fresh, drawn.counterfactuals)
-        return _Drawn(task, *([trial.seen(view) for trial in group] for group in groups))
+        return _DrawnTrials(task, *([trial.seen(view) for trial in group] for group in groups))
     # Fresh units under any rule but the one that the task shows would fail every right program.
     own = [Trial.of(pair) for pair in (*task.train, *task.test)]
     units = [trial.rerun.unit for trial in own if trial.rerun]
@@ -69,4 +69,4 @@ def _draw(task: Task) -> _Drawn:
         raise InputError("ps cannot draw fresh units: its pairs differ from what its world gives; run validate")
     drawer = Drawer(task, world)
     fresh = drawer.fresh()
-    return _Drawn(task, under_the_rule(task, world), fresh, drawer.counterfactuals(fresh))
+    return _DrawnTrials(task, under_the_rule(task, world), fresh, drawer.counterfactuals(fresh))

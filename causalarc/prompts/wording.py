@@ -15,7 +15,7 @@ from causalarc.errors import InputError, unknown
 from causalarc.files import read_text
 from causalarc.grids.checks import Grid
 from causalarc.grids.render import as_digits, as_json
-from causalarc.problems.pictures import Picture
+from causalarc.problems.pictures import PromptImage
 from causalarc.problems.problem import Example, Message, Problem, Query
 from causalarc.prompts.album import Album
 from causalarc.prompts.evidence import COMMON_GROUND_RULES
@@ -45,7 +45,7 @@ class Wording:
     @cached_property
     def _environment(self) -> ImmutableSandboxedEnvironment:
         environment = _Sandboxed(
-            loader=_Loader(self.sources), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+            loader=_TemplateLoader(self.sources), undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
         )
         environment.filters |= {"grid": _grid_filter(as_json), "digits": _grid_filter(as_digits), "picture": _picture}
         environment.globals["common_ground_rules"] = COMMON_GROUND_RULES
@@ -115,7 +115,7 @@ def _grid_filter(as_text: Callable[[Grid], str]) -> Callable[[Context, Grid], st
 
 
 @pass_context
-def _picture(context: Context, picture: Picture) -> str:
+def _picture(context: Context, picture: PromptImage) -> str:
     album: Album = context["album"]
     return album.add(picture)
 
@@ -129,7 +129,7 @@ class _Sandboxed(ImmutableSandboxedEnvironment):
         return super().getattr(obj, attribute)
 
 
-class _Loader(DictLoader):
+class _TemplateLoader(DictLoader):
     """Gives each template a file name, so that a traceback tells which one failed."""
 
     def get_source(self, environment: Any, template: str) -> Any:

@@ -9,7 +9,7 @@ from causalarc.errors import InputError, brief
 from causalarc.grids.colors import NAMES
 from causalarc.models.chat import Model, Reply
 from causalarc.models.metered import metered
-from causalarc.problems.pictures import Kind, Picture, Side, data_url, image_part
+from causalarc.problems.pictures import Kind, PromptImage, Side, data_url, image_part
 from causalarc.problems.reading.reasoning import finished_part
 from causalarc.problems.subjects import COLORS, SHAPES
 from causalarc.solvers import exact
@@ -46,7 +46,7 @@ class Perceiver(ABC):
     name: str
 
     @abstractmethod
-    def describe(self, picture: Picture) -> str:
+    def describe(self, picture: PromptImage) -> str:
         """Raising ChatError fails the problem, to be tried again. Raising InputError stops the run."""
 
     def settings(self) -> dict[str, Any]:
@@ -72,7 +72,7 @@ class ModelPerceiver(Perceiver):
     def close(self) -> None:
         self.model.close()
 
-    def describe(self, picture: Picture) -> str:
+    def describe(self, picture: PromptImage) -> str:
         return self._ask(picture.png, self.prompts[picture.kind, picture.side])
 
     def _ask(self, png: bytes, prompt: str) -> str:
@@ -102,7 +102,7 @@ class ExactPerceiver(Perceiver):
     def settings(self) -> dict[str, Any]:
         return {"version": exact.VERSION}
 
-    def describe(self, picture: Picture) -> str:
+    def describe(self, picture: PromptImage) -> str:
         return exact.describe(picture.content)
 
 

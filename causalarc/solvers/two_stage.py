@@ -7,7 +7,7 @@ from typing import Any
 
 from causalarc.errors import InputError
 from causalarc.models.chat import ChatError, Model
-from causalarc.problems.pictures import Picture, Side, image_name, image_urls, url_in
+from causalarc.problems.pictures import PromptImage, Side, image_name, image_urls, url_in
 from causalarc.problems.problem import Message, Problem
 from causalarc.problems.solving import Solution, Solver
 from causalarc.solvers.model import ModelSolver
@@ -76,7 +76,7 @@ class TwoStage(Solver):
         """A reasoner that turns the task gets descriptions of the turned pictures."""
         return lambda problem: self._described(phrasing(problem), seen)
 
-    def _look(self, pictures: Sequence[Picture], seen: dict[_Key, str]) -> None:
+    def _look(self, pictures: Sequence[PromptImage], seen: dict[_Key, str]) -> None:
         left = {_key(picture): picture for picture in pictures if _key(picture) not in seen}
         while left:
             key = min(left, key=self._begun.__contains__)
@@ -116,7 +116,7 @@ def configurations(
     return solvers | ({"exact": TwoStage(reasoner, "exact", descriptions_only)} if exact else {})
 
 
-def _key(picture: Picture) -> _Key:
+def _key(picture: PromptImage) -> _Key:
     return picture.png, picture.side
 
 

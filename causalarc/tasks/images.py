@@ -39,14 +39,14 @@ class StoredImage:
         return StoredImage, (self.data(), self.place)
 
 
-class _File(Protocol):
+class _ImageFile(Protocol):
     @property
     def place(self) -> str: ...
 
     def read_bytes(self, limit: int) -> bytes: ...
 
 
-def image_in(file: _File) -> StoredImage:
+def image_in(file: _ImageFile) -> StoredImage:
     return StoredImage(partial(file.read_bytes, MOST_BYTES), file.place)
 
 

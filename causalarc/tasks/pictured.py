@@ -2,7 +2,7 @@
 
 from io import BytesIO
 
-from causalarc.problems.pictures import Picture
+from causalarc.problems.pictures import PromptImage
 from causalarc.problems.subjects import Scene, Subject
 from causalarc.scms.keyed import Pick, key_of
 from causalarc.tasks.drawing.logo import draw_shapes
@@ -10,13 +10,13 @@ from causalarc.tasks.drawing.scenes import draw_scene
 from causalarc.tasks.labelled import LabelQuestion, LabelTask
 
 
-def pictures_of(task: LabelTask) -> list[Picture]:
+def pictures_of(task: LabelTask) -> list[PromptImage]:
     """Those of the demonstrations, then those of the questions."""
     pictures = []
     for place, item in task.items():
         subject = item.subject(shown=not isinstance(item, LabelQuestion))
         png = item.image.png() if item.image else _drawn(subject, Pick(key_of(task.id, place)))
-        pictures.append(Picture(png, task.kind, subject))
+        pictures.append(PromptImage(png, task.kind, subject))
     return pictures
 
 

@@ -20,7 +20,7 @@ from causalarc.training import folder
 from causalarc.training.chats import cases_to_learn, chat_of, of_every_task
 from causalarc.training.corpus import Corpus, Encoded, encode
 from causalarc.training.folder import Data, Training
-from causalarc.training.recipes import Recipe, recipe_of
+from causalarc.training.recipes import TrainingRecipe, recipe_of
 from causalarc.training.seen import Seen
 from causalarc.version import __version__
 
@@ -48,7 +48,7 @@ class FineTuning:
     source: str
     model: str
     composer: Composer = field(default_factory=Composer)
-    recipe: Recipe = field(default_factory=Recipe)
+    recipe: TrainingRecipe = field(default_factory=TrainingRecipe)
     augmentation: Augmentation | None = None
     held_out: Iterable[AnyTask] | None = None
     observer: Observer = field(default_factory=Observer)

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from causalarc.errors import InputError, brief
 from causalarc.files import atomic_write, held_folder, is_vacant, json_line
 from causalarc.models.adapters import CONFIG, RECORD, SEEN, WEIGHTS, Base, read_as
-from causalarc.training.recipes import FREE, Recipe
+from causalarc.training.recipes import FREE, TrainingRecipe
 
 CHECKPOINT, LOSSES, CURVE = "checkpoint.safetensors", "loss.jsonl", "loss.svg"
 
@@ -30,7 +30,7 @@ class Training(BaseModel):
     version: str
     base: Base
     base_digests: dict[str, str] = {}  # of a base that is a folder
-    recipe: Recipe
+    recipe: TrainingRecipe
     device: str
     dtype: str
     prompts: dict[str, Any]

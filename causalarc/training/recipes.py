@@ -51,7 +51,7 @@ class Tuning(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
         return self.learning_rate * left[self.schedule]
 
 
-class Recipe(Tuning, frozen=True):
+class TrainingRecipe(Tuning, frozen=True):
     quantization: Quantization = "nf4"
     device: Literal["auto", "cpu", "cuda"] = "auto"
     checkpoint_minutes: float = Field(5, ge=0)
@@ -86,10 +86,10 @@ PRESETS: dict[str, dict[str, Any]] = {
 T = TypeVar("T", bound=Tuning)
 
 
-def recipe_of(preset: str = "qlora", options: Mapping[str, Any] | None = None) -> Recipe:
+def recipe_of(preset: str = "qlora", options: Mapping[str, Any] | None = None) -> TrainingRecipe:
     if preset.lower() not in PRESETS:
         raise InputError(unknown("preset", preset, PRESETS))
-    return checked(Recipe, options or {}, PRESETS[preset.lower()])
+    return checked(TrainingRecipe, options or {}, PRESETS[preset.lower()])
 
 
 def checked(kind: type[T], options: Mapping[str, Any], preset: Mapping[str, Any] | None = None) -> T:
@@ -98,7 +98,7 @@ def checked(kind: type[T], options: Mapping[str, Any], preset: Mapping[str, Any]
     for name, value in given.items():
         if name == "lr":  # the nearest name is `rank`
             raise InputError("unknown training option 'lr'; did you mean 'learning_rate'?")
-        if name not in kind.model_fields and name in Recipe.model_fields | TTTRecipe.model_fields:
+        if name not in kind.model_fields and name in TrainingRecipe.model_fields | TTTRecipe.model_fields:
             raise InputError(f"the training option {name} goes with {'train' if kind is TTTRecipe else '--ttt-set'}")
         if name not in kind.model_fields:
             raise InputError(unknown("training option", name, kind.model_fields))

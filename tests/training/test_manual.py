@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from causalarc import Run
-from causalarc.training.recipes import Recipe, TTTRecipe, recipe_of
+from causalarc.training.recipes import TrainingRecipe, TTTRecipe, recipe_of
 from tests.extras import needs
 from tests.manual import follow, page_of
 from tests.training.tiny import briefly, tiny, tiny_weights  # noqa: F401
@@ -34,7 +34,7 @@ def test_the_tables_give_every_option_with_its_default():
 
     tuning, ttt = PAGE.partition("## Fine-tuning")[2].split("## Test-time training")
     usual = values(tuning, 1)
-    assert usual == written(Recipe())
+    assert usual == written(TrainingRecipe())
     assert usual | {name: value for name, value in values(tuning, 2).items() if value} == written(recipe_of("augarc"))
     shared = {name: value for name, value in usual.items() if name not in ("device", "checkpoint_minutes")}
     assert shared | values(ttt, 1) == written(TTTRecipe())

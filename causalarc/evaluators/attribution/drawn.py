@@ -1,11 +1,11 @@
 """What a picture truly shows, in words that a run can keep for whoever reads its traces."""
 
 from causalarc.grids.render import as_json
-from causalarc.problems.pictures import Picture
+from causalarc.problems.pictures import PromptImage
 from causalarc.problems.subjects import Drawing, Scene
 
 
-def in_words(picture: Picture) -> str | None:
+def in_words(picture: PromptImage) -> str | None:
     """None for a drawing, whose truth is the image itself."""
     content = picture.content
     if isinstance(content, Scene):

@@ -46,7 +46,7 @@ _LAST_ROW = re.compile(rf"(?:({_STATED})|[a-z]:)(?= {_ROW}[\s`$.]*+\Z)", re.IGNO
 
 
 @dataclass(frozen=True)
-class _Candidate:
+class _GridInText:
     found: Found
     lead: str
     wrapper: _Wrapper | None
@@ -88,7 +88,7 @@ def offered_grids(text: str) -> list[Grid]:
     return [each.found.grid for each in offered if each.found.grid]
 
 
-def _answer(text: str, candidates: list[_Candidate]) -> _Candidate | None:
+def _answer(text: str, candidates: list[_GridInText]) -> _GridInText | None:
     candidates = [each for each in candidates if not _CALLED_SOMETHING_ELSE.search(each.lead)] or candidates
     grids = [each for each in candidates if each.is_grid]
     if all(each.found.doubtful for each in grids):  # where all grids are one row, a row is not in doubt
@@ -106,7 +106,7 @@ def _answer(text: str, candidates: list[_Candidate]) -> _Candidate | None:
     return last if last.ends_reply or (replaced and not _CHECKED.search(last.lead)) else marked
 
 
-def _candidates(reply: str) -> tuple[str, list[_Candidate]]:
+def _candidates(reply: str) -> tuple[str, list[_GridInText]]:
     """The text without its markup, and all in it that may be a grid."""
     text, spans = _unwrapped(_INLINE_LABEL.sub("\n\\g<0>\n", undress(reply)))
     everything = _everything(text)
@@ -121,7 +121,7 @@ def _candidates(reply: str) -> tuple[str, list[_Candidate]]:
             spans.pop()
         wrapper = spans[-1][2] if spans and spans[-1][0] <= found.start else None
         ends_reply = found is everything[-1] and bool(_NO_MORE_WORDS.match(text, found.end))
-        candidates.append(_Candidate(found, text[max(0, found.start - _LEAD) : found.start], wrapper, ends_reply))
+        candidates.append(_GridInText(found, text[max(0, found.start - _LEAD) : found.start], wrapper, ends_reply))
     return text, candidates
 
 

@@ -18,7 +18,7 @@ MOST_STATES = 200_000
 Boxes: TypeAlias = tuple[tuple[Masks, float], ...]
 
 
-class Seen(NamedTuple):
+class SeenUnit(NamedTuple):
     """What is seen of a unit under one intervention. `effect` is None where the output is not shown."""
 
     action: Action
@@ -27,7 +27,7 @@ class Seen(NamedTuple):
 
 
 # One unit under several interventions: the same noise, and so a twin network.
-Twins: TypeAlias = tuple[Seen, ...]
+Twins: TypeAlias = tuple[SeenUnit, ...]
 
 # The weight, the rules, the noise so far, the effects of the earlier views, and this view's values so far.
 _State: TypeAlias = tuple[float, Masks, Values, tuple[Values, ...], Values]
@@ -54,12 +54,12 @@ def simulate(skeleton: Skeleton, rule: Masks, noise: Values, action: Action = ()
     return tuple(values)
 
 
-def view_of(skeleton: Skeleton, values: Values, action: Action = ()) -> Seen:
-    return Seen(action, tuple([values[k] for k in skeleton.shown]), tuple([values[k] for k in skeleton.effects]))
+def view_of(skeleton: Skeleton, values: Values, action: Action = ()) -> SeenUnit:
+    return SeenUnit(action, tuple([values[k] for k in skeleton.shown]), tuple([values[k] for k in skeleton.effects]))
 
 
 @lru_cache(maxsize=8192)
-def true_view(skeleton: Skeleton, rule: Masks, noise: Values, action: Action) -> Seen:
+def true_view(skeleton: Skeleton, rule: Masks, noise: Values, action: Action) -> SeenUnit:
     return view_of(skeleton, simulate(skeleton, rule, noise, action), action)
 
 

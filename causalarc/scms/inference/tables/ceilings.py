@@ -9,7 +9,7 @@ from math import isclose, prod
 from causalarc.scms.inference.tables.actions import offered
 from causalarc.scms.inference.tables.beliefs import (
     Boxes,
-    Seen,
+    SeenUnit,
     Twins,
     alive,
     belief_in,
@@ -39,8 +39,8 @@ def _left_alone(skeleton: Skeleton, rule: Masks) -> Iterator[tuple[Values, float
         yield simulate(skeleton, rule, tuple(value for value, _ in draws)), prod(chance for _, chance in draws)
 
 
-def _distribution(skeleton: Skeleton, units: Iterable[tuple[Values, float]]) -> dict[Seen, float]:
-    pairs: Counter[Seen] = Counter()
+def _distribution(skeleton: Skeleton, units: Iterable[tuple[Values, float]]) -> dict[SeenUnit, float]:
+    pairs: Counter[SeenUnit] = Counter()
     for values, chance in units:
         pairs[view_of(skeleton, values)] += chance  # type: ignore[assignment]
     return dict(pairs)
@@ -78,7 +78,7 @@ def look_alikes(skeleton: Skeleton, rule: Masks) -> Boxes:
     )
 
 
-def _same(first: dict[Seen, float], second: dict[Seen, float]) -> bool:
+def _same(first: dict[SeenUnit, float], second: dict[SeenUnit, float]) -> bool:
     return first.keys() == second.keys() and all(isclose(chance, second[view]) for view, chance in first.items())
 
 

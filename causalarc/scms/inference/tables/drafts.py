@@ -16,7 +16,7 @@ from causalarc.errors import WorldError
 from causalarc.grids.checks import Array
 from causalarc.scms.inference.interface import Demand, Rule
 from causalarc.scms.inference.tables.actions import Offered, offered
-from causalarc.scms.inference.tables.beliefs import Seen, Twins, alive, belief_in, condition, likelihoods, true_view
+from causalarc.scms.inference.tables.beliefs import SeenUnit, Twins, alive, belief_in, condition, likelihoods, true_view
 from causalarc.scms.inference.tables.ceilings import (
     best_chance,
     each_rule_determines,
@@ -97,7 +97,7 @@ class Drafter:
         self.candidates, self.pick = candidates, pick
         self.truth, self.belief = belief_in(rule), belief_in(skeleton.every_rule)
         self.pictures: set[tuple[Values, bytes]] = set()
-        self.shown: set[Seen] = set()
+        self.shown: set[SeenUnit] = set()
 
     def demos(self) -> tuple[list[Chosen], list[Chosen]]:
         """The factual demos with their counterfactuals, and the L2 demos."""

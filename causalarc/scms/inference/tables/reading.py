@@ -13,7 +13,7 @@ from causalarc.grids.checks import Array, Grid
 from causalarc.scms.changes import plain
 from causalarc.scms.engine import call
 from causalarc.scms.inference.tables.actions import action_of
-from causalarc.scms.inference.tables.beliefs import Seen
+from causalarc.scms.inference.tables.beliefs import SeenUnit
 from causalarc.scms.inference.tables.skeleton import Skeleton, Values
 from causalarc.scms.interventions import Intervention
 
@@ -38,13 +38,13 @@ class Reading:
     def draw(self, effect: Values) -> Array:
         return _outputs(self.skeleton, self._given)[0][effect]
 
-    def view(self, output: Grid | Array | None = None, do: Intervention | None = None) -> Seen:
+    def view(self, output: Grid | Array | None = None, do: Intervention | None = None) -> SeenUnit:
         effect = None
         if output is not None:
             effect = _outputs(self.skeleton, self._given)[1].get(_mark(np.asarray(output)))
             if effect is None:
                 raise WorldError(f"{self.skeleton.world.name}: no values of its variables draw this output")
-        return Seen(action_of(self.skeleton, do), self.shown, effect)
+        return SeenUnit(action_of(self.skeleton, do), self.shown, effect)
 
 
 def _mark(grid: Array) -> tuple[int, bytes]:
