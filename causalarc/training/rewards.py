@@ -148,6 +148,7 @@ def _text_of(completion: Completion) -> str:
 
 
 _DEFINITION = re.compile(r"^(?:[ \t]*+def[ \t]++transform[ \t]*+\(|transform[ \t]*+=[ \t]*+lambda\b)", re.MULTILINE)
+_SOLUTION = re.compile(r"^def[ \t]++(sol(?:ve|ution)\w*+)", re.MULTILINE)
 _SENTENCE_END = re.compile(r"[\n;]|\.(?= )")
 _LEFT_OPEN = re.compile(r"=[ \t]*+\n\s*+(?![^\n]*=)")  # the formula is on the next line
 _STATES = r"[ *`]*+[:=]"
@@ -177,6 +178,9 @@ def _rival_programs(said: str) -> bool:
     bodies = [said[start:end].partition("```")[0] for start, end in pairwise([*starts, len(said)])]
     if not starts:  # a function of any name is then run
         bodies = [program for block in said.split("```")[1::2] if (program := extract_program(f"```{block}```"))]
+        uses = Counter(re.findall(r"\w++", "\n".join(set(bodies))))
+        if sum(uses[name] == 1 for name in set(_SOLUTION.findall(said))) > 1:  # as in `solve` beside `solve_2`
+            return True
     return len({" ".join(body.split()) for body in bodies}) > 1
 
 

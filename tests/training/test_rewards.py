@@ -264,6 +264,7 @@ def test_programs_are_run(program_row):
         f"{table}\n\n{right}",
         f"```python\ntransform = lambda grid: grid\n```\n{right}",
         f"{table}\n\n{right}".replace("transform", "solve"),
+        right.replace("def transform", "def solve_2(grid):\n    return grid\ndef solve"),
         f"<think>{right}</think>",
     ]
     [[missed, _]] = AnswerKey.read(program_row["answer_key"]).asked.expected["test"]
