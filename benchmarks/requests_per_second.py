@@ -7,7 +7,6 @@ missed.
 """
 
 import argparse
-import os
 import statistics
 import sys
 import time
@@ -20,14 +19,10 @@ from tempfile import TemporaryDirectory
 import openai
 
 import causalarc
-from causalarc.evaluators.evaluator import Evaluation, Watcher
-from causalarc.evaluators.records import Manifest
-from causalarc.evaluators.respondents import respondent_of
 from causalarc.prompts.cases import Composer
-from causalarc.solvers.model import ModelSolver
 from tests.stub_server import StubServer
 
-DELAY, WORKERS, TARGET, ROUNDS = 0.2, 64, 0.85, 3
+DELAY, WORKERS, TARGET, ROUNDS = 0.2, 64, 0.9, 3
 
 
 def serve(pipe: Connection) -> None:
@@ -48,26 +43,18 @@ def bare_loop(url: str, prompts: list) -> float:
     return len(prompts) / (time.perf_counter() - start)
 
 
-class Stopwatch(Watcher):
-    def start(self, manifest: Manifest) -> None:
-        self.posed = time.perf_counter()
-
-
-def evaluation(url: str, tasks: list[causalarc.Task]) -> tuple[float, float]:
-    """Requests a second with an empty cache: once the prompts are ready, as the bare loop's are; and from the file."""
+def evaluation(url: str, tasks: list[causalarc.Task]) -> float:
+    """Requests a second, from the task file to the summary."""
     with TemporaryDirectory() as folder:
-        os.environ["CAUSALARC_CACHE"] = folder
-        source, watch = Path(folder, "tasks.jsonl"), Stopwatch()
+        source = Path(folder, "tasks.jsonl")
         causalarc.save(tasks, source)
         start = time.perf_counter()
-        respondent = respondent_of(ModelSolver(causalarc.Endpoint("m", url, api_key="none")))
-        run = Evaluation(causalarc.load(source), "tasks", Composer(), respondent).run(
-            Path(folder, "run"), WORKERS, watcher=watch
-        )
-        summary, end = run.summary, time.perf_counter()
+        model = causalarc.Endpoint("m", url, api_key="none")
+        summary = causalarc.evaluate(source, model, workers=WORKERS, progress=False).summary
+        seconds = time.perf_counter() - start
     if summary["errors"]:
         sys.exit(f"{summary['errors']} requests failed")
-    return summary["n"] / (end - watch.posed), summary["n"] / (end - start)
+    return summary["n"] / seconds
 
 
 def main() -> int:
@@ -81,12 +68,9 @@ def main() -> int:
     evaluation(url, tasks[:WORKERS])
     ratios = []
     for _ in range(ROUNDS):
-        bare, (sending, whole) = bare_loop(url, prompts), evaluation(url, tasks)
-        ratios.append(sending / bare)
-        print(
-            f"{len(prompts)} requests: bare loop {bare:.0f}/s; causalarc {sending:.0f}/s ({sending / bare:.0%}), "
-            f"or {whole:.0f}/s ({whole / bare:.0%}) with reading the tasks and writing the prompts"
-        )
+        bare, whole = bare_loop(url, prompts), evaluation(url, tasks)
+        ratios.append(whole / bare)
+        print(f"{len(prompts)} requests: bare loop {bare:.0f}/s; causalarc {whole:.0f}/s ({whole / bare:.0%})")
     print(f"median {statistics.median(ratios):.0%}; the target is {TARGET:.0%}")
     return int(statistics.median(ratios) < TARGET)
 

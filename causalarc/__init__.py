@@ -7,7 +7,7 @@ from causalarc.errors import InputError
 from causalarc.version import __version__
 
 if TYPE_CHECKING:
-    from causalarc.api import evaluate, generate, load, report, save, show
+    from causalarc.api import evaluate, generate, load, report, save, score, show
     from causalarc.datasets.loader import Entry, Loader
     from causalarc.datasets.shared import shared_tasks
     from causalarc.datasets.sources import Source
@@ -83,6 +83,7 @@ __all__ = [
     "load_ensemble",
     "report",
     "save",
+    "score",
     "score_submission",
     "shared_tasks",
     "show",
@@ -92,7 +93,7 @@ __all__ = [
 
 # Imported on first use, so that `causalarc --help` starts at once.
 _HOMES = {
-    "api": ("evaluate", "generate", "load", "report", "save", "show"),
+    "api": ("evaluate", "generate", "load", "report", "save", "score", "show"),
     "datasets.loader": ("Entry", "Loader"),
     "datasets.shared": ("shared_tasks",),
     "datasets.sources": ("Source",),

@@ -1,24 +1,27 @@
-"""The functions at the top of the package. The commands are thin layers over the same parts."""
+"""The functions at the top of the package. The commands call them."""
 
 import shutil
 import weakref
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from inspect import signature
 from pathlib import Path
 from tempfile import mkdtemp
-from typing import Any
+from typing import Any, Literal, TypeAlias, overload
 
 import orjson
 
 from causalarc import interrupts
 from causalarc.cluster.connection import on_cluster
 from causalarc.datasets.sources import Source
-from causalarc.errors import InputError, unknown, whole_number
-from causalarc.evaluators.evaluator import Evaluation, Watcher
+from causalarc.errors import InputError, brief, notices, unknown, whole_number
+from causalarc.evaluators.evaluator import Evaluation
 from causalarc.evaluators.records import MANIFEST
+from causalarc.evaluators.rehearsal import rehearse
+from causalarc.evaluators.replies import Replies
 from causalarc.evaluators.respondents import respondent_of
 from causalarc.evaluators.runs import Run
+from causalarc.evaluators.shares import Share
 from causalarc.files import atomic_write, json_line, refuse_existing
 from causalarc.generators.fanout import stream_lines
 from causalarc.generators.recipes import WorldSpec, make_plan
@@ -38,6 +41,8 @@ from causalarc.solvers.two_stage import TwoStage
 from causalarc.tasks.labelled import AnyTask, LabelTask
 from causalarc.tasks.record import Task
 from causalarc.training.seen import overlap_warning
+
+Tasks: TypeAlias = AnyTask | Iterable[AnyTask] | Path | str
 
 
 @interrupts.listening()
@@ -75,15 +80,29 @@ def save(tasks: AnyTask | Iterable[AnyTask], path: Path | str, *, overwrite: boo
         file.writelines(json_line(task.record()) for task in _several(tasks))
 
 
+@overload
+def evaluate(
+    tasks: Tasks, solver: SolverSpec, out: Path | str | None = None, *, dry_run: Literal[True], **options: Any
+) -> dict[str, Any]: ...
+
+
+@overload
+def evaluate(
+    tasks: Tasks, solver: SolverSpec, out: Path | str | None = None, *, dry_run: Literal[False] = False, **options: Any
+) -> Run: ...
+
+
 @interrupts.listening()
 def evaluate(
-    tasks: AnyTask | Iterable[AnyTask] | Path | str,
+    tasks: Tasks,
     solver: SolverSpec,
     out: Path | str | None = None,
     *,
-    attempts: int = 1,
+    attempts: int | None = None,
     workers: int = 1,
     overwrite: bool = False,
+    dry_run: bool = False,
+    progress: bool = True,
     prices: Mapping[str, tuple[float, float]] | None = None,
     budget: float | None = None,
     time_limit: float | None = None,
@@ -91,66 +110,113 @@ def evaluate(
     limits: Limits | None = None,
     no_sandbox: bool = False,
     scheduler: str | None = None,
+    shard: str | None = None,
     perceiver: PerceiverSpec | None = None,
     descriptions_only: bool = False,
     augarc: bool = False,
     **prompts: Any,
-) -> Run:
+) -> Run | dict[str, Any]:
     """Score a solver: a built-in one by name, a Solver, a model, or a function from a problem to its answer.
 
-    `prompts` are the arguments of `Composer`, such as `settings` and `demos`. Without `out`, the run is kept in a
-    temporary folder for as long as the returned object lives. An `out` that holds the same run is resumed. `prices`
-    gives each model's price for a million input and output tokens. `time_limit` is the CPU seconds for a search, or
-    for a run of a program. `repair`, `limits` and `no_sandbox` are for the setting `ps`. `scheduler` is the address
-    of a Dask cluster to run the solver on. A `perceiver` (a model, a Perceiver or "exact") first describes each
-    picture; with `descriptions_only`, the solver then gets no pictures. `augarc` makes three attempts, two of them on
-    turned grids.
+    Without `out`, the run is kept in a temporary folder for as long as the returned object lives. An `out` that holds
+    the same run is resumed. `prompts` are the arguments of `Composer`, such as `settings`, `demos` and `limit`.
+
+    `dry_run` sends and writes nothing, and returns the number of requests and an estimate of their tokens and cost.
+    `progress` shows a bar, if stderr is a terminal. A problem is right if any of its `attempts` is; the default is one.
+    `prices` gives each model's price for a million input and output tokens. `time_limit` is the CPU seconds for a
+    search, or for a run of a program. `repair`, `limits` and `no_sandbox` are for the setting `ps`. `scheduler` is the
+    address of a Dask cluster to run the solver on, and `shard`, as in "2/8", is this job's part of a job array.
+
+    A `perceiver` (a model, a Perceiver or "exact") first describes each picture; with `descriptions_only`, the solver
+    then gets no pictures. `augarc` makes three attempts, two of them on turned grids.
     """
-    tasks = Source(tasks) if isinstance(tasks, str | Path) else _several(tasks)
-    if isinstance(tasks, Iterator):
-        tasks = list(tasks)
-    attempts, workers = whole_number("--attempts", attempts), whole_number("--workers", workers, least=1)
-    repair = whole_number("--repair", repair)
-    for name in prompts.keys() - (known := signature(Composer).parameters.keys()):
-        raise InputError(unknown("argument", name, [*known, *signature(evaluate).parameters]))
-    source = str(tasks.path) if isinstance(tasks, Source) else "tasks"
-    priced = {model: Price(*price) for model, price in (prices or {}).items()}
+    tasks, source = _with_name(tasks)
+    workers, repair = whole_number("--workers", workers, least=1), whole_number("--repair", repair)
     if perceiver is None and descriptions_only:
-        raise InputError("descriptions_only goes with a perceiver")
+        raise InputError("--descriptions-only goes with --perceiver")
     if perceiver is not None and isinstance(solver, str) and not is_ensemble_file(solver):
-        raise InputError("a perceiver goes with a model: a built-in solver reads no prompt")
-    if perceiver is not None:
-        prompts["images"] = True
-    composer = Composer(**prompts)
+        raise InputError("--perceiver goes with --model: a built-in solver reads no prompt")
+    composer = _composer(prompts | ({} if perceiver is None else {"images": True}), evaluate)
     if time_limit is not None and not is_search(solver):
         if "ps" not in composer.settings and not composer.checked:
-            raise InputError("time_limit goes with the setting ps, or with the solver search")
+            raise InputError("--time-limit goes with --setting ps or --checked, or with --solver search")
         limits = replace(limits, cpu_seconds=time_limit) if limits else Limits().with_cpu(time_limit)
     runner = Runner(limits, unconfined=no_sandbox)
-    chosen = build_solver(solver, runner, composer.settings, repair=repair, time_limit=time_limit, workers=workers)
+    chosen = build_solver(
+        solver, runner, composer.settings, repair=repair, time_limit=time_limit, workers=workers, needs_keys=not dry_run
+    )
     if warning := overlap_warning(solver, composer.cases(tasks, source)):
-        Watcher().notice(warning)
+        notices.warning(warning)
     if perceiver is not None:
         chosen = TwoStage(chosen, perceiver, descriptions_only)
     if augarc:
-        if attempts not in (1, len(TURNS)) or composer.checked:
-            raise InputError(f"augarc makes {len(TURNS)} attempts, and does not go with checked")
+        if attempts not in (None, len(TURNS)):
+            raise InputError(f"--augarc makes {len(TURNS)} attempts; leave out --attempts")
+        if composer.checked:
+            raise InputError("--augarc does not go with --checked, whose steps are checked on the grids as given")
         chosen, attempts = AugArc(chosen), len(TURNS)
     if scheduler is not None:
-        chosen, workers = on_cluster(chosen, scheduler, workers, Watcher().notice)
-    respondent = respondent_of(chosen)
-    evaluation = Evaluation(tasks, source, composer, respondent, attempts, priced, budget, runner)
-    if out is not None:
-        if not isinstance(solver, str | Path | Solver | Model) and not overwrite and Path(out, MANIFEST).exists():
-            refuse_existing(Path(out))  # a function's name does not say whether it is still the same function
-        return evaluation.run(Path(out), workers, overwrite)
-    folder = mkdtemp(prefix="causalarc-")
-    try:
-        run = evaluation.run(Path(folder), workers)
-    except BaseException:
-        shutil.rmtree(folder, ignore_errors=True)
-        raise
-    weakref.finalize(run, shutil.rmtree, folder, ignore_errors=True)
+        chosen, workers = on_cluster(chosen, scheduler, workers, notices.warning)
+    attempts = 1 if attempts is None else whole_number("--attempts", attempts)
+    evaluation = Evaluation(tasks, source, composer, respondent_of(chosen), attempts, _priced(prices), budget, runner)
+    folder = None if out is None else Path(out)
+    if dry_run:
+        return rehearse(evaluation, None if overwrite else folder)
+    if (
+        folder
+        and not isinstance(solver, str | Path | Solver | Model)
+        and not overwrite
+        and (folder / MANIFEST).exists()
+    ):
+        refuse_existing(folder)  # a function's name does not say whether it is still the same function
+    if shard is None:
+        return _kept_in(folder, lambda folder: evaluation.run(folder, workers, overwrite, progress))
+    if overwrite:
+        raise InputError("--overwrite does not go with --shard, since each job would wipe the others' work")
+    if folder is None:
+        raise InputError("--shard needs a folder that all the jobs share")
+    return evaluation.run_shard(folder, Share.parse(shard), workers, progress)
+
+
+@interrupts.listening()
+def score(
+    tasks: Tasks,
+    replies: Path | str | Sequence[Path | str] | Replies,
+    out: Path | str | None = None,
+    *,
+    name: str | None = None,
+    attempts: int = 1,
+    workers: int = 1,
+    overwrite: bool = False,
+    progress: bool = True,
+    prices: Mapping[str, tuple[float, float]] | None = None,
+    limits: Limits | None = None,
+    no_sandbox: bool = False,
+    **prompts: Any,
+) -> Run:
+    """Score replies that were made elsewhere: files of `{"id", "reply"}` rows, or the output of an OpenAI batch.
+
+    `prompts` are the options that the prompts were written with, and `name` is what reports call the model. The rest
+    is as in `evaluate`. The summary also counts the problems that are `missing`, and the replies that are `unknown`.
+    """
+    (tasks, source), composer = _with_name(tasks), _composer(prompts, score)
+    if not isinstance(replies, Replies):
+        files = [replies] if isinstance(replies, Path | str) else replies
+        replies = Replies([Path(file) for file in files], name, composer.variant)
+    runner, attempts = Runner(limits, unconfined=no_sandbox), whole_number("--attempts", attempts)
+    evaluation = Evaluation(tasks, source, composer, replies.respondent(), attempts, _priced(prices), runner=runner)
+    run = _kept_in(out, lambda folder: evaluation.run(folder, workers, overwrite, progress))
+    if out is None and not run.manifest.scored:
+        raise InputError(f"{run.manifest.source}: it has no solutions to score; keep a run with -o, and export that")
+    unknown_ids, missing = replies.unknown_ids(run), run.summary["verdicts"].get("missing", 0)
+    run.summary.update(missing=missing, unknown=len(unknown_ids))
+    if missing:
+        notices.warning(f"Note: {missing} problems have no reply{', and count as wrong' * run.manifest.scored}.")
+    if unknown_ids:
+        notices.warning(
+            f"Note: {len(unknown_ids)} replies match no problem, such as {brief(unknown_ids[0], 100)}. "
+            "Are the source, --setting, --demos and --attempts those that `prompts` was given?"
+        )
     return run
 
 
@@ -192,3 +258,35 @@ def show(task: AnyTask, out: Path | str | None = None, *, overwrite: bool = Fals
 
 def _several(tasks: AnyTask | Iterable[AnyTask]) -> Iterable[AnyTask]:
     return [tasks] if isinstance(tasks, Task | LabelTask) else tasks
+
+
+def _with_name(tasks: Tasks) -> tuple[Iterable[AnyTask], str]:
+    """Tasks that can be gone through more than once, and what messages call them."""
+    several = Source(tasks) if isinstance(tasks, str | Path) else _several(tasks)
+    name = str(several.path) if isinstance(several, Source) else "tasks"
+    return list(several) if isinstance(several, Iterator) else several, name
+
+
+def _composer(prompts: dict[str, Any], caller: Callable[..., Any]) -> Composer:
+    known = signature(Composer).parameters
+    for name in prompts.keys() - known.keys():
+        raise InputError(unknown("argument", name, [*known, *signature(caller).parameters]))
+    return Composer(**prompts)
+
+
+def _priced(prices: Mapping[str, tuple[float, float]] | None) -> dict[str, Price]:
+    return {model: Price(*price) for model, price in (prices or {}).items()}
+
+
+def _kept_in(out: Path | str | None, make: Callable[[Path], Run]) -> Run:
+    """Without `out`, in a temporary folder that lasts as long as the Run does."""
+    if out is not None:
+        return make(Path(out))
+    folder = mkdtemp(prefix="causalarc-")
+    try:
+        run = make(Path(folder))
+    except BaseException:
+        shutil.rmtree(folder, ignore_errors=True)
+        raise
+    weakref.finalize(run, shutil.rmtree, folder, ignore_errors=True)
+    return run

@@ -1,15 +1,17 @@
 """The command line. A command's module is imported only when that command is run."""
 
+import logging
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from importlib import import_module
 from typing import NoReturn
 
 import click
 
 from causalarc import interrupts
-from causalarc.errors import InputError, on_command_line, printable, unknown
+from causalarc.errors import InputError, notices, on_command_line, printable, unknown
 from causalarc.version import __version__
 
 COMMANDS = {
@@ -58,7 +60,26 @@ def cli() -> None:
     """Find the rung of Pearl's ladder at which a model stops: observation, intervention or counterfactual."""
 
 
+@contextmanager
+def _notices_on_stderr() -> Iterator[None]:
+    handler, level = _StderrHandler(), notices.level
+    notices.addHandler(handler)
+    notices.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        notices.removeHandler(handler)
+        notices.setLevel(level)
+
+
+class _StderrHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        # Looked up each time, since a progress bar takes the place of stderr to keep lines above itself.
+        print(record.getMessage(), file=sys.stderr)
+
+
 @on_command_line()
+@_notices_on_stderr()
 def run(arguments: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit status."""
     try:

@@ -1,5 +1,6 @@
-"""The errors that a user can mend. The command line prints each as one line and exits with 2."""
+"""What a user is told, each in one line: errors that they can mend, which exit with 2, and notices."""
 
+import logging
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -9,13 +10,14 @@ from numbers import Integral
 _MOST_NAMES_LISTED = 12
 
 # A message names an option by its flag, and these tables give it in Python. Other flags, such as a server's, stay.
-_ARGUMENTS = """attempts augarc base-url budget cache checked demos descriptions-only extra images judge limit
-    max-tokens pairs perceiver reasoning-effort repair replicates retries scheduler seed shard suite temperature
-    templates time-limit timeout workers"""
-_IN_PYTHON = {f"--{name}": name.replace("-", "_") for name in _ARGUMENTS.split()} | {
-    "--overwrite": "overwrite=True",
-    "--no-sandbox": "no_sandbox=True",
+_ARGUMENTS = """attempts base-url budget demos extra judge limit max-tokens model pairs perceiver reasoning-effort
+    repair replicates retries scheduler seed shard suite temperature templates time-limit timeout workers"""
+_SWITCHES = "augarc cache checked descriptions-only images no-sandbox overwrite"
+_IN_PYTHON = {
+    **{f"--{name}": name.replace("-", "_") for name in _ARGUMENTS.split()},
+    **{f"--{name}": f"{name.replace('-', '_')}=True" for name in _SWITCHES.split()},
     "--no-cache": "cache=False",
+    "-o": "out",
     "-n": "n",
     "--price": "prices",
     "--rpm": "per_minute",
@@ -25,7 +27,9 @@ _IN_PYTHON = {f"--{name}": name.replace("-", "_") for name in _ARGUMENTS.split()
     "--split train or --split test": "the option split, train or test",
     "--split is for": "the option split is for",
     "--world": "worlds",
-    "--model": "model",
+    "a --model": "a model",
+    "with --model": "with a model",
+    "attribute --judge": "attribute with a judge",
     "--model hf:NAME": "a LocalModel",
     "--solver search": "the solver search",
     "--set": "the option",
@@ -33,7 +37,7 @@ _IN_PYTHON = {f"--{name}": name.replace("-", "_") for name in _ARGUMENTS.split()
     "name its file with --world-file": "first load its file with causalarc.world(FILE)",
     "score --submission": "score_submission",
 }
-_FLAG = re.compile(rf"(?<![^\s(])({'|'.join(sorted(_IN_PYTHON, key=len, reverse=True))})(?![\w/-]|\.\w)")
+_FLAG = re.compile(rf"(?<![^\s(])({'|'.join(sorted(_IN_PYTHON, key=len, reverse=True))})(?![\w/-]|\.\w)( [0-9])?")
 _command_lines: list[None] = []
 
 
@@ -49,7 +53,11 @@ def on_command_line() -> Iterator[None]:
 
 def in_callers_terms(message: str) -> str:
     """With flags on the command line, and with the names of arguments in Python."""
-    return message if _command_lines else _FLAG.sub(lambda flag: _IN_PYTHON[flag[0]], message)
+    return (
+        message
+        if _command_lines
+        else _FLAG.sub(lambda flag: _IN_PYTHON[flag[1]] + (flag[2] or "").replace(" ", "="), message)
+    )
 
 
 class InputError(ValueError):
@@ -98,3 +106,13 @@ def brief(value: object, width: int = 60) -> str:
 def printable(text: str) -> str:
     """One line without control characters, so that foreign text cannot drive a terminal."""
     return "".join(c if c.isprintable() else repr(c)[1:-1] for c in " ".join(text.splitlines()))
+
+
+def _as_one_line(record: logging.LogRecord) -> bool:
+    record.msg, record.args = in_callers_terms(printable(record.getMessage())), ()
+    return True
+
+
+# Python shows its warnings unless logging is set up otherwise. The command line shows its information too.
+notices = logging.getLogger("causalarc")
+notices.addFilter(_as_one_line)

@@ -1,5 +1,6 @@
 """Python calls as people first write them: each works, or gets one line in Python's terms."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -7,7 +8,7 @@ import pytest
 
 import causalarc
 from causalarc import InputError
-from tests.evaluators.support import read_rows, write_rows, write_tasks
+from tests.evaluators.support import problem_id, read_rows, server, write_rows, write_tasks  # noqa: F401
 
 
 def test_one_task_needs_no_list(tasks, tmp_path):
@@ -64,9 +65,41 @@ def test_a_limit_hides_no_misspelt_split(cli, command):
 
 
 def test_an_error_speaks_in_its_callers_terms(cli, task_file):
-    cli("evaluate", task_file, "--solver", "oracle", "--pairs", 99, "-o", "run").refused("--demos all", "--pairs 99")
-    with pytest.raises(InputError, match=r": demos all can show .* not pairs 99"):
+    cli("evaluate", task_file, "--solver", "oracle", "--pairs", 99, "-o", "run").refused("--pairs 99")
+    with pytest.raises(InputError, match=r"not pairs=99"):
         causalarc.evaluate(task_file, "oracle", pairs=99)
     Path("--limit.jsonl").touch()
     with pytest.raises(InputError, match=r"^--limit.jsonl: it already exists.*pass overwrite=True"):
         causalarc.save([], "--limit.jsonl")
+
+
+def test_python_has_the_commands_dry_run(cli, server):  # noqa: F811
+    write_tasks(4)
+    plan = causalarc.evaluate("tasks.jsonl", causalarc.Endpoint("m", server.url), "run", attempts=2, dry_run=True)
+    assert (plan["problems"], plan["requests"], server.requests, Path("run").exists()) == (4, 8, [], False)
+    flags = ["--model", "m", "--base-url", server.url, "--attempts", 2]
+    assert cli("evaluate", "tasks.jsonl", *flags, "--dry-run", "--json").json == plan
+
+
+@pytest.mark.parametrize("progress", [True, False])
+def test_python_has_the_progress_bar(tasks, monkeypatch, capsys, progress):
+    monkeypatch.setenv("TTY_COMPATIBLE", "1")
+    monkeypatch.setenv("TERM", "xterm")
+    causalarc.evaluate(tasks, lambda problem: print("mine"), settings="ar", progress=progress)
+    out, err = capsys.readouterr()
+    assert ("8/8" in err, out) == (progress, "mine\n" * 8)
+
+
+def test_python_scores_replies_and_logs_its_notices(cli, caplog):
+    write_rows("replies.jsonl", [{"id": problem_id(k), "reply": "[[1]]"} for k in (1, 2, 9)])
+    summary = causalarc.score(write_tasks(3), "replies.jsonl").summary
+    assert (summary["correct"], summary["missing"], summary["unknown"]) == (1, 1, 1)
+    assert [record.name for record in caplog.records] == ["causalarc"] * 2
+    assert "Are the source, settings, demos and attempts" in caplog.text
+
+
+def test_the_help_of_evaluate_begins_with_six_options(cli):
+    main, _, rest = cli("evaluate", "--help").out.partition("Main options:\n")[2].partition("\n\n")
+    flags = re.findall(r"^  (?:-o, )?(--[a-z-]+)", main, re.MULTILINE)
+    assert flags == ["--model", "--base-url", "--solver", "--out", "--workers", "--dry-run"]
+    assert all(flag in rest for flag in ("--pairs", "--perceiver-seed", "--shard", "--json", "--help"))

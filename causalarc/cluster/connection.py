@@ -173,6 +173,9 @@ class RemoteSolver(Solver):
     def settings(self) -> dict[str, Any]:
         return self.solver.settings()
 
+    def check(self, problem: Problem) -> None:
+        self.solver.check(problem)
+
     def solve(self, problem: Problem, attempts: int) -> Solution:
         solution: Solution = self.cluster.call(self._job, (problem, attempts))
         return solution

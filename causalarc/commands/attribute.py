@@ -134,7 +134,7 @@ def _export(run: Run, sheet: Path, size: int, seed: int, overwrite: bool, as_jso
 def _judge(judging: Judging, workers: int) -> int:
     with progress_bar() as bar:
         job = bar.add_task("Judging", total=None)
-        return judging.label(workers, notice, lambda done, total: bar.update(job, completed=done, total=total))
+        return judging.label(workers, lambda done, total: bar.update(job, completed=done, total=total))
 
 
 def _in_words(plan: dict[str, Any]) -> str:

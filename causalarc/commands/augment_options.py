@@ -1,6 +1,5 @@
 """The options that choose an augmentation."""
 
-from collections.abc import Callable
 from typing import Any
 
 import click
@@ -18,11 +17,6 @@ def _orders(_context: click.Context, _option: click.Parameter, text: str) -> int
     if not text.strip().isdecimal() or len(text) > 100 or int(text) < 1:
         raise InputError(f"--max-permutations {brief(text)}: give a whole number from 1, or all")
     return int(text)
-
-
-def names(decorator: Callable[[Any], Any]) -> tuple[str, ...]:
-    """The keyword arguments that a group of options gives a command."""
-    return tuple(option.name for option in decorator(click.Command("")).params)
 
 
 choices = options.together(
@@ -48,7 +42,7 @@ optional = options.together(
 def take(given: dict[str, Any]) -> Augmentation | None:
     """Remove these options from a command's keyword arguments. None, if it has `optional` and none was typed."""
     context = click.get_current_context()
-    chosen = {name: given.pop(name) for name in names(choices) if name in given}
+    chosen = {name: given.pop(name) for name in options.names(choices) if name in given}
     typed = {name for name in chosen if context.get_parameter_source(name) != ParameterSource.DEFAULT}
     if "color_seed" in typed and not chosen["recolorings"]:
         raise InputError("--color-seed goes with --recolorings")

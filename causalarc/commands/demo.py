@@ -36,7 +36,7 @@ def command(out: Path | None, overwrite: bool) -> None:
         api.save(tasks, source, overwrite=overwrite)
         advance()
         for name in _SOLVERS:
-            runs.append(api.evaluate(source, name, folder / "runs" / name, overwrite=overwrite))
+            runs.append(api.evaluate(source, name, folder / "runs" / name, overwrite=overwrite, progress=False))
             advance()
         samples = {task.world.theme: task for task in reversed(tasks) if task.world}
         with atomic_write(page, overwrite) as file:

@@ -7,7 +7,6 @@ from click.core import ParameterSource
 from causalarc.commands import model_options, options, program_options
 from causalarc.commands.model_options import ModelOptions, parse_prices
 from causalarc.commands.output import conclude, print_plan
-from causalarc.commands.watching import LiveWatcher
 from causalarc.errors import InputError, brief
 from causalarc.evaluators.ensembles.combining import combination_of, open_runs
 from causalarc.evaluators.rehearsal import rehearse
@@ -61,9 +60,7 @@ def command(
     if dry_run or out is None:
         print_plan(rehearse(combination, None if overwrite else out), as_json)
         return 0
-    with LiveWatcher() as watcher:
-        run = combination.run(out, given["workers"], overwrite, watcher)
-    return conclude(run, as_json)
+    return conclude(combination.run(out, given["workers"], overwrite), as_json)
 
 
 def _reflector(given: dict[str, Any], dry_run: bool) -> Model | None:

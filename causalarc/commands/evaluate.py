@@ -3,37 +3,54 @@ from typing import Any
 
 import click
 
-from causalarc.cluster.connection import on_cluster
-from causalarc.commands import augarc_options, model_options, options, program_options, ttt_options
-from causalarc.commands.job_array import do_share
+from causalarc import api
+from causalarc.commands import model_options, options, perceiver_options, program_options
 from causalarc.commands.model_options import ModelOptions, parse_prices
-from causalarc.commands.output import conclude, notice, print_plan
-from causalarc.commands.perceiver_options import FirstStage, perceiver
-from causalarc.commands.watching import LiveWatcher
-from causalarc.datasets.sources import Source
+from causalarc.commands.output import conclude, notice, print_json, print_plan
+from causalarc.commands.perceiver_options import SecondModel
 from causalarc.errors import InputError
-from causalarc.evaluators.evaluator import Evaluation
-from causalarc.evaluators.rehearsal import rehearse
-from causalarc.evaluators.respondents import respondent_of
-from causalarc.solvers.building import build_solver
+from causalarc.evaluators.records import NOT_RUN
+from causalarc.evaluators.runs import Run
+from causalarc.evaluators.shares import Share
+from causalarc.models.local import LocalModel
+from causalarc.solvers.perceivers import ExactPerceiver, PerceiverSpec
 from causalarc.solvers.registry import MOST_REPAIRS, NAMES, SolverSpec, is_search
 
+_GROUPS = {
+    "Main options": ("model", "base_url", "solver", "out", "workers", "dry_run"),
+    "Which problems to ask": (*options.names(options.prompts), "attempts"),
+    "The model's request": options.names(model_options.request),
+    "The connection, and costs": (*options.names(model_options.connection), "prices", "budget"),
+    "Programs and the search": ("repair", *options.names(program_options.limits)),
+    "Methods from the papers": ("augarc", "ttt", "ttt_set", *options.names(perceiver_options.perceiver)),
+    "Several machines": options.names(options.spread),
+    "Other options": (),
+}
 
-@click.command("evaluate")
+
+@click.command("evaluate", cls=options.GroupedCommand, groups=_GROUPS)
 @options.source
 @options.prompts
 @click.option("--solver", metavar="NAME", help=f"One of {', '.join(NAMES)}; or an ensemble's FILE.toml.")
 @click.option("--model", metavar="NAME", help="A model at an OpenAI-compatible endpoint, or hf:NAME for local weights.")
 @model_options.connection
 @model_options.request
-@perceiver
-@model_options.attempts
-@augarc_options.flag
+@perceiver_options.perceiver
+@click.option(
+    "--attempts", type=click.IntRange(1, 10_000), metavar="K", help="A problem is right if any attempt is. [default: 1]"
+)
+@click.option(
+    "--augarc", is_flag=True, help="Three attempts: as given, and turned by 90 and 270 degrees, each turned back."
+)
 @click.option(
     "--repair", type=click.IntRange(0, MOST_REPAIRS), metavar="N", default=0,
     help="Show the model the demos that its program fails, and let it try again, up to N times.",
 )  # fmt: skip
-@ttt_options.choices
+@click.option("--ttt", is_flag=True, help="Train a fresh adapter on each task's demos, and vote over views.")
+@click.option(
+    "--ttt-set", metavar="KEY=VALUE", multiple=True, callback=options.parse_settings,
+    help="An option of --ttt, which it implies: examples, views, learning_rate, and others. Repeatable.",
+)  # fmt: skip
 @program_options.limits
 @model_options.price
 @click.option("--budget", type=float, metavar="AMOUNT", help="Send no more once the run has cost this. Needs --price.")
@@ -43,49 +60,70 @@ from causalarc.solvers.registry import MOST_REPAIRS, NAMES, SolverSpec, is_searc
 @click.option("-o", "--out", type=options.PATH, metavar="RUN", help="The folder for the run's log.")
 @options.overwrite
 @options.as_json
-def command(
-    source: Path, out: Path | None, workers: int, dry_run: bool, overwrite: bool, as_json: bool, **given: Any
-) -> int:
+def command(source: Path, out: Path | None, dry_run: bool, as_json: bool, share: str | None, **given: Any) -> int:
     """Score a model or a built-in solver on the tasks in SOURCE.
 
     The same command resumes a run that was stopped, and redoes only what is missing or failed.
     """
     if out is None and not dry_run:
         raise InputError("name a folder for the run with -o")
-    first_stage = FirstStage.take(given)
-    tasks, spec, composer = Source(source), _solver(given, dry_run), options.take_composer(given)
-    spec = ttt_options.take(spec, given, tasks, composer)
-    seconds = given.pop("cpu_seconds") if is_search(spec) else None
-    runner = program_options.take_runner(given, "ps" in composer.settings or composer.checked)
-    solver = build_solver(
-        spec, runner, composer.settings, repair=given["repair"], time_limit=seconds, workers=workers,
-        needs_keys=not dry_run,
-    )  # fmt: skip
-    solver = first_stage.before(solver, spec, needs_key=not dry_run)
-    prices = parse_prices(given["prices"], solver.name)
-    solver = augarc_options.take(solver, given, composer)
-    if given["scheduler"] is not None:
-        solver, workers = on_cluster(solver, given["scheduler"], workers, notice)
-    respondent = respondent_of(solver)
-    evaluation = Evaluation(
-        tasks, str(source), composer, respondent, given["attempts"], prices, given["budget"], runner
-    )
-    if dry_run or out is None:
-        print_plan(rehearse(evaluation, None if overwrite else out), as_json)
+    second = SecondModel.take(given, "perceiver")
+    solver = _solver(given, needs_key=not dry_run)
+    given["perceiver"] = _perceiver(second, solver, needs_key=not dry_run)
+    given["prices"] = parse_prices(given["prices"], getattr(solver, "name", str(solver)))
+    if is_search(solver):
+        given["time_limit"] = given.pop("cpu_seconds")
+    given |= program_options.take_limits(given, program_options.asks_for_programs(given))
+    wanted, ttt_options = given.pop("ttt"), given.pop("ttt_set")
+    if wanted or ttt_options:
+        solver = _with_ttt(solver, ttt_options, given["settings"])
+    if dry_run:
+        print_plan(api.evaluate(source, solver, out, dry_run=True, **given), as_json)
         return 0
-    if given["share"] is not None:
-        return do_share(evaluation, out, given["share"], workers, overwrite, as_json)
-    with LiveWatcher() as watcher:
-        run = evaluation.run(out, workers, overwrite, watcher)
-    return conclude(run, as_json)
+    run = api.evaluate(source, solver, out, shard=share, **given)
+    return conclude(run, as_json) if share is None else _conclude_shard(run, share, as_json)
 
 
-def _solver(given: dict[str, Any], dry_run: bool) -> SolverSpec:
+def _solver(given: dict[str, Any], needs_key: bool) -> SolverSpec:
     """Takes the options that it uses out of `given`."""
     solver, model, chosen = given.pop("solver"), given.pop("model"), ModelOptions.take(given)
     if (solver is None) == (model is None):
         raise InputError("name either a --solver or a --model")
     if model is not None:
-        return chosen.open(model, needs_key=not dry_run)
+        return chosen.open(model, needs_key)
     chosen.refuse("--model")
     return str(solver)
+
+
+def _perceiver(second: SecondModel, solver: SolverSpec, needs_key: bool) -> PerceiverSpec | None:
+    """It takes none of the solver's sampling options, so any reasoner can reuse its descriptions."""
+    if second.name is None or (isinstance(solver, str) and solver.lower() in NAMES):
+        return second.name  # which `evaluate` refuses beside a built-in solver
+    if second.name.lower() == ExactPerceiver.name:
+        second.refuse("a model as the perceiver")
+        return ExactPerceiver()
+    return second.open(solver, needs_key)
+
+
+def _with_ttt(model: SolverSpec, chosen: dict[str, Any], settings: tuple[str, ...]) -> SolverSpec:
+    from causalarc.training.recipes import TTTRecipe, checked
+    from causalarc.training.ttt import TTTSolver
+
+    checked(TTTRecipe, chosen)
+    if not isinstance(model, LocalModel):
+        raise InputError("--ttt goes with --model hf:NAME")
+    if not set(map(str.lower, settings)) <= {"ar", "ir", "cr"}:
+        raise InputError("--ttt predicts grids, so it goes with the settings ar, ir and cr")
+    return TTTSolver(model, **chosen)
+
+
+def _conclude_shard(run: Run, text: str, as_json: bool) -> int:
+    """Scores are printed only by a job that finds the run whole."""
+    if not (left := len(run.tally.where(lambda mark: mark.error == NOT_RUN))):
+        return conclude(run, as_json)
+    shard = Share.parse(text)
+    failed = run.tally.each(lambda mark: mark.error is not None, bool)[shard.index :: shard.jobs]
+    if as_json:
+        print_json({"shard": text, "n": len(failed), "unfinished": int(failed.sum()), "not_run": left})
+    notice(f"Finished {(~failed).sum()} of this shard's {len(failed)} problems; the run has {left} still to do.")
+    return int(failed.any())

@@ -15,8 +15,8 @@ from causalarc.evaluators.records import MANIFEST
 from causalarc.prompts.splits import in_splits
 from causalarc.tasks.labelled import AnyTask
 
-_TASKS = ("limit", *augment_options.names(augment_options.optional))
-_PROMPTS = augment_options.names(options.prompts)
+_TASKS = ("limit", *options.names(augment_options.optional))
+_PROMPTS = options.names(options.prompts)
 
 
 @dataclass(frozen=True)

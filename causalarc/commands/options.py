@@ -1,7 +1,6 @@
 """Options that several commands take."""
 
-from collections.abc import Callable, Sequence
-from inspect import signature
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -27,6 +26,26 @@ def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
         return function
 
     return apply
+
+
+def names(*decorators: Callable[[Any], Any]) -> tuple[str, ...]:
+    """The keyword arguments that some options give a command."""
+    return tuple(option.name or "" for option in together(*decorators)(click.Command("")).params)
+
+
+class GroupedCommand(click.Command):
+    """Its help lists the options under headings. Each goes under the first that names it, or else under the last."""
+
+    def __init__(self, *arguments: Any, groups: Mapping[str, Sequence[str]], **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.groups = groups
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        left = {option.name: record for option in self.get_params(ctx) if (record := option.get_help_record(ctx))}
+        for number, (heading, chosen) in enumerate(self.groups.items(), 1):
+            listed = [*chosen, *left] if number == len(self.groups) else chosen
+            with formatter.section(heading):
+                formatter.write_dl([left.pop(name) for name in listed if name in left])
 
 
 def _load_worlds(_context: click.Context, _option: click.Parameter, paths: Sequence[Path]) -> None:
@@ -92,11 +111,15 @@ prompts = together(
 )  # fmt: skip
 
 
-def take_composer(given: dict[str, Any]) -> "Composer":
+def take_prompts(given: dict[str, Any]) -> dict[str, Any]:
     """Remove the options of `prompts` from a command's keyword arguments."""
+    return {name: given.pop(name) for name in names(prompts) if name in given}
+
+
+def take_composer(given: dict[str, Any]) -> "Composer":
     from causalarc.prompts.cases import Composer  # not for the commands that write no prompt
 
-    return Composer(**{name: given.pop(name) for name in signature(Composer).parameters if name in given})
+    return Composer(**take_prompts(given))
 
 
 def refuse_same(out: Path, source: Path) -> None:

@@ -10,7 +10,7 @@ from rich.console import Console, RenderableType
 from rich.progress import MofNCompleteColumn, Progress
 
 from causalarc import interrupts
-from causalarc.errors import printable
+from causalarc.errors import notices
 
 if TYPE_CHECKING:
     from causalarc.evaluators.runs import Run
@@ -28,7 +28,7 @@ def print_rich(renderable: RenderableType) -> None:
 
 
 def notice(text: str) -> None:
-    click.echo(printable(text), err=True)
+    notices.info(text)
 
 
 def progress_bar() -> Progress:

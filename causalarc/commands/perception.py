@@ -7,18 +7,16 @@ import click
 from rich.console import Group
 from rich.text import Text
 
+from causalarc import api
 from causalarc.commands import model_options, options, perceiver_options, program_options
 from causalarc.commands.model_options import ModelOptions, parse_prices
 from causalarc.commands.output import notice, plan_in_words, print_json, print_rich, unfinished
 from causalarc.commands.perceiver_options import SecondModel
-from causalarc.commands.watching import LiveWatcher
 from causalarc.datasets.sources import Source
 from causalarc.errors import InputError
-from causalarc.evaluators.evaluator import Evaluation
-from causalarc.evaluators.rehearsal import rehearse
-from causalarc.evaluators.respondents import respondent_of
 from causalarc.evaluators.runs import Run
 from causalarc.models.sampling import Sampling
+from causalarc.problems.solving import Solver
 from causalarc.problems.subjects import Drawing
 from causalarc.prompts.cases import Case
 from causalarc.reports import captions
@@ -63,19 +61,22 @@ def command(
     """
     if out is None and not dry_run:
         raise InputError("name a folder for the runs with -o")
-    evaluations = _evaluations(source, given, needs_key=not dry_run)
+    solvers = _solvers(given, needs_key=not dry_run)
+    given |= {"images": True, "workers": workers, "overwrite": overwrite}
+    _check(options.take_composer(dict(given)).cases(Source(source), str(source)), source, "exact" in solvers)
+    given |= program_options.take_limits(given, program_options.asks_for_programs(given))
     if dry_run or out is None:
         plans = {
-            name: rehearse(one, out / name if out and not overwrite else None) for name, one in evaluations.items()
+            name: api.evaluate(source, solver, out and out / name, dry_run=True, **given)
+            for name, solver in solvers.items()
         }
         worded = (f"{_heading(name)}\n{plan_in_words(plan)}" for name, plan in plans.items())
         print_json(plans) if as_json else click.echo("\n\n".join(worded))
         return 0
     study = {}
-    for name, evaluation in evaluations.items():
+    for name, solver in solvers.items():
         notice(_heading(name))
-        with LiveWatcher() as watcher:
-            study[name] = evaluation.run(out / name, workers, overwrite, watcher)
+        study[name] = api.evaluate(source, solver, out / name, **given)
     return _conclude(study, as_json)
 
 
@@ -83,16 +84,13 @@ def _heading(name: str) -> str:
     return f"{title(name)} {MEANINGS[name]}"
 
 
-def _evaluations(source: Path, given: dict[str, Any], needs_key: bool) -> dict[str, Evaluation]:
+def _solvers(given: dict[str, Any], needs_key: bool) -> dict[str, Solver]:
+    """Takes the options that it uses out of `given`."""
     second = SecondModel.take(given, "strong")
-    weak = ModelOptions.take(given).open(given["model"], needs_key)
+    weak = ModelOptions.take(given).open(given.pop("model"), needs_key)
     strong = second.open(weak, needs_key, *(field.name for field in fields(Sampling))) if second.name else None
-    tasks, composer = Source(source), options.take_composer(given | {"images": True})
-    runner = program_options.take_runner(given, "ps" in composer.settings or composer.checked)
-    _check(composer.cases(tasks, str(source)), source, given["exact"])
-    asked = given["attempts"], parse_prices(given["prices"], weak.name), given["budget"], runner
-    solvers = configurations(weak, strong, exact=given["exact"], descriptions_only=given["descriptions_only"])
-    return {name: Evaluation(tasks, str(source), composer, respondent_of(one), *asked) for name, one in solvers.items()}
+    given["prices"] = parse_prices(given["prices"], weak.name)
+    return configurations(weak, strong, exact=given.pop("exact"), descriptions_only=given.pop("descriptions_only"))
 
 
 def _check(cases: Iterable[Case], source: Path, exact: bool) -> None:

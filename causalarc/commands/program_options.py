@@ -41,7 +41,16 @@ limits = together(
 
 
 def take_runner(given: dict[str, Any], needed: bool, usual: Limits | None = None) -> Runner:
-    """Remove these options from a command's keyword arguments. One that would do nothing is a mistake."""
+    chosen = take_limits(given, needed, usual)
+    return Runner(chosen["limits"], unconfined=chosen["no_sandbox"])
+
+
+def asks_for_programs(prompts: dict[str, Any]) -> bool:
+    return "ps" in map(str.lower, prompts["settings"]) or bool(prompts["checked"])
+
+
+def take_limits(given: dict[str, Any], needed: bool, usual: Limits | None = None) -> dict[str, Any]:
+    """Turn these options into arguments of `evaluate`. One that would do nothing is a mistake."""
     chosen = {name: value for name in _FLAGS if (value := given.pop(name, None)) is not None}
     unconfined = given.pop("no_sandbox")
     if not needed:
@@ -56,4 +65,4 @@ def take_runner(given: dict[str, Any], needed: bool, usual: Limits | None = None
     except InputError as error:
         name, _, fault = str(error).partition(" ")
         raise InputError(f"{_FLAGS[name]} {fault}") from None
-    return Runner(merged, unconfined=unconfined)
+    return {"limits": merged, "no_sandbox": unconfined}

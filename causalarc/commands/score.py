@@ -6,18 +6,18 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
+from causalarc import api
 from causalarc.commands import model_options, options, program_options
 from causalarc.commands.output import conclude, notice
 from causalarc.commands.submissions import notes_on
-from causalarc.commands.watching import LiveWatcher
 from causalarc.datasets.sources import Source
-from causalarc.errors import InputError, brief
-from causalarc.evaluators.evaluator import Evaluation
+from causalarc.errors import InputError
 from causalarc.evaluators.records import MANIFEST
 from causalarc.evaluators.replies import Replies
 from causalarc.evaluators.rescoring import limits_of, rescore
 from causalarc.evaluators.runs import Run
 from causalarc.evaluators.submissions.marking import score_submission
+from causalarc.prompts.cases import Composer
 
 
 @click.command("score", context_settings={"allow_extra_args": True})
@@ -49,17 +49,18 @@ def command(source: Path, out: Path | None, workers: int, overwrite: bool, as_js
     If SOURCE is a run, its own replies are read and scored again.
     """
     _take_further_files(given)
+    is_run = (source / MANIFEST).is_file()
+    if not is_run and not given["submissions"]:
+        run = _score_replies(source, out, workers, overwrite, given)
+        return conclude(run, as_json, "Ask for those again, and give the new file as a further --replies.")
     with TemporaryDirectory(prefix="causalarc-") as scratch:
-        kept, out = out is not None, out or Path(scratch)
-        if (source / MANIFEST).is_file():
-            run = Run(source)
-            runner = program_options.take_runner(given, run.manifest.sandbox is not None, limits_of(run))
-            for flag in _typed(given):
-                raise InputError(f"{source}: a run is scored again as it was posed, so {flag} does not apply")
-            return conclude(rescore(run, out, overwrite, runner, workers), as_json, remedy="")
-        if given["submissions"]:
-            return _score_submission(source, out, overwrite, as_json, given)
-        return _conclude_replies(*_score_replies(source, out, workers, overwrite, given), kept, as_json)
+        if not is_run:
+            return _score_submission(source, out or Path(scratch), overwrite, as_json, given)
+        run = Run(source)
+        runner = program_options.take_runner(given, run.manifest.sandbox is not None, limits_of(run))
+        for flag in _typed(given):
+            raise InputError(f"{source}: a run is scored again as it was posed, so {flag} does not apply")
+        return conclude(rescore(run, out or Path(scratch), overwrite, runner, workers), as_json, remedy="")
 
 
 def _take_further_files(given: dict[str, Any]) -> None:
@@ -86,40 +87,28 @@ def _score_submission(source: Path, out: Path, overwrite: bool, as_json: bool, g
         del given["settings"]
     for flag in _typed(given):
         raise InputError(f"a submission answers each test input once, with grids, so {flag} does not apply")
-    with LiveWatcher() as watcher:
-        run = score_submission(source, files, out, overwrite=overwrite, watcher=watcher, **chosen)
+    run = score_submission(source, files, out, overwrite=overwrite, **chosen)
     status = conclude(run, as_json)
     for text in notes_on(run.summary):
         notice(f"Note: {text}")
     return status
 
 
-def _score_replies(
-    source: Path, out: Path, workers: int, overwrite: bool, given: dict[str, Any]
-) -> tuple[Run, Replies]:
-    tasks, files = Source(source), given.pop("replies")
-    if not files:
+def _score_replies(source: Path, out: Path | None, workers: int, overwrite: bool, given: dict[str, Any]) -> Run:
+    tasks, prompts = Source(source), options.take_prompts(given)
+    if not given["replies"]:
         raise InputError("name the predictions to score with --replies or --submission")
-    composer = options.take_composer(given)
-    replies, attempts = Replies(files, given.pop("name"), composer.variant), given.pop("attempts") or 1
-    prices = model_options.parse_prices(given.pop("prices"), replies.name)
-    runner = program_options.take_runner(given, "ps" in composer.settings or composer.checked)
-    evaluation = Evaluation(tasks, str(source), composer, replies.respondent(), attempts, prices, runner=runner)
-    with LiveWatcher() as watcher:
-        return evaluation.run(out, workers, overwrite, watcher), replies
-
-
-def _conclude_replies(run: Run, replies: Replies, kept: bool, as_json: bool) -> int:
-    if not run.manifest.scored and not kept:
-        raise InputError(f"{run.manifest.source}: it has no solutions to score; keep a run with -o, and export that")
-    unknown, missing = replies.unknown_ids(run), run.summary["verdicts"].get("missing", 0)
-    run.summary.update(missing=missing, unknown=len(unknown))
-    status = conclude(run, as_json, "Ask for those again, and give the new file as a further --replies.")
-    if missing:
-        notice(f"Note: {missing} problems have no reply{', and count as wrong' * run.manifest.scored}.")
-    if unknown:
-        notice(
-            f"Note: {len(unknown)} replies match no problem, such as {brief(unknown[0], 100)}. "
-            "Are the source, --setting, --demos and --attempts those that `prompts` was given?"
-        )
-    return status
+    replies = Replies(
+        given["replies"], given["name"], Composer(**prompts).variant
+    )  # its name is that of a bare --price
+    return api.score(
+        tasks,
+        replies,
+        out,
+        attempts=given["attempts"] or 1,
+        workers=workers,
+        overwrite=overwrite,
+        prices=model_options.parse_prices(given["prices"], replies.name),
+        **program_options.take_limits(given, program_options.asks_for_programs(prompts)),
+        **prompts,
+    )

@@ -4,16 +4,16 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from causalarc.evaluators.images import ImageWriter
 from causalarc.evaluators.posing import pose
 from causalarc.evaluators.programs import start_sandbox
-from causalarc.evaluators.records import Manifest
+from causalarc.evaluators.records import Manifest, Result
 from causalarc.evaluators.respondents import Respondent
-from causalarc.evaluators.sitting import Sitting, Watcher
+from causalarc.evaluators.scoring import judge
+from causalarc.evaluators.sitting import Asking
 from causalarc.models.costs import Price
-from causalarc.problems.forms import Form
 from causalarc.problems.solving import Solution
 from causalarc.prompts.cases import Case, Composer
 from causalarc.sandbox.runner import Runner
@@ -21,11 +21,9 @@ from causalarc.tasks.labelled import AnyTask
 from causalarc.tasks.record import Task
 from causalarc.version import __version__
 
-__all__ = ["Evaluation", "Watcher"]
-
 
 @dataclass(frozen=True)
-class Evaluation(Sitting[Case]):
+class Evaluation(Asking[Case]):
     tasks: Iterable[AnyTask]  # gone through twice
     source: str
     composer: Composer
@@ -65,11 +63,11 @@ class Evaluation(Sitting[Case]):
     def respond(self, case: Case) -> Solution:
         return self.respondent.respond(case, self.attempts)
 
-    def key(self, case: Case) -> tuple[Form, Any]:
-        return case.problem.form, case.question.expected
-
-    def truth(self, case: Case) -> Mapping[str, Any] | None:
-        return case.question.truth
+    def result(self, case: Case, usage: Mapping[str, Mapping[str, int]]) -> Result:
+        form, question = case.problem.form, case.question
+        return judge(
+            case.id, form, question.expected, self.respond(case), self.attempts, usage, self.runner, question.truth
+        )
 
     def weight(self, case: Case) -> int:
         return 1 + len(case.problem.pictures)

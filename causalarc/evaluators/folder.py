@@ -14,7 +14,6 @@ from causalarc.evaluators.runs import Run
 from causalarc.files import atomic_write, read_text
 
 LOCK = ".lock"
-_WAYS_OUT = "choose another name, or pass --overwrite"
 
 
 @contextmanager
@@ -67,7 +66,7 @@ def install(path: Path, manifest: Manifest, problems: Path, fresh: bool) -> None
     problems.replace(path / PROBLEMS)
 
 
-def refuse_other(run: Run, new: Manifest) -> None:
+def refuse_other(run: Run, new: Manifest, remedy: str = "pass --overwrite") -> None:
     """A run resumes, in any release, with the same solver and settings, sending and expecting the same."""
     old = run.manifest
     differences = _differences(_settings(old), _settings(new))
@@ -75,7 +74,10 @@ def refuse_other(run: Run, new: Manifest) -> None:
         differences += _differences(_choice_of_problems(old), _choice_of_problems(new))
         differences.append("templates" if old.prompts.get("templates") != new.prompts.get("templates") else "problems")
     if differences:
-        raise InputError(f"{run.path}: it already exists, and that run differs in its {differences[0]}; {_WAYS_OUT}")
+        raise InputError(
+            f"{run.path}: it already exists, and that run differs in its {differences[0]}; "
+            f"choose another name, or {remedy}"
+        )
 
 
 def _differences(before: dict[str, Any], now: dict[str, Any]) -> list[str]:

@@ -1,7 +1,7 @@
 """What a run folder holds."""
 
 from collections.abc import Mapping
-from typing import Any, Final, Literal, TypeAlias
+from typing import Any, Final, Literal, NamedTuple, TypeAlias
 
 import orjson
 from pydantic import BaseModel
@@ -99,3 +99,14 @@ class Result(BaseModel):
     models: dict[str, Usage] = {}  # each model's part of `usage`
     evidence: dict[str, Any] = {}  # from the solver, about the whole solution
     candidates: list[Judged] = []  # what the attempts were chosen from; they never count
+
+
+class Logged(NamedTuple):
+    """A problem of a run, with its result."""
+
+    asked: Asked
+    result: Result
+
+    @property
+    def id(self) -> str:
+        return self.asked.id

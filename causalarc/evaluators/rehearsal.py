@@ -12,7 +12,7 @@ from causalarc.evaluators.folder import refuse_other
 from causalarc.evaluators.journal import read_journal
 from causalarc.evaluators.records import CALLS, MANIFEST
 from causalarc.evaluators.runs import Run
-from causalarc.evaluators.sitting import Sitting
+from causalarc.evaluators.sitting import Asking
 from causalarc.models.chat import Model, Reply
 from causalarc.models.costs import cost_of, estimate_prompt, estimate_tokens
 from causalarc.models.ledger import Call, Ledger, accounted_to
@@ -68,7 +68,7 @@ def _answer_tokens(case: Case) -> int:
     return _PROGRAM_TOKENS if case.problem.form.name == "program" else estimate_tokens(case.question.answer or "")
 
 
-def rehearse(evaluation: Sitting[Any], out: Path | None = None) -> dict[str, Any]:
+def rehearse(evaluation: Asking[Any], out: Path | None = None) -> dict[str, Any]:
     """What a run would still send. `least` supposes a bare answer in each reply; `most`, that each hits its limit."""
     counter, problems = _Counter(), 0
     if out and (out / MANIFEST).exists():

@@ -25,6 +25,7 @@ from causalarc.evaluators.records import (
     RESULTS,
     RUN_FORMAT,
     Asked,
+    Logged,
     Manifest,
     Result,
     sent_and_expected,
@@ -58,11 +59,11 @@ class Run(Displayed):
     def __repr__(self) -> str:
         return f"<Run of {self.manifest.solver.name} on {self.manifest.n} problems, in {self.path}>"
 
-    def records(self) -> Iterator[tuple[Asked, Result]]:
+    def records(self) -> Iterator[Logged]:
         """Every problem with its result. One with none, or whose line is damaged, counts as an error."""
         with closing(ResultIndex(self.path / RESULTS)) as results:
             for asked in self.problems():
-                yield asked, results.get(asked.id) or Result(id=asked.id, verdict="error", error=NOT_RUN)
+                yield Logged(asked, results.get(asked.id) or Result(id=asked.id, verdict="error", error=NOT_RUN))
 
     def messages(self, asked: Asked) -> list[Message]:
         """A problem's messages as they were posed. In `asked.messages` an image is only a name."""

@@ -2,15 +2,16 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from causalarc.evaluators.attribution.checks import with_checks
 from causalarc.evaluators.programs import ranked_by_fit
-from causalarc.evaluators.records import SANDBOX_FAILED, Judged, Result, Verdict
-from causalarc.evaluators.scorers import scorer_for
+from causalarc.evaluators.records import SANDBOX_FAILED, Asked, Judged, Manifest, Result, Verdict
+from causalarc.evaluators.scorers import form_of, scorer_for
 from causalarc.problems.forms import Form
 from causalarc.problems.programs import ProgramForm
-from causalarc.problems.solving import Attempt, Solution
+from causalarc.problems.solving import Attempt, Solution, read_reply
 from causalarc.sandbox.results import SandboxError
 from causalarc.sandbox.runner import Runner
 
@@ -68,3 +69,28 @@ def _judge_one(attempt: Attempt, form: Form, expected: Any, runner: Runner) -> J
     return Judged.model_construct(
         verdict=verdict, value=value, reply=attempt.reply, evidence=dict(attempt.evidence), findings=findings
     )
+
+
+def rescored(asked: Asked, old: Result, manifest: Manifest, runner: Runner) -> Result:
+    """A logged result, by this release's readers and scorers.
+
+    Only a sampled solver's replies are read again: another may have turned or chosen among them.
+    """
+    form, solution = form_of(asked), logged_solution(old)
+    if manifest.solver.sampled or manifest.solver.reordered:
+        read = [replace(read_reply(form, one.reply, one.lapse), evidence=one.evidence) for one in solution.attempts]
+        solution = replace(solution, attempts=read)
+    new = judge(asked.id, form, asked.expected, solution, manifest.attempts, old.models, runner, asked.truth)
+    return new.model_copy(update={"usage": old.usage})
+
+
+def logged_solution(result: Result) -> Solution:
+    """What the solver gave. No verdict on an answer, and none of the scorer's findings, is carried over."""
+
+    def attempt(old: Judged) -> Attempt:
+        lapse = old.verdict if old.verdict == "truncated" or old.verdict == "refused" else None
+        return Attempt(old.value, old.reply, lapse, old.evidence)
+
+    error = None if (result.error or "").startswith(SANDBOX_FAILED) else result.error
+    attempts, candidates = ([attempt(old) for old in group] for group in (result.attempts, result.candidates))
+    return Solution(attempts, error, evidence=result.evidence, candidates=candidates)

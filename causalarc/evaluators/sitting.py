@@ -1,49 +1,35 @@
-"""The one loop of every run: pose all problems, get a solution to each that lacks one, score it, and log it."""
+"""The one loop of every run: write down all problems, get a solution to each that lacks one, score it, and log it."""
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
 from contextlib import ExitStack, closing
-from functools import partial
 from pathlib import Path
-from typing import IO, Any, Generic, Protocol, TypeVar
+from types import MappingProxyType
+from typing import IO, Generic, Protocol, TypeVar
 
 from causalarc import interrupts
-from causalarc.errors import InputError
+from causalarc.errors import InputError, notices
 from causalarc.evaluators.accounts import Accounts, ProblemLedger
 from causalarc.evaluators.folder import held, install, refuse_other
 from causalarc.evaluators.images import ImageWriter
-from causalarc.evaluators.journal import Journal, mend_journal
+from causalarc.evaluators.journal import Journal, journal_line, mend_journal
+from causalarc.evaluators.progress import RunProgress
 from causalarc.evaluators.records import CALLS, MANIFEST, PROBLEMS, RESULTS, Manifest, Result
-from causalarc.evaluators.rescoring import rescore_in_place
 from causalarc.evaluators.runs import Run
-from causalarc.evaluators.scoring import judge
+from causalarc.evaluators.scoring import rescored
 from causalarc.evaluators.shares import Share, gather, own_logs
 from causalarc.evaluators.tally import NameSet
 from causalarc.evaluators.threads import map_unordered
-from causalarc.files import beside
+from causalarc.files import atomic_write, beside
 from causalarc.models.chat import HaltError
 from causalarc.models.costs import Price
-from causalarc.models.ledger import Ledger, accounted_to
-from causalarc.problems.forms import Form
+from causalarc.models.ledger import accounted_to
 from causalarc.problems.solving import Solution
 from causalarc.sandbox.runner import Runner
 from causalarc.version import __version__
 
-_MOST_KEPT = 5000  # problems that stay in memory once posed; a larger run composes them a second time
-
-
-class Watcher:
-    """Hears of a run's progress. Notices may come from any thread."""
-
-    def start(self, manifest: Manifest) -> None:
-        """Every problem is posed."""
-
-    def finish(self, result: Result, earlier: bool) -> None:
-        """A problem has its result: just now, or from before the run was resumed."""
-
-    def notice(self, text: str) -> None:
-        Ledger().notice(text)
+_MOST_KEPT = 5000  # problems that stay in memory once rendered; a larger run renders them a second time
 
 
 class Identified(Protocol):
@@ -52,23 +38,50 @@ class Identified(Protocol):
 
 
 C = TypeVar("C", bound=Identified)
+R = TypeVar("R")
+
+
+def work_through(
+    cases: Iterable[C], do: Callable[[C, Mapping[str, Mapping[str, int]]], R], accounts: Accounts, workers: int
+) -> Generator[R, None, None]:
+    """What `do` makes of each case, as it arrives, until all are done or the run must halt.
+
+    Whatever models `do` calls are logged in `accounts`. It is given their tokens for this case, which grow as it works.
+    """
+
+    def accounted(case: C) -> R:
+        ledger = ProblemLedger(accounts, case.id)
+        with accounted_to(ledger):
+            return do(case, ledger.usage)
+
+    with closing(accounts):
+        try:
+            for done in map_unordered(accounted, cases, workers, accounts.stopped):
+                yield done
+                interrupts.check()
+        except HaltError as halt:
+            notices.warning(f"Stopped: {halt}")
+
+
+def check_costs(prices: Mapping[str, Price], budget: float | None) -> None:
+    if not all(0 <= number < float("inf") for price in prices.values() for number in price):
+        raise InputError("a price must be a number from 0 up")
+    if budget is not None and not budget > 0:
+        raise InputError("the budget must be above 0")
 
 
 class Sitting(ABC, Generic[C]):
     """A subclass says where the cases and their solutions come from."""
 
     attempts: int
-    prices: Mapping[str, Price]
-    budget: float | None
     runner: Runner
+    prices: Mapping[str, Price] = MappingProxyType({})
+    budget: float | None = None
 
     def __post_init__(self) -> None:
         if not 1 <= self.attempts <= 10_000:
             raise InputError("attempts must be from 1 to 10000")
-        if not all(0 <= number < float("inf") for price in self.prices.values() for number in price):
-            raise InputError("a price must be a number from 0 up")
-        if self.budget is not None and not self.budget > 0:
-            raise InputError("the budget must be above 0")
+        check_costs(self.prices, self.budget)
 
     @property
     @abstractmethod
@@ -80,64 +93,57 @@ class Sitting(ABC, Generic[C]):
 
     @abstractmethod
     def manifest(self, cases: Iterable[C], problems: IO[bytes], images: ImageWriter | None = None) -> Manifest:
-        """Pose every problem to this file."""
+        """Write every problem to this file."""
 
     @abstractmethod
-    def respond(self, case: C) -> Solution: ...
+    def result(self, case: C, usage: Mapping[str, Mapping[str, int]]) -> Result:
+        """Solve a case and score it. `usage` grows with the tokens that each model uses on it."""
 
-    @abstractmethod
-    def key(self, case: C) -> tuple[Form, Any]:
-        """The form of the answer, and what is expected."""
-
-    def truth(self, case: C) -> Mapping[str, Any] | None:
-        """What the steps of a reply are checked against, if it is asked for any."""
-        return None
-
-    @abstractmethod
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Let go of what the solver holds."""
 
     def weight(self, case: C) -> int:
         """The memory that a case takes, in prompts."""
         return 1
 
     @interrupts.listening()
-    def run(self, out: Path, workers: int = 1, overwrite: bool = False, watcher: Watcher | None = None) -> Run:
+    def run(self, out: Path, workers: int = 1, overwrite: bool = False, progress: bool = True) -> Run:
         """Begin a run in `out`, or resume the same one. If it has to halt, it is returned unfinished."""
-        watcher = watcher or Watcher()
-        with closing(self), closing(self.runner), held(out):
+        with closing(self), closing(self.runner), held(out), RunProgress(progress) as shown:
             self._start(workers)
             gather(out, alone=True)
             kept: list[C] = []
-            manifest = self._prepare(out, overwrite, _keeping(self.cases(), kept, self.weight))
-            watcher.start(manifest)
-            finished = _finished(out, watcher)
-            accounts = Accounts(out / CALLS, finished, manifest.prices, self.budget, watcher.notice)
+            manifest = self._prepare(out, overwrite, _keeping(self.cases(), kept, self.weight), workers)
+            shown.start(manifest)
+            finished = _finished(out, shown)
+            accounts = Accounts(out / CALLS, finished, manifest.prices, self.budget, notices.warning)
             cases = kept if len(kept) == manifest.n else self.cases()
             left = (case for case in cases if case.id not in finished) if len(finished) < manifest.n else ()
-            self._work(left, out, accounts, workers, watcher)
+            self._work(left, out, accounts, workers, shown)
         return Run(out)
 
-    def run_share(self, out: Path, share: Share, workers: int = 1, watcher: Watcher | None = None) -> Run:
+    @interrupts.listening()
+    def run_shard(self, out: Path, shard: Share, workers: int = 1, progress: bool = True) -> Run:
         """One job of an array. It logs apart from the others, and adds its logs to the run's when it ends."""
         if self.budget is not None:
             raise InputError("--budget does not go with --shard, since no job sees what the others spend")
-        watcher = watcher or Watcher()
-        with closing(self), closing(self.runner), ExitStack() as stack:
+        with closing(self), closing(self.runner), RunProgress(progress) as shown, ExitStack() as stack:
             self._start(workers)
             with Path(os.devnull).open("wb") as nowhere:
                 manifest = self.manifest(self.cases(), nowhere)
             with held(out, wait=True):
-                if (out / MANIFEST).exists() and (out / PROBLEMS).exists():
-                    refuse_other(Run(out), manifest)
-                else:
-                    self._prepare(out, False, self.cases())
+                begun = Run(out) if (out / MANIFEST).exists() and (out / PROBLEMS).exists() else None
+                if begun:
+                    refuse_other(begun, manifest, "remove that run")
                 gather(out)
-                logs = stack.enter_context(own_logs(out, share))
-                watcher.start(manifest.model_copy(update={"n": len(range(manifest.n)[share.index :: share.jobs])}))
-                finished = _finished(out, Watcher())
-                accounts = Accounts(out / CALLS, finished, manifest.prices, None, watcher.notice, logs / CALLS)
-            own = (case for number, case in enumerate(self.cases()) if share.takes(number))
-            self._work((case for case in own if case.id not in finished), logs, accounts, workers, watcher)
+                if not begun or _of_another_release(begun.manifest):
+                    self._prepare(out, False, self.cases(), workers)
+                logs = stack.enter_context(own_logs(out, shard))
+                shown.start(manifest.model_copy(update={"n": len(range(manifest.n)[shard.index :: shard.jobs])}))
+                finished = _finished(out, RunProgress(shown=False))
+                accounts = Accounts(out / CALLS, finished, manifest.prices, None, notices.warning, logs / CALLS)
+            own = (case for number, case in enumerate(self.cases()) if shard.takes(number))
+            self._work((case for case in own if case.id not in finished), logs, accounts, workers, shown)
         with held(out, wait=True):
             gather(out)
         return Run(out)
@@ -148,7 +154,7 @@ class Sitting(ABC, Generic[C]):
         if self.asks_for_programs:
             self.runner.start(workers)  # before anything is paid for
 
-    def _prepare(self, out: Path, overwrite: bool, cases: Iterable[C]) -> Manifest:
+    def _prepare(self, out: Path, overwrite: bool, cases: Iterable[C], workers: int) -> Manifest:
         earlier = Run(out) if (out / MANIFEST).exists() and not overwrite else None
         problems, images = beside(out / PROBLEMS), ImageWriter(out)
         try:
@@ -157,8 +163,8 @@ class Sitting(ABC, Generic[C]):
             if earlier:
                 refuse_other(earlier, manifest)
                 manifest = earlier.manifest.model_copy(update={"prices": earlier.manifest.prices | manifest.prices})
-                if (manifest.rescored_by or manifest.version) != __version__:
-                    rescore_in_place(earlier, self.runner, 1)
+                if _of_another_release(manifest):
+                    self._rescore_in_place(earlier, workers)
                     manifest.rescored_by = __version__
             install(out, manifest, problems, fresh=earlier is None)
             images.install()
@@ -169,23 +175,32 @@ class Sitting(ABC, Generic[C]):
             images.close()
         return manifest
 
-    def _work(self, cases: Iterable[C], logs: Path, accounts: Accounts, workers: int, watcher: Watcher) -> None:
-        with closing(Journal(logs / RESULTS)) as log, closing(accounts):
-            try:
-                for result in map_unordered(partial(self._solve, accounts), cases, workers, accounts.stopped):
-                    log.append(result.model_dump(exclude_defaults=True))
-                    watcher.finish(result, earlier=False)
-                    interrupts.check()
-            except HaltError as halt:
-                watcher.notice(f"Stopped: {halt}")
-        if accounts.reused:
-            watcher.notice(f"Reused {accounts.reused} earlier replies, and got {accounts.sent} new ones.")
+    def _rescore_in_place(self, run: Run, workers: int) -> None:
+        """Before another release resumes a run, so that all its replies are read by one reader."""
+        with atomic_write(run.path / RESULTS, overwrite=True) as file:
+            for result in map_unordered(lambda old: rescored(*old, run.manifest, self.runner), run.records(), workers):
+                file.write(journal_line(result.model_dump(exclude_defaults=True)))
 
-    def _solve(self, accounts: Accounts, case: C) -> Result:
-        ledger = ProblemLedger(accounts, case.id)
-        with accounted_to(ledger):
-            solution = self.respond(case)
-        return judge(case.id, *self.key(case), solution, self.attempts, ledger.usage, self.runner, self.truth(case))
+    def _work(self, cases: Iterable[C], logs: Path, accounts: Accounts, workers: int, shown: RunProgress) -> None:
+        results = work_through(cases, self.result, accounts, workers)
+        with closing(Journal(logs / RESULTS)) as log, closing(results):
+            for result in results:
+                log.append(result.model_dump(exclude_defaults=True))
+                shown.finish(result, earlier=False)
+        if accounts.reused:
+            notices.warning(f"Reused {accounts.reused} earlier replies, and got {accounts.sent} new ones.")
+
+
+class Asking(Sitting[C]):
+    """A run that may send requests, and so has a dry run."""
+
+    @abstractmethod
+    def respond(self, case: C) -> Solution:
+        """Solve a case, without scoring it."""
+
+
+def _of_another_release(manifest: Manifest) -> bool:
+    return (manifest.rescored_by or manifest.version) != __version__
 
 
 def _keeping(cases: Iterable[C], kept: list[C], weight: Callable[[C], int]) -> Iterator[C]:
@@ -199,7 +214,7 @@ def _keeping(cases: Iterable[C], kept: list[C], weight: Callable[[C], int]) -> I
         yield case
 
 
-def _finished(out: Path, watcher: Watcher) -> NameSet:
+def _finished(out: Path, shown: RunProgress) -> NameSet:
     """The problems that need no more work. The results of the others are dropped from the log."""
     finished = NameSet()
 
@@ -207,8 +222,8 @@ def _finished(out: Path, watcher: Watcher) -> NameSet:
         if result.error is not None or result.id in finished:
             return False
         finished.add(result.id)
-        watcher.finish(result, earlier=True)
+        shown.finish(result, earlier=True)
         return True
 
-    mend_journal(out / RESULTS, Result.model_validate_json, keep, watcher.notice)
+    mend_journal(out / RESULTS, Result.model_validate_json, keep, notices.warning)
     return finished

@@ -43,7 +43,7 @@ def choose_examples(task: Task, demos: str, pairs: int | None = None, replicate:
             raise InputError(f"it has no {rung} demonstrations, which --demos {demos} needs")
     chosen = _in_turns([queues[rung] for rung in rungs])
     if pairs is not None and not len(rungs) <= pairs <= len(chosen):
-        raise InputError(f"--demos {demos} can show {len(rungs)} to {len(chosen)} pairs of it, not --pairs {pairs}")
+        raise InputError(f"the demos {demos!r} can show {len(rungs)} to {len(chosen)} pairs of it, not --pairs {pairs}")
 
     position = {index: rank for rank, index in enumerate(_shuffled(order, pick))}
     shown = sorted(chosen[:pairs], key=lambda p: (1, 0, 0) if p[0] == "L2" else (0, position[p[1]], p[2]))

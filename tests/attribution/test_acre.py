@@ -111,5 +111,5 @@ def test_what_the_evidence_shows_is_a_right_rule_for_every_published_question(da
 def test_bongard_cannot_be_checked():
     sides = [{"label": side, "shapes": [["line_zigzag_0.200-0.667"]]} for side in ("positive", "negative")]
     drawn = parse_label_task({"id": "bd_x_0001", "kind": "logo", "train": sides, "test": sides[:1]})
-    with pytest.raises(InputError, match=r"cannot check a rule about drawings.*--judge"):
+    with pytest.raises(InputError, match=r"cannot check a rule about drawings.*with a judge"):
         causalarc.evaluate([drawn], Scripted(str), checked=True)

@@ -223,5 +223,5 @@ def test_a_problem_whose_answer_is_not_known_is_no_error(cli):
     hidden = MIRROR | {"id": "hidden", "test": [], "unanswered": [[[1]]]}
     run = causalarc.evaluate([Task.model_validate(hidden)], Scripted(lambda _: "[[1]]"))
     cli("attribute", run.path, "--export", "sample.csv").refused("no errors to attribute")
-    with pytest.raises(causalarc.InputError, match="--checked needs the answers"):
+    with pytest.raises(causalarc.InputError, match="checked=True needs the answers"):
         causalarc.evaluate([Task.model_validate(hidden)], mirroring(), checked=True)

@@ -142,6 +142,8 @@ def test_a_batch_that_went_through_a_data_frame(score, written):
 
 def test_replies_to_tasks_without_answers_are_never_called_wrong(cli):
     write(".", {"challenges.json": challenges(2, 3), "r.jsonl": {"id": "t2:ar0:all", "reply": "[[2]]"}})
-    cli("score", "challenges.json", "--replies", "r.jsonl").refused("no solutions")
+    refused = cli("score", "challenges.json", "--replies", "r.jsonl")
+    assert refused.status == 2
+    assert "no solutions" in refused.err.splitlines()[-1]
     done = cli("score", "challenges.json", "--replies", "r.jsonl", "-o", "run")
     assert (done.status, "1 problems have no reply." in done.err, "wrong" in done.out + done.err) == (0, True, False)

@@ -72,7 +72,7 @@ def test_pairs_gives_every_choice_the_same_amount_of_evidence(task, pairs):
 
 @pytest.mark.parametrize(("demos", "pairs"), [("l1", 6), ("all", 2), ("l1+l2", 9)])
 def test_a_number_of_pairs_that_cannot_be_shown_is_refused(task, demos, pairs):
-    with pytest.raises(InputError, match=f"--pairs {pairs}"):
+    with pytest.raises(InputError, match=f"pairs={pairs}"):
         cases(task, demos=[demos], pairs=pairs)
 
 

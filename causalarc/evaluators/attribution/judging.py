@@ -5,19 +5,18 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any
 
-from causalarc.errors import InputError, brief
-from causalarc.evaluators.accounts import Accounts, ProblemLedger
+from causalarc.errors import InputError, brief, notices
+from causalarc.evaluators.accounts import Accounts
 from causalarc.evaluators.attribution import store
 from causalarc.evaluators.attribution.dossier import dossier_of
 from causalarc.evaluators.attribution.traces import sample, settled_label
 from causalarc.evaluators.attribution.verdicts import WORDING, question_for, verdict_in
 from causalarc.evaluators.folder import held
-from causalarc.evaluators.records import CALLS, Asked, Result
+from causalarc.evaluators.records import CALLS, Logged
 from causalarc.evaluators.runs import Run
-from causalarc.evaluators.threads import map_unordered
-from causalarc.models.chat import ChatError, HaltError, Model
+from causalarc.evaluators.sitting import check_costs, work_through
+from causalarc.models.chat import ChatError, Model
 from causalarc.models.costs import Price, cost_of, estimate_prompt
-from causalarc.models.ledger import Ledger, accounted_to
 from causalarc.models.metered import metered
 
 
@@ -32,60 +31,55 @@ class Judging:
     overwrite: bool = False
 
     def __post_init__(self) -> None:
-        if not all(0 <= number < float("inf") for price in self.prices.values() for number in price):
-            raise InputError("a price must be a number from 0 up")
-        if self.budget is not None and not self.budget > 0:
-            raise InputError("the budget must be above 0")
+        check_costs(self.prices, self.budget)
 
     def label(
         self,
         workers: int = 1,
-        notice: Callable[[str], None] | None = None,
         progress: Callable[[int, int], None] = lambda done, total: None,
     ) -> int:
         """Label what has no label yet, and return how many still have none."""
-        model, notice = metered(self.model), notice or Ledger().notice
+        model = metered(self.model)
         failures: list[str] = []
 
-        def ask(record: tuple[Asked, Result]) -> store.Entry | None:
-            entry, ledger = entries[record[0].id], ProblemLedger(accounts, record[0].id)
+        def ask(one: Logged, usage: Mapping[str, Mapping[str, int]]) -> store.Entry | None:
             try:
-                with accounted_to(ledger):
-                    reply = model.chat(question_for(dossier_of(self.run, *record)))
+                reply = model.chat(question_for(dossier_of(self.run, one.asked, one.result)))
             except ChatError as error:
                 failures.append(str(error))
                 return None
-            said = {"label": verdict_in(reply), "note": reply.text or "", "usage": dict(ledger.usage[model.name])}
-            return entry.model_copy(update=said)
+            said = {"label": verdict_in(reply), "note": reply.text or "", "usage": dict(usage[model.name])}
+            return entries[one.id].model_copy(update=said)
 
         with held(self.run.path), closing(model):
             heading, entries, wanted = self._plan()
             (self.run.path / store.FOLDER).mkdir(exist_ok=True)
-            accounts = Accounts(self.run.path / store.FOLDER / CALLS, (), heading.prices, self.budget, notice)
+            accounts = Accounts(self.run.path / store.FOLDER / CALLS, (), heading.prices, self.budget, notices.warning)
             done = 0
+            labelled = work_through(self._records(wanted), ask, accounts, workers)
             try:
-                for entry in filter(None, map_unordered(ask, self._records(wanted), workers, accounts.stopped)):
+                for entry in filter(None, labelled):
                     entries[entry.id], done = entry, done + 1
                     progress(done, len(wanted))
-            except HaltError as halt:
-                notice(f"Stopped: {halt}")
             finally:
-                accounts.close()
+                labelled.close()
                 if done or not wanted:  # a judge that never answered must not displace another's labels
                     store.save(self.run, "judged", heading, entries.values())
         if failures:
-            notice(f"{len(failures)} requests to the judge failed: {failures[0][:500]}")
+            notices.warning(f"{len(failures)} requests to the judge failed: {failures[0][:500]}")
         return len(wanted) - done
 
     def rehearse(self) -> dict[str, Any]:
         """What `label` would ask, were nothing in the cache."""
         heading, _, wanted = self._plan()
-        tokens = sum(estimate_prompt(question_for(dossier_of(self.run, *record))) for record in self._records(wanted))
+        tokens = sum(
+            estimate_prompt(question_for(dossier_of(self.run, one.asked, one.result))) for one in self._records(wanted)
+        )
         cost = cost_of({self.model.name: {"input_tokens": tokens}}, heading.prices)
         return {"requests": len(wanted), "input_tokens": tokens, "input_cost": cost}
 
-    def _records(self, wanted: set[str]) -> Iterator[tuple[Asked, Result]]:
-        return (record for record in self.run.records() if record[0].id in wanted)
+    def _records(self, wanted: set[str]) -> Iterator[Logged]:
+        return (record for record in self.run.records() if record.id in wanted)
 
     def _plan(self) -> tuple[store.Heading, dict[str, store.Entry], set[str]]:
         """The entries of this sample and of earlier ones, and which of them are to be judged."""

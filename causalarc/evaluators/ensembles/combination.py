@@ -2,20 +2,20 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import IO, Any
+from typing import IO
 
 from causalarc.errors import InputError, brief
 from causalarc.evaluators.images import ImageWriter
 from causalarc.evaluators.programs import start_sandbox
-from causalarc.evaluators.records import SANDBOX_FAILED, Asked, Judged, Manifest, Result, SolverRecord
+from causalarc.evaluators.records import Asked, Manifest, Result, SolverRecord
 from causalarc.evaluators.runs import Run
 from causalarc.evaluators.scorers import form_of
-from causalarc.evaluators.sitting import Sitting
+from causalarc.evaluators.scoring import judge, logged_solution
+from causalarc.evaluators.sitting import Asking
 from causalarc.files import json_line
 from causalarc.models.costs import Price
-from causalarc.problems.forms import Form
 from causalarc.problems.problem import Example, Problem, Query
-from causalarc.problems.solving import Attempt, Solution
+from causalarc.problems.solving import Solution
 from causalarc.sandbox.runner import Runner
 from causalarc.solvers.ensembles.arbiter import Arbiter
 from causalarc.version import __version__
@@ -32,7 +32,7 @@ class Answered:
 
 
 @dataclass(frozen=True)
-class Combination(Sitting[Answered]):
+class Combination(Asking[Answered]):
     """The problems, and so the prompts that a reflector sees, are those of the first run."""
 
     runs: Sequence[Run]
@@ -59,7 +59,9 @@ class Combination(Sitting[Answered]):
                     f"{first.path}: it was scored against solutions alone, and a reflector must see the tasks; "
                     "score the submissions against the tasks"
                 )
-            yield Answered(asked, [_as_given(result) for _, result in records])
+            yield Answered(
+                asked, [replace(logged_solution(result), evidence={}, candidates=()) for _, result in records]
+            )
 
     def manifest(self, cases: Iterable[Answered], problems: IO[bytes], images: ImageWriter | None = None) -> Manifest:
         for case in cases:
@@ -96,22 +98,9 @@ class Combination(Sitting[Answered]):
             return replace(solution, error=fault)
         return solution
 
-    def key(self, case: Answered) -> tuple[Form, Any]:
-        return form_of(case.asked), case.asked.expected
-
-    def truth(self, case: Answered) -> Mapping[str, Any] | None:
-        return case.asked.truth
+    def result(self, case: Answered, usage: Mapping[str, Mapping[str, int]]) -> Result:
+        asked, solution = case.asked, self.respond(case)
+        return judge(asked.id, form_of(asked), asked.expected, solution, self.attempts, usage, self.runner, asked.truth)
 
     def close(self) -> None:
         self.arbiter.close()
-
-
-def _as_given(result: Result) -> Solution:
-    """What the solver gave. No verdict on an answer, and none of the scorer's findings, is carried over."""
-    error = None if (result.error or "").startswith(SANDBOX_FAILED) else result.error
-    return Solution([_attempt(attempt) for attempt in result.attempts], error)
-
-
-def _attempt(old: Judged) -> Attempt:
-    lapse = old.verdict if old.verdict == "truncated" or old.verdict == "refused" else None
-    return Attempt(old.value, old.reply, lapse, old.evidence)

@@ -14,16 +14,16 @@ from causalarc.datasets.submissions import read_submission
 from causalarc.errors import InputError, brief
 from causalarc.evaluators.evaluator import Evaluation
 from causalarc.evaluators.images import ImageWriter
-from causalarc.evaluators.records import Asked, Manifest, SolverRecord
+from causalarc.evaluators.records import Asked, Manifest, Result, SolverRecord, sent_and_expected
 from causalarc.evaluators.respondents import Respondent
 from causalarc.evaluators.runs import Run
-from causalarc.evaluators.sitting import Sitting, Watcher
+from causalarc.evaluators.scoring import judge
+from causalarc.evaluators.sitting import Sitting
 from causalarc.evaluators.submissions.entries import Submitted
 from causalarc.evaluators.submissions.writing import index_of_test
 from causalarc.files import json_line
 from causalarc.grids.checks import Grid
-from causalarc.models.costs import Price
-from causalarc.problems.forms import Form, GridForm
+from causalarc.problems.forms import GridForm
 from causalarc.problems.solving import Solution
 from causalarc.prompts.cases import Case, Composer
 from causalarc.prompts.splits import in_splits
@@ -45,7 +45,7 @@ def score_submission(
     splits: Sequence[str] = (),
     limit: int | None = None,
     overwrite: bool = False,
-    watcher: Watcher | None = None,
+    progress: bool = True,
 ) -> Run:
     """The run's summary also accounts for the entries that are missing, unknown or invalid."""
     source, listed = Path(source), [files] if isinstance(files, Path | str) else files
@@ -66,7 +66,7 @@ def score_submission(
         submitted = Submitted(submission, {task: len(grids) for task, grids in solutions.items()}, attempts)
         chosen = dict(islice(solutions.items(), limit))
         sitting = _AgainstSolutions(chosen, source, submitted, submitted.record(name), submitted.attempts)
-    run = sitting.run(Path(out), overwrite=overwrite, watcher=watcher)
+    run = sitting.run(Path(out), overwrite=overwrite, progress=progress)
     audit = submitted.audit((a.task_id, index_of_test(a.id, a.task_id), a.expected) for a in run.problems())
     run.summary.update({kind: len(audit[kind]) for kind in ("missing", "unknown", "invalid")}, submission=audit)
     return run
@@ -92,8 +92,6 @@ class _AgainstSolutions(Sitting[Asked]):
     submitted: Submitted
     solver: SolverRecord
     attempts: int
-    prices: Mapping[str, Price] = field(default_factory=dict)
-    budget: float | None = None
     runner: Runner = field(default_factory=Runner)
 
     @property
@@ -113,7 +111,7 @@ class _AgainstSolutions(Sitting[Asked]):
         digest, count = sha256(), 0
         for asked in cases:
             line, count = json_line(asked.model_dump(exclude_unset=True)), count + 1
-            digest.update(line)
+            digest.update(sent_and_expected(vars(asked)))
             problems.write(line)
         return Manifest(
             version=__version__,
@@ -126,11 +124,6 @@ class _AgainstSolutions(Sitting[Asked]):
             n=count,
         )
 
-    def respond(self, case: Asked) -> Solution:
-        return self.submitted.solution(case.task_id, index_of_test(case.id, case.task_id))
-
-    def key(self, case: Asked) -> tuple[Form, Any]:
-        return _FORM, case.expected
-
-    def close(self) -> None:
-        """It holds nothing open."""
+    def result(self, case: Asked, usage: Mapping[str, Mapping[str, int]]) -> Result:
+        solution = self.submitted.solution(case.task_id, index_of_test(case.id, case.task_id))
+        return judge(case.id, _FORM, case.expected, solution, self.attempts, usage, self.runner)

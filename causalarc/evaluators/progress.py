@@ -1,27 +1,31 @@
-"""A run's progress on stderr: a live bar in a terminal, and a line now and then in a log."""
+"""A run's progress on stderr: a live bar in a terminal, and elsewhere a notice now and then."""
 
 import time
 from collections import Counter, defaultdict
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
-from rich.text import Text
 
-from causalarc.errors import printable
-from causalarc.evaluators.evaluator import Watcher
+from causalarc.errors import notices
 from causalarc.evaluators.records import Manifest, Result
 from causalarc.models.costs import Price, cost_of
 
 _SECONDS_BETWEEN_LINES = 30
 
 
-class LiveWatcher(Watcher):
+class RunProgress:
     """Use it in a `with` block."""
 
-    def __init__(self) -> None:
-        self._console = Console(stderr=True, highlight=False)
+    def __init__(self, shown: bool = True) -> None:
+        console, self._shown = Console(stderr=True, highlight=False), shown
         columns = BarColumn(20), MofNCompleteColumn(), TimeRemainingColumn(), TextColumn("{task.description}")
-        self._bar = Progress(*columns, console=self._console, transient=True, disable=not self._console.is_terminal)
+        self._bar = Progress(
+            *columns,
+            console=console,
+            transient=True,
+            redirect_stdout=False,
+            disable=not (shown and console.is_terminal),
+        )
         self._job = self._bar.add_task("writing the prompts", total=None)
         self._verdicts: Counter[str] = Counter()
         self._usage: dict[str, Counter[str]] = defaultdict(Counter)
@@ -29,24 +33,27 @@ class LiveWatcher(Watcher):
         self._scored = True
         self._total, self._earlier, self._last_line = 0, 0, time.monotonic()
 
-    def __enter__(self) -> "LiveWatcher":
+    def __enter__(self) -> "RunProgress":
         self._bar.start()
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        self._bar.stop()
+        if not self._bar.disable:
+            self._bar.stop()
         if kind and issubclass(kind, KeyboardInterrupt) and self._verdicts:
-            self.notice(f"{self._verdicts.total()} of {self._total} problems are logged. The same command resumes.")
+            notices.info(f"{self._verdicts.total()} of {self._total} problems are logged. The same command resumes.")
 
     def start(self, manifest: Manifest) -> None:
+        """Every problem is written down."""
         self._total, self._prices, self._scored = manifest.n, manifest.prices, manifest.scored
         self._bar.update(self._job, total=manifest.n, description="")
         for text in manifest.sandbox.notices if manifest.sandbox else ():
-            self.notice(f"Warning: {text}")
+            notices.warning(f"Warning: {text}")
 
     def finish(self, result: Result, earlier: bool) -> None:
+        """A problem has its result: just now, or from before the run was resumed."""
         if not earlier and self._earlier:
-            self.notice(f"Resumed: {self._earlier} of {self._total} problems were done.")
+            notices.info(f"Resumed: {self._earlier} of {self._total} problems were done.")
         self._earlier = self._earlier + 1 if earlier else 0
         self._verdicts[result.verdict] += 1
         for model, used in result.models.items():
@@ -56,12 +63,9 @@ class LiveWatcher(Watcher):
             self._bar.tasks[0].completed = done
             return
         self._bar.update(self._job, advance=1, description=self._status())
-        if self._bar.disable and time.monotonic() > self._last_line + _SECONDS_BETWEEN_LINES:
+        if self._shown and self._bar.disable and time.monotonic() > self._last_line + _SECONDS_BETWEEN_LINES:
             self._last_line = time.monotonic()
-            self.notice(f"{done}/{self._total}: {self._status()}")
-
-    def notice(self, text: str) -> None:
-        self._console.print(Text(printable(text)), soft_wrap=True)
+            notices.info(f"{done}/{self._total}: {self._status()}")
 
     def _status(self) -> str:
         parts = [f"{self._verdicts['correct'] / self._verdicts.total():.1%} right", f"{self._verdicts['error']} errors"]
