@@ -110,7 +110,7 @@ def speedup(workload: Workload) -> float:
         ]
     confined, fresh = (statistics.median(times) for times in zip(*rounds, strict=True))
     print(f"{workload.name:<28}{confined:>9.1f}{fresh:>9.0f}{fresh / confined:>9.1f}x", flush=True)
-    return fresh / confined
+    return float(fresh / confined)
 
 
 def throughput(workload: Workload, cores: int) -> float:

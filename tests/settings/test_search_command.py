@@ -3,10 +3,14 @@
 import subprocess
 import sys
 
+import pytest
+
 import causalarc
 from causalarc import Solution
 from causalarc.solvers.search import SearchSolver
 from tests.evaluators.support import write_tasks
+from tests.extras import needs
+from tests.manual import follow, page_of
 
 
 def test_the_flags_and_the_arguments_reach_the_search(cli, monkeypatch):
@@ -29,3 +33,10 @@ def test_without_numba_it_says_what_to_install(cli, monkeypatch):
 def test_naming_the_solvers_does_not_import_numba():
     script = "import sys, causalarc.solvers.registry; sys.exit('numba' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+@needs("numba")
+@pytest.mark.slow
+def test_the_manual(cli):
+    follow(cli, page_of("search").replace("--time-limit 2", "--time-limit 0.1"))
+    assert causalarc.Run("runs/search").summary["errors"] == 0

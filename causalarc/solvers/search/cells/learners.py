@@ -39,7 +39,7 @@ def composed_rules(puzzle: Puzzle, budget: Budget, *, highest_cost: int = 5) -> 
     for composition in islice(compositions(puzzle, budget, highest_cost, by_role=True), 1):
         start, pieces = composition.materials(budget.share(0.5))
         canvas = Puzzle([as_cells(grid) for grid in start.grids if grid is not None], puzzle.outputs)
-        # The pieces were chosen with every demo in reduction, so holding one out tests these rules less than it seems.
+        # The pieces were chosen with every demo in view, so holding one out tests these rules less than it seems.
         reduction = Reduction(canvas, f"on {start.program}, ", start.cost - 1)
         if table := CellTable.of(canvas, 1, budget, pieces):
             yield from map(reduction.restored, _rule_lists(table, budget))
