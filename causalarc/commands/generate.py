@@ -16,7 +16,9 @@ from causalarc.generators.recipes import Plan, make_plan
 @click.option("-n", type=click.IntRange(1, 2**53), metavar="N", help="The number of tasks. [default: all of a release]")
 @click.option("--start", type=click.IntRange(0, 2**53), metavar="I", default=0, help="The index of the first task.")
 @click.option(
-    "--split", type=click.Choice(["train", "test"], case_sensitive=False), help="For composed: no rule is in both."
+    "--split",
+    type=click.Choice(["train", "test"], case_sensitive=False),
+    help="For circuit and composed: no rule is in both.",
 )
 @click.option("--workers", type=click.IntRange(1, 256), metavar="N", default=1, help="Processes to use.")
 @shared.spread

@@ -40,7 +40,7 @@ def command(as_json: bool) -> None:
             world.name,
             world.theme,
             world.paper_id or "",
-            f"{world.sizes()[0]}-{world.sizes()[-1]}",
+            f"{world.sizes()[0]}-{world.sizes()[-1]}" if world.sizes() else "",
             row["summary"],
         )
         table.add_row(*(Text(str(cell)) for cell in cells))

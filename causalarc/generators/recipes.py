@@ -1,8 +1,9 @@
 """Turns a suite or some worlds, options and a seed into the recipe of each task."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
+from math import prod
 from pathlib import Path
 from typing import Any, Literal
 
@@ -15,6 +16,7 @@ from causalarc.scms.model import SCM, option_fault, structure_of
 from causalarc.scms.registry import find_worlds
 
 MAX_SEED = 2**63 - 1
+_MOST_COMBINATIONS = 1000
 WorldSpec = str | Path | type[SCM]
 
 
@@ -116,7 +118,9 @@ def _by_world(
         if not takers and any(name in structure_of(world).named("rule") for world in among):
             raise InputError(f"{key}: a certified world's rule cannot be fixed, since its ceilings assume it is drawn")
         if not takers and name == "split":
-            raise InputError("--split is for the suite composed; other suites draw their rules from the same few")
+            raise InputError(
+                "--split is for the suites circuit and composed; other suites draw their rules from the same few"
+            )
         if not takers:
             raise InputError(unknown("option", name, [known for world in among for known in _keys(world)]))
         for world in takers:
@@ -147,17 +151,25 @@ def _swept(name: str, value: Any) -> list[Any]:
 
 
 def _recipes(world: type[SCM], options: Mapping[str, Any], suite: str | None, seed: int) -> tuple[Recipe, ...]:
-    def part(names: Iterable[str]) -> dict[str, Any]:
-        return {name: options[name] for name in names if name in options}
-
+    """One for each combination of the options that are given as lists."""
     model = _task_options(world)
+    rule = {name: options[name] for name in structure_of(world).named("rule") if name in options}
+    worlds = [world(rule, **own) for own in _combinations(world.Options, options)]
     try:
-        task_options = model(**{**world.task_options, **part(model.model_fields)})
+        return tuple(
+            Recipe(each, model(**{**each.task_defaults(), **own}), suite, seed)
+            for each, own in product(worlds, _combinations(model, options))
+        )
     except ValidationError as error:
         raise InputError(option_fault(model, error)) from None
-    rule, own = part(structure_of(world).named("rule")), part(world.Options.model_fields)
-    sweeps = {name: _swept(name, own[name]) for name in ("size", "difficulty") if name in own}
-    return tuple(
-        Recipe(world(rule, **own | dict(zip(sweeps, values, strict=True))), task_options, suite, seed)
-        for values in product(*sweeps.values())
-    )
+
+
+def _combinations(model: type[BaseModel], options: Mapping[str, Any]) -> list[dict[str, Any]]:
+    sweeps = {}
+    for name in filter(options.__contains__, model.model_fields):
+        spec = model.model_json_schema()["properties"][name]
+        is_a_list = any(kind.get("type") == "array" for kind in spec.get("anyOf", [spec]))
+        sweeps[name] = [options[name]] if is_a_list else _swept(name, options[name])
+    if prod(map(len, sweeps.values())) > _MOST_COMBINATIONS:
+        raise InputError(f"{', '.join(sweeps)}: these lists give more than {_MOST_COMBINATIONS:,} combinations")
+    return [dict(zip(sweeps, values, strict=True)) for values in product(*sweeps.values())]

@@ -61,6 +61,7 @@ _SUITES = [
     Suite("standard", tuple(_PAPER_SIZES)),
     Suite("ladder", _LADDER_V1),
     Suite("composed", ("composed",)),
+    Suite("circuit", ("circuit",)),
     Suite("ladder-v1", _LADDER_V1, size=400, sha256="64e4bfe404792014db4f1ca1f46ff92f2877dbd4a15a4c7827ebf0a99a592b76"),
 ]
 SUITES = {suite.name: suite for suite in _SUITES}

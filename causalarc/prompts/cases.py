@@ -1,7 +1,7 @@
 """Poses a task's questions. A case is a problem together with what the solver must not see."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from hashlib import sha256
 from itertools import product
@@ -18,6 +18,7 @@ from causalarc.prompts.demos import DEMOS, choose_examples
 from causalarc.prompts.evidence import holds_evidence
 from causalarc.prompts.fixed import fixed_questions, is_fixed
 from causalarc.prompts.logic import LogicSetting
+from causalarc.prompts.option_tags import OptionTags
 from causalarc.prompts.outputs import OutputSetting
 from causalarc.prompts.programs import ProgramSetting
 from causalarc.prompts.setting import Question, Setting
@@ -48,6 +49,7 @@ class Case:
     question: Question
     problem: Problem
     variant: str = ""  # see `Composer.variant`
+    options: Mapping[str, Any] = field(default_factory=dict)  # those of its task that are tags
 
     @property
     def prompt_id(self) -> str:
@@ -58,7 +60,7 @@ class Case:
     def tags(self) -> dict[str, Any]:
         """What reports group by."""
         world = self.task.world
-        made_by = {"world": world.name, "theme": world.theme, "size": world.options.get("size")} if world else {}
+        made_by = {"world": world.name, "theme": world.theme, **self.options} if world else {}
         return made_by | self.task.tags | dict(self.question.tags)
 
     def row(self) -> dict[str, Any]:
@@ -150,6 +152,7 @@ class Composer:
     def cases(self, tasks: Iterable[AnyTask], source: str = "the tasks") -> Iterator[Case]:
         """Every case, task by task. A setting that was asked for by name must have a question somewhere."""
         asked: set[str] = set()
+        tags = OptionTags(tasks, in_splits(tasks, self.splits, source, self.limit))
         for task in in_splits(tasks, self.splits, source, self.limit):
             interrupts.check()
             try:
@@ -157,7 +160,8 @@ class Composer:
             except InputError as error:
                 raise InputError(f"{source}: task {task.id}: {error}") from None
             asked.update(case.problem.setting for case in cases)
-            yield from cases
+            options = tags.of(task)
+            yield from (replace(case, options=options) for case in cases)
         for name in self._named or ([] if asked else self.settings[:1]):
             if name not in asked:
                 fault = f"{source}: no task has a question for the setting {name}"

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from inspect import getdoc
 from itertools import groupby
+from typing import Any
 
 from causalarc.reports.sheet import sheet_of
 from causalarc.reports.sheet_picture import sheet_picture
@@ -43,12 +44,11 @@ def _picture(world: SCM, task: Task) -> bytes:
 def _entry(world: SCM, tasks: Sequence[Task]) -> str:
     pairs = [pair for task in tasks for _, pair in task.pairs() if isinstance(pair, Intervened)]
     examples = {pair.kind: pair.do.description for pair in reversed(pairs)}
-    fields, sizes = world.Options.model_fields, world.sizes()
+    specs = world.Options.model_json_schema()["properties"]
     facts = [
         *([f"Paper id: `{world.paper_id}`"] if world.paper_id else []),
         f"Fixed per task: {', '.join(f'`{name}`' for name in world.structure.named('rule')) or 'nothing'}",
-        f"`size`, {sizes[0]} to {sizes[-1]}, default {fields['size'].default}: {fields['size'].description}",
-        f"`difficulty`, default {fields['difficulty'].default}: {fields['difficulty'].description}",
+        *(_option(name, specs[name]) for name in ("size", "difficulty", "level", "equations") if name in specs),
     ]
     rows = [
         f"| {kind}{' *' * bool(offer.paper)} | {examples.get(kind, '')} |"
@@ -62,3 +62,8 @@ def _entry(world: SCM, tasks: Sequence[Task]) -> str:
         "\n".join(["| intervention | example |", "|---|---|", *rows]),
     ]
     return "\n\n".join(parts) + "\n"
+
+
+def _option(name: str, spec: dict[str, Any]) -> str:
+    span = f", {spec['minimum']} to {spec['maximum']}" if spec["type"] == "integer" and "maximum" in spec else ""
+    return f"`{name}`{span}, default {spec['default']}: {spec.get('description')}"

@@ -97,10 +97,14 @@ class SCM(Displayed):
         """The logical functions from parent to child cells under a rule, for worlds that have them."""
         return None
 
+    def task_defaults(self) -> Mapping[str, Any]:
+        """Its `task_options`. A world whose needs depend on its own options says so here."""
+        return self.task_options
+
     @classmethod
     def sizes(cls) -> range:
-        """The values that the option `size` may take."""
-        spec = cls.Options.model_json_schema()["properties"]["size"]
+        """The values that the option `size` may take, if it has one."""
+        spec = cls.Options.model_json_schema()["properties"].get("size", {"maximum": 0})
         return range(spec.get("minimum", 1), spec.get("maximum", MAX_SIDE) + 1)
 
     @property

@@ -17,7 +17,7 @@ from typing import Any
 from causalarc.errors import InputError, WorldError, unknown
 from causalarc.scms.model import SCM, structure_of
 
-THEMES = ("counting", "extension", "logical", "ordering", "composed")
+THEMES = ("counting", "extension", "logical", "ordering", "composed", "circuit")
 ENTRY_POINTS = "causalarc.worlds"
 
 _registered: dict[str, type[SCM]] = {}

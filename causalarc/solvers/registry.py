@@ -10,6 +10,7 @@ from causalarc.problems.solving import Attempt, Solution, Solver, read_reply
 from causalarc.sandbox.runner import Runner
 from causalarc.solvers import plugins
 from causalarc.solvers.ideal import Ideal, IdealBelow, IdealBlind
+from causalarc.solvers.limited import Limited
 from causalarc.solvers.majority import Majority
 from causalarc.solvers.model import ModelSolver
 from causalarc.solvers.oracle import Oracle
@@ -24,7 +25,8 @@ SHORTCUTS: tuple[Solver, ...] = (CopyInput(), CopyFactual(), CarryOver(), Neares
 BUILT_IN: dict[str, Solver] = {
     solver.name: solver for solver in (Oracle(), Ideal(), IdealBelow(), IdealBlind(), Majority(), *SHORTCUTS)
 }
-NAMES = (*BUILT_IN, SearchSolver.name)  # the search needs an extra, so it is made only when it is asked for
+# The search needs an extra, so it is made only when it is asked for. A limited solver takes any number of steps.
+NAMES = (*BUILT_IN, SearchSolver.name, "limited-100", "limited-10000")
 
 
 class FunctionSolver(Solver):
@@ -62,6 +64,8 @@ def as_solver(spec: SolverSpec, *, time_limit: float | None = None, workers: int
         return FunctionSolver(spec)
     if spec.lower() in BUILT_IN:
         return BUILT_IN[spec.lower()]
+    if limited := Limited.named(spec.lower()):
+        return limited
     points = plugins.installed()
     if spec.lower() not in points:
         raise InputError(unknown("solver", spec, [*NAMES, *points]))

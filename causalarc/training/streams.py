@@ -114,7 +114,7 @@ class Stream:
             "demos": case.demos,
             "answer": case.question.answer,
             "answer_key": key.model_dump_json(),
-            "difficulty": task.world.options["difficulty"],
+            "difficulty": task.world.options.get("difficulty"),
         }
 
     def _prompt(self, case: Case) -> Any:

@@ -18,7 +18,7 @@ def test_augmenting(cli):
     assert "plain, 3 attempts" in printed[-1].out
     keeping = {name for name, world in built_in().items() if world.fixed_colors != (0,)}
     assert set(re.findall(r"`([a-z-]+)`", page.split("never move")[1].split("The rule of")[0])) == keeping
-    assert sum(built_in()[name].fixed_colors == COLORS for name in keeping) == 3
+    assert sum(built_in()[name].fixed_colors == COLORS for name in keeping) == 4
 
 
 def test_exports(cli):

@@ -22,7 +22,7 @@ from tests.second_route.tasks import pairs_of
 from tests.second_route.views import TURNS, Looker
 
 EVERY = Augmentation(symmetries="all", recolorings=1)
-CERTIFIED = [name for name in built_in() if name not in APPLY]
+CERTIFIED = [name for name, world in built_in().items() if name not in APPLY and world.viewable]
 HIDDEN_ONLY = ("crossed-wires", "domino-chain")  # their interventions name no place
 ON_THE_INPUT = ("Substitution", "Motion", "PaintBlock", "TurnBlock", "SwapBlocks", "MoveBlock")
 

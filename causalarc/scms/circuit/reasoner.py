@@ -1,0 +1,153 @@
+"""The circuit's inference, behind the interface that every certified world has."""
+
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import count
+
+import numpy as np
+
+from causalarc.grids.checks import Array
+from causalarc.scms.circuit.cases import Sight, output_grid, sights_of
+from causalarc.scms.circuit.certifying import place_of
+from causalarc.scms.circuit.decoding import Decoder
+from causalarc.scms.circuit.drafting import CircuitDrafter, Noise
+from causalarc.scms.circuit.fitting import Fits
+from causalarc.scms.circuit.formulas import cells_of
+from causalarc.scms.circuit.ground_rules import read_printed
+from causalarc.scms.circuit.levels import ROWS, Tier
+from causalarc.scms.circuit.odds import choices_of
+from causalarc.scms.circuit.wiring import Wiring, ruled_cells
+from causalarc.scms.inference.interface import (
+    Chances,
+    Demand,
+    Draft,
+    Evidence,
+    FrozenGrid,
+    Inference,
+    Proof,
+    Rule,
+    Unit,
+    asked,
+    frozen,
+)
+from causalarc.scms.keyed import Pick, subkeys
+from causalarc.scms.model import SCM
+
+_POOL = 48  # units that are drawn for a task at a time
+_GUESSES = 32
+_LEFT_ALONE = 256  # units that stand for unlimited L1 data
+
+
+class CircuitInference(Inference):
+    def __init__(self, world: SCM, tier: Tier) -> None:
+        super().__init__(world)
+        self.tier = tier
+
+    def prior(self, ground_rules: str = "") -> Fits | Decoder:
+        return Decoder(read_printed(self.tier, ground_rules)) if self.tier.shown else Fits(self.tier)
+
+    def learn(self, evidence: Evidence) -> Fits | Decoder:
+        if self.tier.shown:
+            return self.prior(evidence.ground_rules)
+        return Fits(self.tier, [sights_of(self.tier, unit) for unit in evidence.demos])
+
+    def knowing(self, rule: Rule) -> Fits | Decoder:
+        wiring = Wiring.of(self.tier, rule)
+        return Decoder(wiring) if self.tier.shown else Fits(self.tier, known=wiring)
+
+    def look_alikes(self, rule: Rule) -> Fits | Decoder:
+        """A sample stands for all units, so a formula that differs from the true one very seldom may remain."""
+        if self.tier.shown:
+            return self.knowing(rule)
+        tier, wiring, units = self.tier, Wiring.of(self.tier, rule), []
+        for noise in self._noise(subkeys(0, np.arange(_LEFT_ALONE))):
+            inputs = noise.signals * len(ROWS)
+            values = wiring.run(dict(zip(tier.inputs, inputs, strict=True), **noise.hidden))
+            units.append([Sight(inputs, wiring.gauges(values), {}, tuple(values[cell] for cell in tier.outputs))])
+        return Fits(tier, units)
+
+    def certify(self, rule: Rule, evidence: Evidence, questions: Sequence[Unit]) -> list[Proof]:
+        belief, proofs = self.learn(evidence), []
+        for question in questions:
+            sights, answer = sights_of(self.tier, question), frozen(question[-1].output)  # type: ignore[arg-type]
+            proof: Proof = {"determined": belief.predict(asked(question), 2) == {answer: 1}}
+            if proof["determined"] and question[-1].do:
+                hidden = self.knowing(rule).explain(sights)[1]
+                menu, choice = place_of(Wiring.of(self.tier, rule), sights, hidden)
+                proof |= menu.proof(choice, counterfactual=len(sights) > 1)
+            proofs.append(proof)
+        return proofs
+
+    def drafts(self, keys: Array, rules: Sequence[Rule], demand: Demand) -> list[Iterator[Draft]]:
+        pools = self._noise(subkeys(keys[:, None], "unit", np.arange(_POOL)).ravel())
+        picks = map(Pick, subkeys(keys, "offer").tolist())
+        return [
+            CircuitDrafter(
+                Wiring.of(self.tier, rule), self._units(key, pools[task * _POOL :][:_POOL]), pick, demand
+            ).draft()
+            for task, (key, rule, pick) in enumerate(zip(keys.tolist(), rules, picks, strict=True))
+        ]
+
+    def _noise(self, keys: Array) -> list[Noise]:
+        tier, values = self.tier, self.world.draw_units(keys, {}).values
+        signals, hidden = (np.array([values[n] for n in names]).T.tolist() for names in (tier.signals, tier.hidden))
+        named = (dict(zip(tier.hidden, own, strict=True)) for own in hidden)
+        return list(map(Noise, keys.tolist(), values["covered"].tolist(), map(tuple, signals), named))
+
+    def _units(self, key: int, pool: list[Noise]) -> Iterator[Noise]:
+        for start in count(_POOL, _POOL):
+            yield from pool
+            pool = self._noise(subkeys(key, "unit", start + np.arange(_POOL)))
+
+    def below(self, evidence: Evidence, question: Unit, most: int | None = None) -> Chances:
+        """With shown equations no demo is needed, and the evidence of L2 is the intervention's words."""
+        if self.tier.shown and len(question) == 1 and question[0].do:
+            return self.blind(evidence, question, most)
+        return super().below(evidence, question, most)
+
+    def blind(self, evidence: Evidence, question: Unit, most: int | None = None) -> Chances:
+        """It sees the inputs that were set, and weighs every fair choice of other cells to set."""
+        sights = sights_of(self.tier, [*question[:-1], question[-1]._replace(do=None)])
+        wiring, hidden = self.learn(evidence).explain(sights)
+        odds = choices_of(wiring, sights[-1].inputs, hidden)
+        return self._shares(odds.answers[:, odds.fair], most)
+
+    def within(self, steps: int, evidence: Evidence, question: Unit) -> FrozenGrid:
+        """The answer of one whose search for the formulas, or for the hidden values, ends after so many steps."""
+        tier, sights = self.tier, sights_of(self.tier, question)
+        wiring, hidden = self.learn(evidence).explain(sights, steps)
+        values = wiring.run(dict(zip(tier.inputs, sights[-1].inputs, strict=True), **hidden), sights[-1].forced)
+        return output_grid(tier, [values[cell] for cell in tier.outputs])
+
+    def guesses(self, rule: Rule, evidence: Evidence, question: Unit, seen: Counter[Hashable]) -> Chances:
+        """With hidden equations the guesser is told all that the ceiling allows, which puts the bound to the test."""
+        if self.tier.shown:
+            return self.below(evidence, question, _GUESSES)
+        sights = sights_of(self.tier, question)
+        menu, choice = place_of(Wiring.of(self.tier, rule), sights, self.knowing(rule).explain(sights)[1])
+        return self._shares(menu.odds.answers[:, choice, menu.odds.fair[choice]], _GUESSES)
+
+    def _shares(self, answers: Array, most: int | None) -> Chances:
+        counts = Counter(map(tuple, answers.T.tolist()))
+        return {output_grid(self.tier, outputs): n / counts.total() for outputs, n in counts.most_common(most)}
+
+    def idle_edges(self, rule: Rule) -> set[tuple[str, str]]:
+        tier, wiring = self.tier, Wiring.of(self.tier, rule)
+        read = {cell: cells_of(formula) for cell, formula in {**wiring.formulas, **wiring.equations}.items()}
+        if not tier.shown and len(tier.form) > 1:
+            read = {
+                term_name(cell, place): cells_of((term,))
+                for cell in ruled_cells(tier)
+                for place, term in enumerate(wiring.formulas[cell])
+            }
+        variables = self.world.structure.variables
+        return {
+            (parent, cell)
+            for cell, sources in read.items()
+            for parent in variables[cell].parents
+            if variables[parent].role != "rule" and parent not in sources
+        }
+
+
+def term_name(cell: str, place: int) -> str:
+    return f"{cell}_{('first', 'second')[place]}"
