@@ -2,25 +2,46 @@
 
     python -m benchmarks.report_speed
 
-Needs chromium. Exits with 1 if the large page takes over 2 s to show a problem, or reading is not linear.
+Needs a browser and its driver, as the pages' tests do. Exits with 1 if the large page takes over 2 s to show a problem
+or over 0.2 s for the median filter, or if reading is not linear.
 """
 
 import sys
 import time
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 
 import causalarc
 from causalarc.problems.forms import FORMS
 from causalarc.problems.solving import read_reply
-from tests.reports.chromium import chromium
+from tests.reports.browsers import PROGRAMS, browser, programs_of
 
-MOST_SECONDS, MOST_GROWTH = 2.0, 16  # for a reply 8 times as long; a quadratic reader would take 64 times
+MOST_TO_OPEN, MOST_TO_FILTER = 2.0, 0.2  # seconds
+MOST_GROWTH = 16  # for a reply 8 times as long; a quadratic reader would take 64 times
 AWKWARD = [
     "[", "[[1,", "[[1]] ", "[ #", "((1", "1 ", "1\n", " ", "\n", "|", "| 1 |\n", "\\boxed{", "\\begin{array}",
     "<table>", "<",
     "<answer>", "<output>1</output>", "<think>", "</think>", "Answer: ", "\\text{", "```", "/*", "['1", "array([",
 ]  # fmt: skip
+# Seconds from each choice of each filter, and from a search for the last problem, until the page is laid out again.
+FILTER_TIMES = """(async (last) => {
+    const seconds = [];
+    const time = async (field, value, event) => {
+        const start = performance.now();
+        const drawn = new Promise((done) => new MutationObserver(done).observe(detail, { childList: true }));
+        field.value = value;
+        field.dispatchEvent(new Event(event));
+        await drawn;
+        detail.getBoundingClientRect();
+        seconds.push((performance.now() - start) / 1000);
+    };
+    for (const select of document.querySelectorAll("#filters select")) {
+        for (const option of [...select.options].reverse()) await time(select, option.value, "change");
+    }
+    await time(document.querySelector("#filters input"), last, "input");
+    return seconds;
+})(arguments[0])"""
 
 
 def timed(function, *arguments) -> float:
@@ -29,19 +50,27 @@ def timed(function, *arguments) -> float:
     return time.perf_counter() - start
 
 
-def page_seconds(problems: int, folder: Path) -> float:
+def page_is_quick(problems: int, folder: Path) -> bool:
     tasks = causalarc.generate("standard", n=-(-problems // 3))
-    run, path = causalarc.evaluate(tasks, "nearest-demo"), folder / f"{problems}.html"
-    written = timed(causalarc.report, run, path)
-    first, last = run.marks[0].id, run.marks[-1].id
-    with chromium() as page:
-        opened = timed(lambda: (page.open(path), page.wait_for_problem(first)))
-        found = timed(lambda: (page.choose("id", last), page.wait_for_problem(last)))
-    print(
-        f"{len(run.marks)} problems: {path.stat().st_size / 1e6:.1f} MB, written in {written:.1f} s; "
-        f"first problem shown after {opened:.2f} s; the last found and shown in {found:.3f} s"
-    )
-    return opened
+    runs = [causalarc.evaluate(tasks, solver) for solver in ("nearest-demo", "copy-input")]
+    path = folder / f"{problems}.html"
+    written = timed(causalarc.report, runs, path)
+    names = [asked.id for asked in runs[0].problems()]
+    print(f"{len(names)} problems, 2 runs: {path.stat().st_size / 1e6:.1f} MB, written in {written:.1f} s")
+    quick = []
+    for name in filter(programs_of, PROGRAMS):
+        with browser(name) as page:
+            page.open(path)
+            page.wait_for_problem(names[0])
+            opened = page.run("performance.now()") / 1000
+            seconds = page.run(FILTER_TIMES, names[-1])
+            page.wait_for_problem(names[-1])
+        print(
+            f"  {name}: first problem shown after {opened:.2f} s; "
+            f"{len(seconds)} filters take {median(seconds):.3f} s at the median, and at most {max(seconds):.3f} s"
+        )
+        quick.append(opened <= MOST_TO_OPEN and median(seconds) <= MOST_TO_FILTER)
+    return bool(quick) and all(quick)
 
 
 def reading_growth() -> float:
@@ -59,8 +88,8 @@ def reading_growth() -> float:
 def main() -> int:
     growth = reading_growth()
     with TemporaryDirectory() as folder:
-        _, large = (page_seconds(problems, Path(folder)) for problems in (100, 10_000))
-    return int(large > MOST_SECONDS or growth > MOST_GROWTH)
+        _, large = (page_is_quick(problems, Path(folder)) for problems in (100, 10_000))
+    return int(not large or growth > MOST_GROWTH)
 
 
 if __name__ == "__main__":

@@ -73,7 +73,10 @@ def asked_row(case: Case) -> dict[str, Any]:
         row["drawn"] = [in_words(picture) for picture in problem.pictures]
     if problem.query and problem.form.name == "grid":
         row["input"] = problem.query.input
+        if problem.query.do:
+            row["intervention"] = problem.query.do.description
         if problem.query.factual:
+            row["factual_input"] = problem.query.factual.input
             row["factual_output"] = problem.query.factual.output
     if expected is None:
         return row

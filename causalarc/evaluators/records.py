@@ -69,6 +69,8 @@ class Asked(BaseModel):
     form: str
     expected: Any
     input: Grid | None = None
+    intervention: str | None = None  # its sentence
+    factual_input: Grid | None = None
     factual_output: Grid | None = None
     shortcuts: dict[str, bool] = {}  # whether each shortcut that has a guess is right
     truth: dict[str, Any] | None = None  # under --checked, what each step of a reply is compared with

@@ -1,74 +1,158 @@
 """The data behind the page's browser of problems.
 
-Only an index is read when the page opens. Prompts and replies lie in small gzipped packs, each unpacked when one of
-its problems is shown, and runs on the same problems share their prompts. Images lie in packs of their own.
+Only an index is read when the page opens. Prompts, replies and images lie in small gzipped packs, each unpacked when
+one of its problems is shown. Runs on the same problems share their prompts.
 """
 
 import gzip
+import re
 from base64 import b64encode
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from hashlib import sha256
 from itertools import islice
 from typing import Any
 
 import orjson
 
+from causalarc.errors import InputError
+from causalarc.evaluators.images import name_in
+from causalarc.evaluators.marks import label_text, mark_of
 from causalarc.evaluators.records import Asked, Result
 from causalarc.evaluators.runs import Run
 from causalarc.evaluators.summary import MOST_LABELS, natural_order
-from causalarc.reports.browser_images import ImagePacks
+from causalarc.problems.pictures import image_urls
+from causalarc.problems.reading.grids import find_grid
 from causalarc.reports.captions import labels
 
-PACK = 64  # problems
+MOST_IMAGE_BYTES = 12_000_000  # of PNG, in one page
+_PROBLEMS_A_PACK, _IMAGE_BYTES_A_PACK = 64, 200_000
+_LONGEST_LABEL = 40  # a longer finding is a message
+_SHOWN = {"messages", "rung", "form", "tags", "input", "intervention", "factual_input", "factual_output"}
+_WRITTEN_GRID = re.compile(r"\[\[[][\d,\s]+\]\]")
 
 
 def browser_packs(runs: Sequence[Run]) -> dict[str, str]:
     """Each pack's text, by the id of the element that holds it."""
     packs: dict[str, str] = {}
-    sets: dict[str, int] = {}
-    images = ImagePacks(runs)
-    index: dict[str, Any] = {"pack": PACK, "sets": [], "runs": []}
-    for number, (label, run) in enumerate(zip(labels(runs), runs, strict=True)):
-        new = run.manifest.digest not in sets
-        shared = sets.setdefault(run.manifest.digest, len(sets))
-        if new:
-            images.begin_set(run)
-            index["sets"].append({"ids": [mark.id for mark in run.marks], "facets": _facets(run)})
-        index["runs"].append({"label": label, "set": shared, "verdicts": [mark.verdict for mark in run.marks]})
-        if run.summary["programs"]:
-            index["runs"][-1]["outcomes"] = [mark.program and mark.program.outcome for mark in run.marks]
-        for place, some in enumerate(_in_packs(run)):
+    catalogue, images = _Catalogue(), _ImagePacks(runs)
+    prompts_of: dict[str, int] = {}  # by digest, the first run that has them
+    entries = []
+    for number, (name, run) in enumerate(zip(labels(runs), runs, strict=True)):
+        owner = prompts_of.setdefault(run.manifest.digest, number)
+        if owner == number:
+            images.make_room(run)
+        problems, labelled, records = [], [], run.records()
+        while some := list(islice(records, _PROBLEMS_A_PACK)):
+            pack = len(problems) // _PROBLEMS_A_PACK
+            problems += [catalogue.place_of(asked) for asked, _ in some]
+            labelled += [filter_labels(asked, result) for asked, result in some]
             results = [result.model_dump(exclude={"id", "models"}, exclude_defaults=True) for _, result in some]
-            packs[f"results-{number}-{place}"] = _packed(results)
-            if new:
-                problems = [_shown(asked) | {"images": images.places(run, asked)} for asked, _ in some]
-                packs[f"problems-{shared}-{place}"] = _packed(problems)
+            packs[f"results-{number}-{pack}"] = _packed(results)
+            if owner == number:
+                shown = [_shown(asked) | {"images": images.places(run, asked)} for asked, _ in some]
+                packs[f"problems-{number}-{pack}"] = _packed(shown)
+        entries.append({"name": name, "prompts": owner, "problems": problems, "labels": _columns(labelled)})
     packs |= {f"images-{place}": _packed(pack) for place, pack in enumerate(images.packs)}
-    return packs | {"index": _packed(index)}
+    return packs | {"index": _packed({"packSize": _PROBLEMS_A_PACK, "names": catalogue.names, "runs": entries})}
+
+
+def filter_labels(asked: Asked, result: Result) -> dict[str, str]:
+    """What a reader can filter by: the problem's labels, the verdict, and the scorer's short findings."""
+    mark = mark_of(asked, result)
+    deciding = next((attempt.findings for attempt in result.attempts if attempt.verdict == result.verdict), {})
+    found = {name: label_text(value) for name, value in deciding.items() if isinstance(value, str | bool)}
+    ours = {"verdict": result.verdict, "outcome": mark.program and mark.program.outcome, "apart": mark.apart and "true"}
+    short = {name: text for name, text in found.items() if len(text) <= _LONGEST_LABEL}
+    return {**mark.labels, **short, **{name: text for name, text in ours.items() if text}}
+
+
+def _columns(rows: Sequence[dict[str, str]]) -> dict[str, Any]:
+    """For each label with few enough values to choose from: those values, and which of them each problem has."""
+    columns = {}
+    for name in dict.fromkeys(["verdict", *(name for row in rows for name in row)]):
+        values = sorted({row[name] for row in rows if name in row}, key=natural_order)
+        if len(values) <= MOST_LABELS:
+            codes: dict[str | None, int] = {value: code for code, value in enumerate(values)}
+            columns[name] = {"values": values, "codes": [codes.get(row.get(name), -1) for row in rows]}
+    return columns
+
+
+class _Catalogue:
+    """The problems of all runs, each once. An id is not enough: two files may give it to different questions."""
+
+    def __init__(self) -> None:
+        self.names: list[str] = []
+        self._places: dict[bytes, int] = {}
+        self._uses: Counter[str] = Counter()
+
+    def place_of(self, asked: Asked) -> int:
+        answer = asked.answer if asked.form == "program" else asked.expected
+        question = sha256(orjson.dumps([asked.id, asked.input, asked.factual_output, answer])).digest()
+        if question not in self._places:
+            self._places[question] = len(self.names)
+            self._uses[asked.id] += 1
+            self.names.append(asked.id if self._uses[asked.id] == 1 else f"{asked.id} ({self._uses[asked.id]})")
+        return self._places[question]
 
 
 def _shown(asked: Asked) -> dict[str, Any]:
     """What a program is graded on is large, and its result holds the one pair that matters."""
     answers = set() if asked.form == "program" else {"expected", "answer"}
-    return asked.model_dump(include={"messages", "setting", "form", "input", "factual_output", "tags", *answers})
+    shown = asked.model_dump(include=_SHOWN | answers, exclude_none=True)
+    return shown | _read_from_prompt(asked) if asked.input and asked.rung != "L1" and not asked.intervention else shown
 
 
-def _in_packs(run: Run) -> Iterator[list[tuple[Asked, Result]]]:
-    records = run.records()
-    while some := list(islice(records, PACK)):
-        yield some
+def _read_from_prompt(asked: Asked) -> dict[str, Any]:
+    """Runs of release 0.1.0 hold the intervention and the factual input only in the prompt, so its wording is read."""
+    content = asked.messages[-1]["content"]
+    text = content if isinstance(content, str) else "".join(part.get("text", "") for part in content)
+    _, heading, question = text.rpartition("\nQuestion, a new case")
+    sentences = re.findall(r"^Intervention: (.*)\nInput:", question, re.MULTILINE)
+    if not heading or len(sentences) != 1:
+        return {}
+    grids = [find_grid(written) for written in _WRITTEN_GRID.findall(question)]
+    is_whole = grids[1:] == [asked.factual_output, asked.input]
+    return {"intervention": sentences[0], "factual_input": grids[0] if is_whole else None}
 
 
-def _facets(run: Run) -> dict[str, Any]:
-    """For each tag that can filter, its values and which of them each problem has."""
-    rows = [{**mark.labels, **({"apart": "true"} if mark.apart else {})} for mark in run.marks]
-    facets = {}
-    for name in dict.fromkeys(name for row in rows for name in row):
-        each = [row.get(name) for row in rows]
-        values = sorted({value for value in each if value is not None}, key=natural_order)
-        if len(set(each)) > 1 and len(values) <= MOST_LABELS:
-            codes: dict[str | None, int] = {value: code for code, value in enumerate(values)}
-            facets[name] = {"values": values, "codes": [codes.get(value, -1) for value in each]}
-    return facets
+class _ImagePacks:
+    """The images of the prompts: each once, and only so many that the page stays easy to open."""
+
+    def __init__(self, runs: Sequence[Run]) -> None:
+        sets = len({run.manifest.digest for run in runs if run.images.path.exists()})
+        self.packs: list[dict[str, str]] = []
+        self._places: dict[str, int] = {}
+        self._share, self._room, self._in_pack = MOST_IMAGE_BYTES // max(1, sets), 0, _IMAGE_BYTES_A_PACK
+
+    def make_room(self, run: Run) -> None:
+        """Each set of problems has an equal share of the room, and what those before it left."""
+        self._room += self._share * run.images.path.exists()
+
+    def places(self, run: Run, asked: Asked) -> dict[str, int]:
+        """The pack of each of a problem's images that is in the page."""
+        names = list(_image_names(asked))
+        for name in names:
+            if name not in self._places and self._room > 0:
+                with suppress(InputError):  # the scores are worth showing without it
+                    self._add(name, run.images.png(name))
+        return {name: self._places[name] for name in names if name in self._places}
+
+    def _add(self, name: str, png: bytes) -> None:
+        if len(png) > self._room:
+            self._room = 0
+            return
+        self._room -= len(png)
+        if self._in_pack >= _IMAGE_BYTES_A_PACK:
+            self.packs.append({})
+            self._in_pack = 0
+        self.packs[-1][name], self._places[name] = b64encode(png).decode(), len(self.packs) - 1
+        self._in_pack += len(png)
+
+
+def _image_names(asked: Asked) -> Iterator[str]:
+    return filter(None, map(name_in, image_urls(asked.messages)))
 
 
 def _packed(value: object) -> str:

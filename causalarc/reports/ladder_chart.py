@@ -25,19 +25,23 @@ _LONGEST_LABEL = 75
 _LETTERS_AN_INCH = 15  # in the caption
 
 
-def ladder_chart(runs: Sequence[Run], suffix: str = ".svg") -> bytes:
-    """One panel for each rung, or setting that has none, and one bar in it for each run."""
+def ladder_chart(runs: Sequence[Run], suffix: str = ".svg", narrow: bool = False) -> bytes:
+    """One panel for each rung, or setting that has none, and one bar in it for each run. `narrow` stacks the panels."""
     splits = [(run.summary["total"] or {}).get("split", {}) for run in runs]
     columns = [c for c in side_by_side.overview(runs).columns if any(c in split for split in splits)] or ["L3"]
-    width = 2.2 + 2.8 * len(columns)
+    down, across = (len(columns), 1) if narrow else (1, len(columns))
+    width = 3.9 if narrow else 2.2 + 2.8 * across
     sources = fill("; ".join(dict.fromkeys(captions.data(run)[:400] for run in runs)), int(width * _LETTERS_AN_INCH))
-    figure = Figure((width, 1.35 + 0.42 * len(runs) + 0.13 * sources.count("\n")), layout="constrained")
-    panels = figure.subplots(1, len(columns), sharey=True, squeeze=False)[0]
+    height = (1.35 if narrow else 0.8) + down * (0.55 + 0.42 * len(runs)) + 0.13 * sources.count("\n")
+    figure = Figure((width, height), layout="constrained")
+    panels = figure.subplots(down, across, sharey=True, squeeze=False).ravel()
     drawn: dict[str, None] = {}
     for axes, column in zip(panels, columns, strict=True):
         drawn |= _panel(axes, column, [split.get(column) for split in splits])
     names = [name if len(name) <= _LONGEST_LABEL else f"{name[:40]}…{name[-34:]}" for name in captions.labels(runs)]
-    panels[0].set_yticks(range(len(runs)), [fill(name, 38) for name in names], parse_math=False, color=INK, fontsize=9)
+    names = [fill(name, 22 if narrow else 38) for name in names]
+    for axes in panels[:down]:
+        axes.set_yticks(range(len(runs)), names, parse_math=False, color=INK, fontsize=9)
     panels[0].set_ylim(len(runs) - 0.4, -0.6)
     handles: list[Artist] = [Line2D([], [], color=INK, linewidth=1.1, label="95% interval")]
     handles += [Line2D([], [], label=name, **style) for name, style in _LINES.items() if name in drawn]
@@ -48,7 +52,7 @@ def ladder_chart(runs: Sequence[Run], suffix: str = ".svg") -> bytes:
     legend = figure.legend(
         handles=handles,
         loc="outside lower center",
-        ncols=min(len(handles), 2 * len(columns)),
+        ncols=1 if narrow else min(len(handles), 2 * across),
         frameon=False,
         fontsize=8.5,
         title=sources,

@@ -2,13 +2,16 @@
 
 from base64 import b64encode
 from functools import cache
+from hashlib import sha256
+from importlib.resources import files
 from typing import Any
 
+import orjson
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from causalarc.grids.checks import Grid
-from causalarc.grids.colors import hex_of
+from causalarc.grids.colors import PALETTE, hex_of
 from causalarc.reports import style
 from causalarc.reports.graph_picture import LEGEND, graph_svg
 from causalarc.version import __version__
@@ -29,6 +32,20 @@ def data_url(svg: bytes) -> str:
     return f"data:image/svg+xml;base64,{b64encode(svg).decode()}"
 
 
+def joined_script(*names: str) -> Markup:
+    """These scripts as one, after the palette and the drawing code that they all use."""
+    sources = [
+        files("causalarc.reports").joinpath("templates", name).read_text("utf-8") for name in ("drawing.js", *names)
+    ]
+    return Markup("\n".join(['"use strict";', f"const PALETTE = {orjson.dumps(PALETTE).decode()};", *sources]))
+
+
+def security_policy(script: str) -> str:
+    """The browser itself then refuses any request, and any script but this one."""
+    digest = b64encode(sha256(script.encode()).digest()).decode()
+    return f"default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-{digest}'"
+
+
 @cache
 def _environment() -> Environment:
     loader = PackageLoader("causalarc.reports")
@@ -37,6 +54,7 @@ def _environment() -> Environment:
     )
     environment.filters |= {"grid_svg": grid_svg, "graph_svg": graph_svg, "data_url": data_url}
     environment.globals |= {"style": style, "version": __version__, "legend": LEGEND}
+    environment.globals |= {"joined_script": joined_script, "security_policy": security_policy}
     return environment
 
 

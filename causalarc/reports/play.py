@@ -1,12 +1,10 @@
 """A page on which a person solves problems. It shows each prompt's own words, and holds no answer."""
 
 import re
-from base64 import b64encode
 from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import replace
 from hashlib import sha256
-from importlib.resources import files
 from typing import Any
 
 import orjson
@@ -28,13 +26,22 @@ def play_page(cases: Sequence[Case], wording: Wording) -> bytes:
     images: dict[str, int] = {}
     problems = [_entry(case.prompt_id, _drawn(case.problem, for_a_person), images) for case in cases]
     data = {"problems": problems, "images": list(images), "colors": HEX, "names": NAMES}
-    script = files("causalarc.reports").joinpath("templates", "play.js").read_text("utf-8")
-    return render_page(
-        "play.html",
-        data=data | {"key": sha256(orjson.dumps(data)).hexdigest()[:16]},
-        script=script,
-        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
-    )
+    # A browser keeps a person's work under this key, so what only lays the page out must stay out of it.
+    key = sha256(orjson.dumps(data)).hexdigest()[:16]
+    for case, entry in zip(cases, problems, strict=True):
+        entry["question"] = _start_of_question(case.problem, entry["blocks"])
+    return render_page("play.html", data=data | {"key": key})
+
+
+def _start_of_question(problem: Problem, blocks: list[dict[str, Any]]) -> int:
+    """The first of the blocks that stand beside the answer. Those before it are the instructions and the demos."""
+    starts = [
+        place for place, block in enumerate(blocks) if block["lines"] and block["lines"][0].startswith("Question")
+    ]
+    if not starts:  # the wording is not ours, or the heading became a caption
+        part = "figures" if problem.query or (problem.subject and problem.pictures) else "lines"
+        starts = [place for place, block in enumerate(blocks) if block[part]]
+    return max(starts, default=0)
 
 
 def _drawn(problem: Problem, wording: Wording) -> Problem:

@@ -1,12 +1,8 @@
 """Scores as one HTML page that needs no network."""
 
-from base64 import b64encode
 from collections.abc import Sequence
-from hashlib import sha256
-from importlib.resources import files
 
 from causalarc.evaluators.runs import Run
-from causalarc.grids.colors import PALETTE
 from causalarc.reports import captions, side_by_side
 from causalarc.reports.breakdowns import run_tables
 from causalarc.reports.browser import browser_packs
@@ -24,13 +20,13 @@ def scores_page(runs: Sequence[Run], samples: Sequence[Task] = ()) -> bytes:
         {"label": label, "about": f"{captions.data(run)}; {captions.conditions(run)}", "tables": run_tables(run, label)}
         for label, run in zip(captions.labels(runs), runs, strict=True)
     ]
-    script = files("causalarc.reports").joinpath("templates", "browser.js").read_text("utf-8")
     return render_page(
         "report.html",
         sources=captions.sources(runs),
         has_rungs=any(mark.rung for run in runs for mark in run.tally.kinds),
         asks=" ".join(text for name, text in _ASKS.items() if any(name in run.summary["by_setting"] for run in runs)),
         chart=ladder_chart(runs),
+        narrow_chart=ladder_chart(runs, narrow=True),
         overview=side_by_side.overview(runs),
         warnings=captions.warnings(runs),
         notes=captions.notes(runs),
@@ -39,7 +35,4 @@ def scores_page(runs: Sequence[Run], samples: Sequence[Task] = ()) -> bytes:
         sections=sections_of(runs),
         sheets=[sheet_of(task) for task in samples],
         packs=browser_packs(runs),
-        palette=",".join(PALETTE),
-        script=script,
-        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
     )

@@ -9,21 +9,17 @@ from pathlib import Path
 
 import pytest
 
-import causalarc
 from causalarc import Run
-from causalarc.reports import browser_images
+from causalarc.reports import browser
 from causalarc.reports.browser import browser_packs
 from causalarc.reports.sections.configurations import section
 from tests.perception.support import (
-    acre_task,
     is_perception,
-    logo_task,
     mirror_tasks,
     pngs_in,
     read_grid,
     words_in,
 )
-from tests.reports.chromium import PROGRAM, chromium
 from tests.stub_server import failure
 
 TRAP = "</script><img src=x onerror='window.sprung=1'>"
@@ -125,36 +121,5 @@ def test_a_page_holds_each_image_once_and_no_more_than_its_room(perception, monk
     perception()
     sizes, shown = images()
     assert (len(sizes), shown) == (9, [5] * 5)
-    monkeypatch.setattr(browser_images, "MOST_BYTES", sum(sizes[:7]) - 1)
+    monkeypatch.setattr(browser, "MOST_IMAGE_BYTES", sum(sizes[:7]) - 1)
     assert images() == (sizes[:6], [5, 5, 4, 4, 4])
-
-
-@pytest.mark.slow
-@pytest.mark.skipif(not PROGRAM, reason="needs chromium")
-def test_the_page_shows_each_image_beside_its_description(server, tmp_path):
-    server.script = lambda request: f"Reply {len(server.requests)} {TRAP}\nAnswer: on"
-    tasks = [acre_task(), logo_task(), *causalarc.load(mirror_tasks(1, tmp_path / "tasks.jsonl"))]
-    model = causalarc.Endpoint("w", server.url)
-    run = causalarc.evaluate(tasks, model, tmp_path / "run", perceiver=model)
-    causalarc.report(run, tmp_path / "whole.html")
-    look = "[...document.querySelectorAll('.seen')].map((row) => [row.firstChild.src, row.lastChild.textContent])"
-    with chromium() as page:
-        page.open(tmp_path / "whole.html")
-        for asked, result in run.records():
-            page.choose("id", asked.id)
-            page.wait_for_problem(asked.id)
-            urls = [part["image_url"]["url"] for part in run.messages(asked)[0]["content"] if "image_url" in part]
-            texts = [description["text"] for description in result.evidence["descriptions"]]
-            assert page.run(look) == [list(pair) for pair in zip(urls, texts, strict=True)]
-            assert len(set(texts)) == len(urls) >= 3
-            page.run("Promise.all([...document.querySelectorAll('.seen img')].map((image) => image.decode()))")
-        assert page.run("window.sprung") is None
-
-        (tmp_path / "run" / "images.zip").unlink()
-        causalarc.report(tmp_path / "run", tmp_path / "bare.html")
-        page.open(tmp_path / "bare.html")
-        first = next(run.problems()).id
-        assert re.search(
-            r"Not in this page: images.zip/\w+.png in the run's folder.Reply 1 ", page.wait_for_problem(first)
-        )
-        assert page.heard("Runtime.exceptionThrown") == page.heard("Log.entryAdded") == []

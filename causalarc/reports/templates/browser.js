@@ -1,201 +1,196 @@
-// The browser of problems. Foreign text only ever becomes a text node, never markup.
-"use strict";
-const ROWS = 20, LARGEST_DRAWN = 64;
-const GROUPS = ["demos", "test", "fresh", "counterfactuals"];
-const IN_PROGRAM_VIEW = [...GROUPS, "outcome", "failure", "line", "first_miss"];
-const STORED = "images.zip/";
-const STEPS = { demo: "Reading the demos", inductive: "The rule", test: "Reading the test input" };
-const byId = (id) => document.getElementById(id);
-const PALETTE = byId("browser").dataset.palette.split(",");
-const packs = new Map();
-const state = { run: 0, filters: new Map(), search: "", matches: [], page: 0, shown: null };
-let index;
+// Finds problems among those of all runs. The page's address holds the filters and the open problem.
 
-function filled(element, attributes, children) {
-  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
-  element.append(...children.flat().filter(Boolean));
-  return element;
-}
-const html = (tag, attributes, ...children) => filled(document.createElement(tag), attributes, children);
-const svg = (tag, attributes, ...children) =>
-  filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+const ROWS_A_PAGE = 20;
+const AGREEMENT = "right in";
+const NARROW = matchMedia("(max-width: 820px)");
+
+const packs = new Map();
+// A problem is a place in index.names. `chosen` maps a label's name to the value that it must have.
+const state = { run: "", search: "", chosen: new Map(), matches: [], page: 0, problem: undefined };
+let index;
 
 function unpack(name) {
   if (!packs.has(name)) {
     const bytes = Uint8Array.from(atob(byId(`pack-${name}`).textContent), (character) => character.charCodeAt(0));
-    packs.set(name, new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("gzip"))).json());
+    packs.set(name, new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json());
   }
   return packs.get(name);
 }
-const fetchRow = async (name, at) => (await unpack(`${name}-${Math.floor(at / index.pack)}`))[at % index.pack];
-const currentSet = () => index.sets[index.runs[state.run].set];
-const badge = (verdict) => html("span", { class: "verdict", "data-verdict": verdict }, verdict);
-const asText = (value) => (typeof value === "string" ? value : JSON.stringify(value));
-const block = (value) => html("pre", {}, asText(value) || "(empty)");
-const folded = (title, content, open) => html("details", open ? { open: "" } : {}, html("summary", {}, title), content);
-const sizeOf = (grid) => `${grid.length}×${grid[0].length}`;
 
-function picture(title, grid, against) {
-  if (Math.max(grid.length, grid[0].length) > LARGEST_DRAWN) return folded(`${title}, ${sizeOf(grid)}`, block(grid));
-  const comparable = against && sizeOf(against) === sizeOf(grid), cells = [], crosses = [];
-  grid.forEach((row, y) => row.forEach((color, x) => {
-    cells.push(svg("rect", { x, y, width: 1, height: 1, fill: PALETTE[color] ?? "#fff" }, svg("title", {}, `${color}`)));
-    if (comparable && color !== against[y][x]) crosses.push(`M${x + 0.25} ${y + 0.25}l.5 .5m0 -.5l-.5 .5`);
-  }));
-  const cross = (stroke, width) =>
-    svg("path", { d: crosses.join(""), stroke, "stroke-width": width, "stroke-linecap": "round", "pointer-events": "none" });
-  const cell = Math.max(9, Math.min(20, 220 / Math.max(grid.length, grid[0].length)));
-  const frame = { class: "grid", viewBox: `0 0 ${grid[0].length} ${grid.length}`, width: cell * grid[0].length };
-  const remark = !against ? "" : !comparable ? ": wrong size" : crosses.length ? `; wrong cells: ${crosses.length}` : "";
-  const drawing = svg("svg", frame, cells, crosses.length && [cross("#000", 0.26), cross("#fff", 0.12)]);
-  return html("figure", {}, html("figcaption", {}, `${title}, ${sizeOf(grid)}${remark}`), drawing);
-}
+const unpackRow = async (name, row) => (await unpack(`${name}-${Math.floor(row / index.packSize)}`))[row % index.packSize];
 
-async function imagesOf(problem) {
-  const loaded = Object.entries(problem.images).map(async ([name, place]) =>
-    [STORED + name, `data:image/png;base64,${(await unpack(`images-${place}`))[name]}`]);
-  return new Map(await Promise.all(loaded));
-}
-
-// Descriptions come in the order of the prompt's images, so each is taken once.
-function promptView(problem, result, images) {
-  const left = [result.evidence, ...Object.values(result.evidence?.turns ?? {})].flatMap((said) => said?.descriptions ?? []);
-  const given = left.length > 0;
-  const partView = (part) => {
-    const url = part.image_url?.url ?? "", src = images.get(url) ?? url;
-    const image = /^data:image\/(png|jpeg|gif|webp);/.test(src) ? html("img", { src, alt: "an image in the prompt" })
-      : url.startsWith(STORED) && html("p", { class: "note" }, `Not in this page: ${url} in the run's folder.`);
-    if (!image) return block(part.text?.replace(/^\n+|\n+$/g, "") ?? part);
-    const at = left.findIndex((description) => STORED + description?.image === url);
-    return html("div", { class: "seen" }, image, at >= 0 && block(left.splice(at, 1)[0].text));
-  };
-  const view = html("div", {}, problem.messages.map(({ role, content }) =>
-    html("div", {}, html("p", { class: "note" }, role), typeof content === "string" ? block(content) : content.map(partView))));
-  if (left.length) view.append(folded("descriptions of other pictures", block(left.map((one) => one?.text).join("\n\n"))));
-  return folded(given ? "prompt, with the perceiver's descriptions" : "prompt", view, view.querySelector(".seen"));
-}
-
-function stepsView(steps) {
-  const word = (right) => (right === true ? "correct" : right === false ? "wrong" : "unchecked");
-  return Object.entries(steps).map(([name, step]) =>
-    html("p", {}, `${STEPS[name] ?? name}: `, badge(word(step?.right)), step?.note && ` (${asText(step.note)})`));
-}
-
-const entries = (kind, holder, shown = []) => Object.entries(holder[kind] ?? {}).filter(([name]) => !shown.includes(name))
-  .map(([name, item]) => folded(`${kind}: ${name}`, block(item), asText(item).length < 200));
-
-function programView(source, findings) {
-  const { first_miss: miss, failure } = findings;
-  const counts = GROUPS.filter((group) => findings[group])
-    .map((group) => `${group} ${findings[group].correct}/${findings[group].n}`);
-  const numbered = source?.trimEnd().split("\n").map((line, at) => `${String(at + 1).padStart(3)}  ${line}`).join("\n");
-  return html("div", {},
-    html("p", {}, [findings.outcome?.replaceAll("_", " "), ...counts].filter(Boolean).join(" · ")),
-    failure && html("p", { class: "warning" }, failure),
-    miss && html("div", { class: "grids" }, picture("first input missed", miss.input), picture("expected", miss.expected),
-      miss.output && picture("returned", miss.output, miss.expected)),
-    source && folded("program", block(numbered), true));
-}
-
-function attemptView(problem, attempt, number, all) {
-  const value = attempt.value ?? null, isGrid = problem.form === "grid", isProgram = problem.form === "program";
-  const grids = isGrid && value && [picture("expected", problem.expected), picture("predicted", value, problem.expected)];
-  return html("div", {},
-    html("h4", {}, all.length > 1 ? `Attempt ${number + 1}: ` : "Attempt: ", badge(attempt.verdict)),
-    isProgram ? programView(value, attempt.findings ?? {}) : grids ? html("div", { class: "grids" }, grids)
-      : value !== null && folded(problem.form === "logic" ? "truth tables" : problem.setting === "classify" ? "label" : "value", block(value), true),
-    stepsView(attempt.findings?.steps ?? {}),
-    typeof attempt.reply === "string" && folded("reply", block(attempt.reply), !(isProgram && value)),
-    entries("evidence", attempt), entries("findings", attempt, ["steps", ...(isProgram ? IN_PROGRAM_VIEW : [])]));
-}
-
-async function show(at) {
-  const shown = (state.shown = { at, run: state.run });
-  drawList();
-  if (at === undefined) return byId("detail").replaceChildren();
+async function recordOf(run, place) {
+  const row = run.rows.get(place);
   const [problem, result] = await Promise.all([
-    fetchRow(`problems-${index.runs[shown.run].set}`, at), fetchRow(`results-${shown.run}`, at),
+    unpackRow(`problems-${run.prompts}`, row),
+    unpackRow(`results-${run.number}`, row),
   ]);
-  const images = await imagesOf(problem);
-  if (state.shown !== shown) return;
-  const attempts = result.attempts ?? [], isGrid = problem.form === "grid";
-  const facts = Object.entries({ ...problem.tags, ...result.usage }).filter(([, value]) => value !== null);
-  const given = [
-    problem.input && picture("input", problem.input),
-    problem.factual_output && picture("factual output", problem.factual_output),
-    isGrid && !attempts.some((attempt) => attempt.value) && picture("expected", problem.expected),
-  ];
-  byId("detail").replaceChildren(html("div", {},
-    html("h3", {}, currentSet().ids[at], " ", badge(result.verdict)),
-    html("p", { class: "note" }, facts.map(([name, value]) => `${name}: ${asText(value)}`).join(" · ")),
-    result.error && html("p", { class: "warning" }, result.error),
-    html("div", { class: "grids" }, given),
-    !isGrid && problem.form !== "program" && folded("expected", block(problem.answer ?? problem.expected), true),
-    attempts.map((attempt, number) => attemptView(problem, attempt, number, attempts)),
-    entries("evidence", result, ["descriptions"]),
-    promptView(problem, result, images)));
+  const images = Object.entries(problem.images).map(async ([name, pack]) =>
+    [STORED + name, `data:image/png;base64,${(await unpack(`images-${pack}`))[name]}`]);
+  return { name: run.name, problem, result, images: new Map(await Promise.all(images)) };
+}
+
+function verdictOf(run, place) {
+  const { values, codes } = run.labels.get("verdict");
+  return values[codes[run.rows.get(place)]];
+}
+
+async function readIndex() {
+  index = await unpack("index");
+  index.runs = index.runs.map((run, number) => ({
+    ...run,
+    number,
+    labels: new Map(Object.entries(run.labels)),
+    rows: new Map(run.problems.map((place, row) => [place, row])),
+  }));
+  if (index.runs.length === 1) return;
+  const agreement = index.names.map((_, place) => {
+    const rights = index.runs.filter((run) => run.rows.has(place)).map((run) => verdictOf(run, place) === "correct");
+    return rights.every(Boolean) ? 0 : rights.some(Boolean) ? 1 : 2;
+  });
+  for (const { labels, problems } of index.runs) {
+    labels.set(AGREEMENT, { values: ["every run", "some runs", "no run"], codes: problems.map((place) => agreement[place]) });
+  }
+}
+
+// A problem matches if, in one run, it has every chosen label.
+function findMatches() {
+  const found = new Set(), search = state.search.trim().toLowerCase();
+  for (const run of index.runs.filter(({ name }) => !state.run || name === state.run)) {
+    const tests = [...state.chosen].map(([name, value]) => {
+      const { values = [], codes } = run.labels.get(name) ?? {}, code = values.indexOf(value);
+      return (row) => code >= 0 && codes[row] === code;
+    });
+    run.problems.forEach((place, row) => tests.every((test) => test(row)) && found.add(place));
+  }
+  state.matches = [...index.names.keys()].filter((place) => found.has(place) && index.names[place].toLowerCase().includes(search));
+}
+
+function listRow(place) {
+  const marks = index.runs.map((run) => {
+    const verdict = verdictOf(run, place), sign = { correct: "✓", wrong: "✗" }[verdict] ?? (verdict ? "!" : "·");
+    const title = `${run.name}: ${verdict ?? "not asked"}`, faded = Boolean(state.run) && run.name !== state.run;
+    return html("i", { "data-verdict": verdict, title, class: faded && "faded" }, sign);
+  });
+  const onclick = () => visit(place).then(reveal);
+  return html("button", { "aria-current": place === state.problem, onclick },
+    html("span", {}, index.names[place]), html("span", { class: "marks" }, marks));
 }
 
 function drawList() {
-  const { ids } = currentSet(), { verdicts } = index.runs[state.run];
-  const first = state.page * ROWS, rows = state.matches.slice(first, first + ROWS);
+  const { matches, page } = state, first = page * ROWS_A_PAGE, rows = matches.slice(first, first + ROWS_A_PAGE);
   const hadFocus = byId("list").contains(document.activeElement);
-  byId("list").replaceChildren(...rows.map((at) => {
-    const button = html("button", at === state.shown.at ? { "aria-current": "true" } : {}, html("span", {}, ids[at]), badge(verdicts[at]));
-    button.onclick = () => show(at);
-    return button;
-  }));
-  if (hadFocus) byId("list").querySelector("[aria-current]")?.focus();
-  byId("count").textContent = rows.length ? `${first + 1}–${first + rows.length} of ${state.matches.length}` : "No problem matches";
-  byId("previous").disabled = first === 0;
-  byId("next").disabled = first + ROWS >= state.matches.length;
+  byId("list").replaceChildren(...rows.map(listRow));
+  if (hadFocus) byId("list").querySelector("[aria-current]")?.focus({ preventScroll: true });
+  byId("count").textContent = rows.length ? `${first + 1}–${first + rows.length} of ${matches.length}` : "No problem matches";
+  markDisabled("previous-page", page === 0);
+  markDisabled("next-page", first + ROWS_A_PAGE >= matches.length);
 }
 
-function currentFacets() {
-  const { verdicts, outcomes } = index.runs[state.run];
-  const facet = (each) => {
-    const values = [...new Set(each)].filter(Boolean).sort();
-    return { values, codes: each.map((value) => values.indexOf(value)) };
+// The open problem need not be a match, so its neighbours are found by their order.
+const previousMatch = () => state.matches.findLast((place) => place < state.problem);
+const nextMatch = () => state.matches.find((place) => place > state.problem);
+
+async function show(place) {
+  const position = state.matches.indexOf(place);
+  Object.assign(state, { problem: place, page: Math.floor(Math.max(0, position) / ROWS_A_PAGE) });
+  drawList();
+  byId("position").textContent = position < 0 ? "Outside these filters" : `${position + 1} of ${state.matches.length}`;
+  markDisabled("previous", previousMatch() === undefined);
+  markDisabled("next", nextMatch() === undefined);
+  const asked = index.runs.filter((run) => run.rows.has(place));
+  const records = await Promise.all(asked.map((run) => recordOf(run, place)));
+  if (state.problem !== place) return;
+  const others = index.runs.filter((run) => !asked.includes(run)).map((run) => run.name);
+  byId("detail").replaceChildren(problemView(index.names[place], records, others));
+}
+
+// Beside the list, the problem's top may have scrolled away. On a narrow screen it lies below the list.
+function reveal() {
+  if (NARROW.matches || byId("opened").getBoundingClientRect().top < 0) byId("opened").scrollIntoView();
+}
+
+async function visit(place = state.problem) {
+  const shown = show(place), { run, search, chosen } = state;
+  const fields = [["problem", index.names[place]], ["run", run], ["search", search]].filter(([, value]) => value);
+  const labels = [...chosen].map(([name, value]) => [`label.${name}`, value]);
+  await shown;
+  if (state.problem === place) history.replaceState(null, "", `#${new URLSearchParams([...fields, ...labels])}`);
+}
+
+function filterBy(change) {
+  change();
+  findMatches();
+  visit(state.matches.includes(state.problem) ? state.problem : state.matches[0]);
+}
+
+function chooser(name, values, chosen, choose) {
+  const onchange = ({ target }) => choose(values[target.selectedIndex - 1]);
+  const select = html("select", { name, onchange }, ["any", ...values].map((value) => html("option", {}, value)));
+  select.selectedIndex = values.indexOf(chosen) + 1;
+  return html("label", {}, spaced(name), select);
+}
+
+// Each label that tells some problems or results from others, with its values.
+function usefulLabels() {
+  const names = new Set(index.runs.flatMap((run) => [...run.labels.keys()]));
+  return [...names].flatMap((name) => {
+    const columns = index.runs.map((run) => run.labels.get(name));
+    const values = [...new Set(columns.flatMap((column) => column?.values ?? []))];
+    return values.length > 1 || columns.some((column) => !column || column.codes.includes(-1)) ? [[name, values]] : [];
+  });
+}
+
+function drawFilters(labels) {
+  const chooseRun = (name = "") => {
+    state.run = name;
+    findMatches();
+    visit();
   };
-  return [["verdict", facet(verdicts)], ...(outcomes ? [["outcome", facet(outcomes)]] : []), ...Object.entries(currentSet().facets)];
+  const chooseLabel = (name) => (value) =>
+    filterBy(() => (value === undefined ? state.chosen.delete(name) : state.chosen.set(name, value)));
+  const oninput = ({ target }) => filterBy(() => (state.search = target.value));
+  byId("filters").replaceChildren(
+    html("label", {}, "id contains", html("input", { type: "search", name: "id", value: state.search, oninput })),
+    ...(index.runs.length > 1 ? [chooser("run", index.runs.map((run) => run.name), state.run, chooseRun)] : []),
+    ...labels.map(([name, values]) => chooser(name, values, state.chosen.get(name), chooseLabel(name))));
 }
 
-function applyFilters() {
-  const tests = currentFacets().filter(([name, facet]) => facet.values.includes(state.filters.get(name)))
-    .map(([name, facet]) => [facet.codes, facet.values.indexOf(state.filters.get(name))]);
-  const { ids } = currentSet();
-  state.matches = [...ids.keys()].filter((at) =>
-    tests.every(([codes, code]) => codes[at] === code) && ids[at].toLowerCase().includes(state.search.trim().toLowerCase()));
-  // The same problem stays in view when the run changes, so that two answers can be compared.
-  const place = Math.max(0, state.matches.indexOf(state.shown?.at));
-  state.page = Math.floor(place / ROWS);
-  show(state.matches[place]);
+// What the address names but this page lacks is ignored: the report may have been written again.
+async function followAddress() {
+  const fields = new URLSearchParams(location.hash.slice(1)), labels = usefulLabels();
+  const chosen = labels.map(([name, values]) => [name, values.find((value) => value === fields.get(`label.${name}`))]);
+  state.chosen = new Map(chosen.filter(([, value]) => value !== undefined));
+  state.run = index.runs.find((run) => run.name === fields.get("run"))?.name ?? "";
+  state.search = fields.get("search") ?? "";
+  drawFilters(labels);
+  findMatches();
+  const named = index.names.indexOf(fields.get("problem"));
+  await show(named >= 0 ? named : (state.matches[0] ?? 0));
+  if (named >= 0) byId(NARROW.matches ? "opened" : "problems").scrollIntoView();
 }
 
-function chooser(name, options, chosen, choose) {
-  const select = html("select", { name }, options.map((option) => html("option", {}, option)));
-  select.selectedIndex = chosen;
-  select.onchange = () => { choose(select.selectedIndex); applyFilters(); };
-  return html("label", {}, name, select);
-}
-
-function drawFacets() {
-  byId("filters").querySelectorAll(".facet").forEach((label) => label.remove());
-  byId("filters").append(...currentFacets().map(([name, { values }]) => filled(
-    chooser(name, ["any", ...values], values.indexOf(state.filters.get(name)) + 1, (n) => state.filters.set(name, values[n - 1])),
-    { class: "facet" }, [])));
+function turnPage(step) {
+  const first = state.matches[(state.page + step) * ROWS_A_PAGE];
+  if (first !== undefined) visit(first);
 }
 
 async function start() {
-  index = await unpack("index");
-  const search = html("input", { type: "search", name: "id" });
-  search.oninput = () => { state.search = search.value; applyFilters(); };
-  const runs = chooser("run", index.runs.map((run) => run.label), 0, (n) => { state.run = n; drawFacets(); });
-  byId("filters").append(runs, html("label", {}, "id holds", search));
-  for (const [id, step] of [["previous", -1], ["next", 1]]) {
-    byId(id).onclick = () => { state.page += step; show(state.matches[state.page * ROWS]); };
+  await readIndex();
+  byId("previous-page").onclick = () => turnPage(-1);
+  byId("next-page").onclick = () => turnPage(1);
+  byId("previous").onclick = () => visit(previousMatch()).then(reveal);
+  byId("next").onclick = () => visit(nextMatch()).then(reveal);
+  byId("to-list").onclick = () => byId("filters").scrollIntoView();
+  // A link to a heading would take the reader's place out of the address.
+  for (const link of document.querySelectorAll("nav a")) {
+    link.onclick = (event) => {
+      event.preventDefault();
+      byId(link.hash.slice(1)).scrollIntoView();
+    };
   }
-  drawFacets();
-  applyFilters();
+  window.onhashchange = followAddress;
+  await followAddress();
 }
+
 start();
