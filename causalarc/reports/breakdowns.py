@@ -1,7 +1,7 @@
 """Tables about one run."""
 
 from causalarc.evaluators.runs import Run
-from causalarc.reports.tables import Row, Table, cell_of, split_table
+from causalarc.reports.tables import Table, TableRow, cell_of, split_table
 
 _FIRST = ("theme", "world", "kind", "query", "size")
 _TITLES = {"kind": "kind of intervention", "size": "grid size", "query": "kind of query", "query_type": "type of query"}
@@ -11,7 +11,7 @@ def setting_by_demos(run: Run, label: str) -> Table:
     """A question's rung and the demos' rungs are two axes."""
     settings = list(run.summary["by_setting"])
     rows = [
-        Row(demos, [cell_of(scores["settings"].get(setting)) for setting in settings])
+        TableRow(demos, [cell_of(scores["settings"].get(setting)) for setting in settings])
         for demos, scores in run.summary["by_demos"].items()
     ]
     return Table("Setting by demos", "demos", settings, rows, label)
@@ -29,7 +29,7 @@ def varied_tags(run: Run) -> list[str]:
 
 def rung_differences(run: Run, label: str) -> Table:
     pairs = run.summary["differences"]["rungs"]
-    rows = [Row("paired, in points", [cell_of(pair) for pair in pairs])] if pairs else []
+    rows = [TableRow("paired, in points", [cell_of(pair) for pair in pairs])] if pairs else []
     return Table("Between rungs", "", [f"{pair['to']} minus {pair['from']}" for pair in pairs], rows, label)
 
 

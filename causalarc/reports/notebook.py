@@ -8,7 +8,7 @@ from causalarc.evaluators.runs import Run
 from causalarc.reports import captions, side_by_side
 from causalarc.reports.ladder_chart import ladder_chart
 from causalarc.reports.pages import render_page
-from causalarc.reports.sheet import Panel, Sheet, sheet_of
+from causalarc.reports.sheet import FigurePanel, Sheet, sheet_of
 from causalarc.scms.interventions import Intervention
 from causalarc.scms.model import SCM
 from causalarc.tasks.labelled import LabelTask
@@ -46,10 +46,13 @@ def _world_sheet(world: SCM) -> Sheet:
         left_alone.intervention = Intervention()
         factual, caption = left_alone.run(units).pairs(), printable(world.describe())
         rows = [
-            [Panel("L1", f"unit {k}", "", *was), Panel("L3", f"unit {k}, under the intervention", caption, *pair)]
+            [
+                FigurePanel("L1", f"unit {k}", "", *was),
+                FigurePanel("L3", f"unit {k}, under the intervention", caption, *pair),
+            ]
             for k, (was, pair) in enumerate(zip(factual, pairs, strict=True), 1)
         ]
     else:
-        rows = [[Panel("L1", f"unit {k}", "", *pair) for k, pair in enumerate(pairs, 1)]]
+        rows = [[FigurePanel("L1", f"unit {k}", "", *pair) for k, pair in enumerate(pairs, 1)]]
     about = (getdoc(type(world)) or "").partition("\n\n")[0] if vars(type(world)).get("__doc__") else ""
     return Sheet(printable(world.name), printable(about), {"Some units": rows}, {"Causal graph": world.graph})

@@ -6,7 +6,7 @@ from typing import Any
 from causalarc.evaluators.program_summary import OUTCOMES
 from causalarc.evaluators.runs import Run
 from causalarc.reports.captions import labels
-from causalarc.reports.tables import Cell, Row, Table, cell_of
+from causalarc.reports.tables import Cell, Table, TableRow, cell_of
 
 _SHARES = {
     "fits_demos": "fits the demos",
@@ -22,12 +22,12 @@ def _named(runs: Sequence[Run]) -> list[tuple[str, dict[str, Any]]]:
 
 
 def shares(runs: Sequence[Run]) -> Table:
-    rows = [Row(label, [cell_of(programs[key]) for key in _SHARES]) for label, programs in _named(runs)]
+    rows = [TableRow(label, [cell_of(programs[key]) for key in _SHARES]) for label, programs in _named(runs)]
     return Table("Fit and carry-over", "first-ranked program", list(_SHARES.values()), rows)
 
 
 def outcomes(runs: Sequence[Run]) -> Table:
     named = _named(runs)
     seen = [outcome for outcome in OUTCOMES if any(outcome in programs["outcomes"] for _, programs in named)]
-    rows = [Row(label, [Cell(programs["outcomes"].get(o, 0), "count") for o in seen]) for label, programs in named]
+    rows = [TableRow(label, [Cell(programs["outcomes"].get(o, 0), "count") for o in seen]) for label, programs in named]
     return Table("What became of the programs", "programs", [outcome.replace("_", " ") for outcome in seen], rows)

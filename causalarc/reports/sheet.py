@@ -20,7 +20,7 @@ UNKNOWN = -1  # the one cell of an output that is not known
 
 
 @dataclass(frozen=True)
-class Panel:
+class FigurePanel:
     rung: str
     title: str
     caption: str
@@ -38,7 +38,7 @@ class Equation:
 class Sheet:
     title: str
     subtitle: str
-    sections: dict[str, list[list[Panel]]]  # rows of panels that belong side by side
+    sections: dict[str, list[list[FigurePanel]]]  # rows of panels that belong side by side
     graphs: "dict[str, nx.DiGraph[str]]"
     equations: list[Equation] = field(default_factory=list)
     cards: dict[str, list[Card]] = field(default_factory=dict)  # a label task has these in place of sections
@@ -59,7 +59,7 @@ def sheet_of(task: AnyTask) -> Sheet:
     counterfactuals = [question for question in task.questions if isinstance(question, CounterfactualQuestion)]
     paired = [[_panel("L1", "the factual pair", q.factual), _panel("L3", "question", q)] for q in counterfactuals]
     sections = {"Demonstrations": demos + fresh, "Questions, with their answers": _in_twos(alone) + paired}
-    unanswered = [Panel("L1", "question", "", given, [[UNKNOWN]]) for given in task.unanswered]
+    unanswered = [FigurePanel("L1", "question", "", given, [[UNKNOWN]]) for given in task.unanswered]
     sections["Questions, whose answers are not known"] = _in_twos(unanswered)
     sections = {heading: rows for heading, rows in sections.items() if rows}
     if task.world is None:
@@ -101,10 +101,10 @@ def _latex(formula: object) -> str:
     return str(latex(formula))
 
 
-def _panel(rung: str, title: str, pair: Pair) -> Panel:
+def _panel(rung: str, title: str, pair: Pair) -> FigurePanel:
     caption = printable(pair.do.description) if isinstance(pair, Intervened) else ""
-    return Panel(rung, title, caption, pair.input, pair.output)
+    return FigurePanel(rung, title, caption, pair.input, pair.output)
 
 
-def _in_twos(panels: list[Panel]) -> list[list[Panel]]:
+def _in_twos(panels: list[FigurePanel]) -> list[list[FigurePanel]]:
     return [panels[start : start + 2] for start in range(0, len(panels), 2)]

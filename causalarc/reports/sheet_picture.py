@@ -6,7 +6,7 @@ from PIL import ImageOps
 
 from causalarc.reports.canvas import Canvas, text_width
 from causalarc.reports.graph_picture import LEGEND, draw_graph
-from causalarc.reports.sheet import Panel, Sheet
+from causalarc.reports.sheet import FigurePanel, Sheet
 from causalarc.reports.sheet_cards import Card
 from causalarc.reports.style import FAINT, RUNG_COLORS
 
@@ -69,7 +69,7 @@ def _draw_card(canvas: Canvas, card: Card, x: float, y: float) -> None:
     canvas.reach(right, bottom)
 
 
-def _draw_panel(canvas: Canvas, panel: Panel, x: float, y: float, width: float, cell: float) -> None:
+def _draw_panel(canvas: Canvas, panel: FigurePanel, x: float, y: float, width: float, cell: float) -> None:
     canvas.text(x, y, panel.rung, color=RUNG_COLORS[panel.rung], weight="bold")
     canvas.text(x + 17, y, panel.title)
     y += 14

@@ -15,7 +15,7 @@ from rich.text import Text
 from causalarc.grids.checks import Grid
 from causalarc.grids.colors import PALETTE, shade_of
 from causalarc.problems.subjects import COLORS
-from causalarc.reports.sheet import UNKNOWN, Panel, Sheet
+from causalarc.reports.sheet import UNKNOWN, FigurePanel, Sheet
 from causalarc.reports.sheet_cards import Card
 from causalarc.reports.style import INTERVENED, RUNG_COLORS
 
@@ -63,7 +63,7 @@ def _grid(grid: Grid) -> Text:
     return Text("\n", no_wrap=True).join(rows)
 
 
-def _panel(panel: Panel, room: int) -> Table:
+def _panel(panel: FigurePanel, room: int) -> Table:
     widths = [_cell_width(grid) * len(grid[0]) for grid in (panel.input, panel.output)]
     side_by_side = sum(widths) + len(_ARROW)
     grids = Table.grid()

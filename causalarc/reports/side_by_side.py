@@ -8,7 +8,7 @@ from causalarc.evaluators.comparisons import between_runs
 from causalarc.evaluators.runs import Run
 from causalarc.reports import program_tables
 from causalarc.reports.captions import VERDICTS, labels
-from causalarc.reports.tables import Cell, Row, Table, cell_of, reference_rows, split_table
+from causalarc.reports.tables import Cell, Table, TableRow, cell_of, reference_rows, split_table
 
 _ALL_PAIRS_UP_TO = 4
 _EFFORTS = ("default", "none", "minimal", "low", "medium", "high", "xhigh", "max")
@@ -37,7 +37,8 @@ def asides(runs: Sequence[Run]) -> Table:
     named = _named(runs)
     keys = [key for key in columns if any(summary[key] for _, summary in named)]
     rows = [
-        Row(label, [*(cell_of(summary[key]) for key in keys), cell_of(summary["tasks"])]) for label, summary in named
+        TableRow(label, [*(cell_of(summary[key]) for key in keys), cell_of(summary["tasks"])])
+        for label, summary in named
     ]
     return Table("Other scores", "solver", [*(columns[key] for key in keys), "whole tasks"], rows)
 
@@ -74,7 +75,7 @@ def efforts(runs: Sequence[Run]) -> Table:
 
 def verdicts(runs: Sequence[Run]) -> Table:
     rows = [
-        Row(label, [Cell(summary["verdicts"].get(name, 0), "count") for name in VERDICTS])
+        TableRow(label, [Cell(summary["verdicts"].get(name, 0), "count") for name in VERDICTS])
         for label, summary in _named(runs)
     ]
     return Table("What became of the problems", "solver", list(VERDICTS), rows)
@@ -88,7 +89,7 @@ def costs(runs: Sequence[Run]) -> Table:
         reused = Cell(summary["reused"], "count") if any(counts) else None
         return [*counts, reused, None if summary["cost"] is None else Cell(summary["cost"], "money")]
 
-    rows = [Row(label, cells(summary)) for label, summary in _named(runs)]
+    rows = [TableRow(label, cells(summary)) for label, summary in _named(runs)]
     columns = [*(key.replace("_", " ") for key in keys), "reused replies", "cost"]
     return Table("Tokens and cost", "solver", columns, [row for row in rows if any(row.cells)])
 

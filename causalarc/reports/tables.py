@@ -56,7 +56,7 @@ def _percent(share: float) -> str:
 
 
 @dataclass(frozen=True)
-class Row:
+class TableRow:
     label: str
     cells: list[Cell | None]
     reference: bool = False  # a ceiling or a shortcut, not a solver's score
@@ -67,7 +67,7 @@ class Table:
     title: str
     corner: str
     columns: list[str]
-    rows: list[Row]
+    rows: list[TableRow]
     run: str = ""  # the label of the run that it is about, if it is about one
 
 
@@ -99,15 +99,15 @@ def split_table(title: str, corner: str, rows: Iterable[tuple[str, Mapping[str, 
         return [cell_of(scores["split"].get(column)) for column in columns] + [cell_of(scores)] * several
 
     shown = [printable(column) for column in columns] + ["all"] * several
-    return Table(printable(title), printable(corner), shown, [Row(printable(a), cells(b)) for a, b in rows], run)
+    return Table(printable(title), printable(corner), shown, [TableRow(printable(a), cells(b)) for a, b in rows], run)
 
 
-def reference_rows(split: Mapping[str, Any], columns: Sequence[str], suffix: str = "") -> list[Row]:
+def reference_rows(split: Mapping[str, Any], columns: Sequence[str], suffix: str = "") -> list[TableRow]:
     """The ceiling and the best shortcut in each column, where there are any."""
     scores = [split.get(column, {}) for column in columns]
     rows = [
-        Row(f"ceiling{suffix}", [_ceiling(one) for one in scores], reference=True),
-        Row(f"best shortcut{suffix}", [_shortcut(one) for one in scores], reference=True),
+        TableRow(f"ceiling{suffix}", [_ceiling(one) for one in scores], reference=True),
+        TableRow(f"best shortcut{suffix}", [_shortcut(one) for one in scores], reference=True),
     ]
     return [row for row in rows if any(row.cells)]
 

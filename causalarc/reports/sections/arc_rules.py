@@ -6,7 +6,7 @@ from typing import Any
 from causalarc.evaluators.runs import Run
 from causalarc.reports.captions import labels
 from causalarc.reports.sections.section import Section
-from causalarc.reports.tables import Cell, Row, Table, cell_of
+from causalarc.reports.tables import Cell, Table, TableRow, cell_of
 
 _NOTE = (
     "Whole task (the ARC repositories): tasks with every test grid right. Task fraction (ARC Prize's published "
@@ -17,7 +17,7 @@ _NOTE = (
 
 def section(runs: Sequence[Run]) -> Section | None:
     named = zip(labels(runs), runs, strict=True)
-    rows = [Row(label, _cells(run.summary)) for label, run in named if run.summary["arc_rules"]]
+    rows = [TableRow(label, _cells(run.summary)) for label, run in named if run.summary["arc_rules"]]
     table = Table("Under each rule", "ARC rules", ["attempts", "whole task", "task fraction", "per grid"], rows)
     return Section("ARC scores", [table], [_NOTE]) if rows else None
 

@@ -11,7 +11,7 @@ from causalarc.evaluators.attribution.steps import APART, LABELS, STEPS, title
 from causalarc.evaluators.runs import Run
 from causalarc.reports import captions
 from causalarc.reports.sections.section import Figure, Section
-from causalarc.reports.tables import Cell, Row, Table
+from causalarc.reports.tables import Cell, Table, TableRow
 
 WAYS = {"checked": "checked by code", "imported": "imported", "judged": "model-labelled"}
 _LEGEND = (
@@ -61,7 +61,7 @@ def _errors(heading: str, corner: str, rows: Sequence[tuple[str, Mapping[str, An
 
     apart = any(table["apart"]["n"] for _, table in rows)
     columns = ["problems", "errors", *map(title, STEPS), *["apart"] * apart]
-    return Table(heading, corner, columns, [Row(name, cells(table)) for name, table in rows])
+    return Table(heading, corner, columns, [TableRow(name, cells(table)) for name, table in rows])
 
 
 def _checks(named: Sequence[tuple[str, Mapping[str, Any]]]) -> Table:
@@ -70,7 +70,7 @@ def _checks(named: Sequence[tuple[str, Mapping[str, Any]]]) -> Table:
         return Cell(counts["wrong"] / n, n=n, correct=counts["wrong"]) if n else None
 
     rows = [
-        Row(f"{name}, {verdict} answers", [cell(counts) for counts in steps.values()])
+        TableRow(f"{name}, {verdict} answers", [cell(counts) for counts in steps.values()])
         for name, run in named
         for verdict, steps in run["methods"].get("checked", {}).get("checks", {}).items()
     ]
@@ -88,7 +88,7 @@ def _agreement(named: Sequence[tuple[str, Mapping[str, Any]]]) -> Table:
         ]
 
     rows = [
-        Row(f"{name}: {' and '.join(WAYS[method] for method in pair['between'])}", cells(pair))
+        TableRow(f"{name}: {' and '.join(WAYS[method] for method in pair['between'])}", cells(pair))
         for name, run in named
         for pair in run["agreement"]
     ]
@@ -100,7 +100,7 @@ def _matrix(flow: Mapping[str, Any], names: Sequence[str]) -> Table:
     counts = [*flow["matrix"], [sum(column) for column in zip(*flow["matrix"], strict=True)]]
     heads = [*map(title, LABELS), "all"]
     rows = [
-        Row(head, [Cell(count, "count") for count in (*row, sum(row))], reference=head == "all")
+        TableRow(head, [Cell(count, "count") for count in (*row, sum(row))], reference=head == "all")
         for head, row in zip(heads, counts, strict=True)
     ]
     first, second = names[flow["from"]], names[flow["to"]]

@@ -8,7 +8,7 @@ from causalarc.evaluators.augarc import augarc_summary
 from causalarc.evaluators.runs import Run
 from causalarc.reports.captions import labels
 from causalarc.reports.sections.section import Section
-from causalarc.reports.tables import Cell, Row, Table, cell_of
+from causalarc.reports.tables import Cell, Table, TableRow, cell_of
 from causalarc.solvers.augarc import SETTING, TURNS, wrapped_settings
 
 _INCREASE = "Increase is (AugARC - plain) / plain, and is blank where plain is 0. The difference is paired, in points."
@@ -25,9 +25,9 @@ def section(runs: Sequence[Run]) -> Section | None:
         split = found["split"] if len(found["split"]) > 1 else {}
         parts = {**split, "all problems": found["problems"], "whole tasks": found["tasks"]}
         old = f"plain, {run.manifest.attempts} attempts" if plain else "first attempt"
-        rows = [Row(printable(name), _cells(scores)) for name, scores in parts.items()]
+        rows = [TableRow(printable(name), _cells(scores)) for name, scores in parts.items()]
         tables.append(Table("Gain", "AugARC", [old, "AugARC", "increase, %", "difference"], rows, names[run]))
-        turns.append(Row(names[run], [cell_of(scores) for scores in found["by_degrees"].values()]))
+        turns.append(TableRow(names[run], [cell_of(scores) for scores in found["by_degrees"].values()]))
         notes.append(_against(run, plain, names))
         if (plain or run).summary["unfinished"]:
             notes.append(

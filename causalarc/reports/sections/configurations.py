@@ -9,7 +9,7 @@ from causalarc.evaluators.comparisons import between_runs
 from causalarc.evaluators.runs import Run
 from causalarc.reports.sections.section import Section
 from causalarc.reports.sight import EXACT_MARK, describes_itself, identity, is_exact, perceiver_of
-from causalarc.reports.tables import Cell, Row, Table, cell_of
+from causalarc.reports.tables import Cell, Table, TableRow, cell_of
 from causalarc.solvers.augarc import SETTING as AUGARC
 
 Study: TypeAlias = Mapping[str, Run]  # runs on the same problems, by their configuration
@@ -113,11 +113,11 @@ def _table(heading: str, columns: list[_Column], named: Sequence[tuple[str, Stud
         scores = [_scores(study, column) or {} for column in columns]
         remarks = [_remark([study[name] for name in column if name in study]) for column in columns]
         parts = list(dict.fromkeys(part for total in scores for part in total.get("split", ())))
-        rows.append(Row(printable(label), list(map(_cell, scores, remarks))))
+        rows.append(TableRow(printable(label), list(map(_cell, scores, remarks))))
         for part in parts if len(parts) > 1 else ():
             split = [total.get("split", {}).get(part) for total in scores]
             rows.append(
-                Row(printable(f"{label}, {part}" if len(named) > 1 else part), list(map(_cell, split, remarks)))
+                TableRow(printable(f"{label}, {part}" if len(named) > 1 else part), list(map(_cell, split, remarks)))
             )
     return Table(heading, "tasks", [" - ".join(map(title, column)) for column in columns], rows)
 

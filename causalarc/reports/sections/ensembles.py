@@ -11,7 +11,7 @@ from causalarc.reports.captions import labels
 from causalarc.reports.sections import overlaps
 from causalarc.reports.sections.section import Section
 from causalarc.reports.sight import EXACT_MARK
-from causalarc.reports.tables import Cell, Row, Table, cell_of, split_table
+from causalarc.reports.tables import Cell, Table, TableRow, cell_of, split_table
 
 _UNION = "The union is right where any attempt of any member is. No choice among them can do better."
 
@@ -59,7 +59,7 @@ def _choices(label: str, reflection: Mapping[str, Any] | None) -> list[Table]:
         return []
     cells = [cell_of(reflection["chose_right"]), cell_of(reflection["vote_chose_right"]), Cell(reflection["chance"])]
     title, columns = "First choice, where a right candidate was shown", ["reflector", "vote", "chance"]
-    return [Table(title, "chose right when it could", columns, [Row(label, cells)], label)]
+    return [Table(title, "chose right when it could", columns, [TableRow(label, cells)], label)]
 
 
 def _notes(summary: Mapping[str, Any]) -> Iterator[str]:

@@ -11,7 +11,7 @@ from causalarc.evaluators.tally import Tally
 from causalarc.problems.forms import LIGHT, SIDE, LabelForm
 from causalarc.reports.captions import labels
 from causalarc.reports.sections.section import Section
-from causalarc.reports.tables import Cell, Row, Table, cell_of
+from causalarc.reports.tables import Cell, Table, TableRow, cell_of
 from causalarc.tasks.labelled import QUERY_TYPES
 
 _Named: TypeAlias = dict[str, Tally]  # by the run's label
@@ -81,8 +81,8 @@ def _logo_table(named: _Named) -> Table:
 
 
 def _table(title: str, named: _Named, columns: dict[str, _Selection], constants: list[str]) -> Table:
-    def row(label: str, tally: Tally, shortcut: str | None = None) -> Row:
-        return Row(label, [column.cell(tally, shortcut) for column in columns.values()], bool(shortcut))
+    def row(label: str, tally: Tally, shortcut: str | None = None) -> TableRow:
+        return TableRow(label, [column.cell(tally, shortcut) for column in columns.values()], bool(shortcut))
 
     rows = [row(label, tally) for label, tally in named.items()]
     by_questions = {tally.id.tobytes(): label for label, tally in named.items()}

@@ -9,7 +9,7 @@ from causalarc.evaluators.ensembles.overlap import overlap_and_gain, whole_tasks
 from causalarc.evaluators.runs import Run
 from causalarc.reports.captions import labels
 from causalarc.reports.sections.section import Figure, Section
-from causalarc.reports.tables import Cell, Row, Table
+from causalarc.reports.tables import Cell, Table, TableRow
 
 NOTE = (
     "Overlap is what two solvers both solve, as a share of the smaller of their scores. "
@@ -56,9 +56,9 @@ def tables(matrices: Mapping[str, Any], run: str = "") -> list[Table]:
     overlaps, gains = [], []
     for row, name in enumerate(names):
         shares, added = enumerate(matrices["overlap"][row]), enumerate(matrices["gain"][row])
-        overlaps.append(Row(name, [None if k == row or share is None else Cell(share) for k, share in shares]))
+        overlaps.append(TableRow(name, [None if k == row or share is None else Cell(share) for k, share in shares]))
         counts = [None if k == row else Cell(count, "count") for k, count in added]
-        gains.append(Row(name, [Cell(matrices["solved"][row], "count"), *counts]))
+        gains.append(TableRow(name, [Cell(matrices["solved"][row], "count"), *counts]))
     unit = matrices["unit"]
     return [
         Table(f"Overlap, in {unit}", "overlap with", numbers, overlaps, run),
