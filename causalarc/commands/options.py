@@ -30,7 +30,7 @@ def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
 
 def names(*decorators: Callable[[Any], Any]) -> tuple[str, ...]:
     """The keyword arguments that some options give a command."""
-    return tuple(option.name or "" for option in together(*decorators)(click.Command("")).params)
+    return tuple(option.name or "" for option in reversed(together(*decorators)(click.Command("")).params))
 
 
 class GroupedCommand(click.Command):

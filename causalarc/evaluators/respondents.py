@@ -22,7 +22,8 @@ def respondent_of(solver: Solver) -> Respondent:
 
     def respond(case: Case, attempts: int) -> Solution:
         try:
-            return solver.solve(case.problem_with(solver.access).copy(), attempts)
+            problem = case.problem_with(solver.access)
+            return solver.solve(problem if solver.read_only else problem.copy(), attempts)
         except InputError:
             raise
         except Exception as error:

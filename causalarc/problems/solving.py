@@ -50,6 +50,7 @@ class Solver(ABC):
     access: Access = "problem"
     # Each attempt is one independent reply, read as it stands. Then pass@k may pool them, and a run can be read again.
     sampled: bool = False
+    read_only: bool = False  # it never edits a problem, so a run need not copy each one for it
 
     @abstractmethod
     def solve(self, problem: Problem, attempts: int) -> Solution:

@@ -56,7 +56,7 @@ def _details(run: Run) -> list[Table]:
 
 @dataclass(frozen=True)
 class Fitted:
-    """A cell takes one line if the terminal has room for that, and else two."""
+    """A cell takes one line if the terminal has room for that, and else several."""
 
     table: Table
 
@@ -81,6 +81,5 @@ def _cell(cell: Cell | None, stacked: bool) -> Text:
     if cell is None:
         return Text("-", "dim")
     first = [Text(cell.text), Text(cell.count, "dim")]
-    second = [Text(cell.span, "dim"), Text(cell.remark, "dim")]
-    lines = [Text(" ").join(filter(None, parts)) for parts in (first, second)]
+    lines = [Text(" ").join(filter(None, first)), Text(cell.span, "dim"), Text(cell.remark, "dim")]
     return Text("\n" if stacked else " ").join(filter(None, lines))

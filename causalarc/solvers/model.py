@@ -13,7 +13,7 @@ from causalarc.problems.solving import Attempt, Solution, Solver, read_reply
 class ModelSolver(Solver):
     """Each attempt is a request of its own, since many servers ignore or refuse `n`."""
 
-    sampled = True
+    sampled = read_only = True
 
     def __init__(self, model: Model) -> None:
         self.model, self.name = metered(model), model.name

@@ -77,6 +77,22 @@ def test_a_member_changes_no_later_members_problem(ladder):
     assert [member["correct"] for member in members] == [0, 6]
 
 
+def test_a_member_that_never_answered_a_rung_has_no_score_on_it(ladder):
+    def fails_at_l3(problem):
+        if problem.rung == "L3":
+            raise TimeoutError
+        return problem.query.input
+
+    ensemble = causalarc.evaluate(ladder, Ensemble([fails_at_l3, "ideal"])).summary["ensemble"]
+    splits = [scores["total"]["split"] for scores in (*ensemble["members"], ensemble["union"])]
+    assert [(split["L3"]["answered"], split["L3"]["unanswered"]) for split in splits] == [
+        (0, {"error": 2}),
+        (2, {}),
+        (2, {}),
+    ]
+    assert splits[0]["L2"]["answered"] == 2
+
+
 def certified(ladder, folder, name="ar.txt", old="", new="", **options):
     shutil.copytree(BUILT_IN, folder / "templates")
     file = folder / "templates" / name

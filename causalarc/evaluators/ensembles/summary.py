@@ -26,7 +26,7 @@ def summarise_ensemble(
     settings = manifest.solver.settings
     if not {"ensemble", "members", "member_settings"} <= settings.keys():
         return None
-    log = _Log(len(tally), len(settings["members"]), manifest.attempts)
+    log = _Log(tally, len(settings["members"]), manifest.attempts)
     for row, result in enumerate(results):
         if record := result.evidence.get("ensemble"):
             log.add(row, record, [candidate.verdict == "correct" for candidate in result.candidates])
@@ -39,21 +39,22 @@ def summarise_ensemble(
             "exact": described_exactly(settings["member_settings"][place]),
             "weight": settings["weights"][place],
             "attempts": settings["member_attempts"][place] or manifest.attempts,
-            **_scores(log.any[:, place], tally),
-            "at_equal_attempts": _scores(log.early[:, place], tally),
+            **_scores(log.any[:, place], log.unanswered[:, place], tally),
+            "at_equal_attempts": _scores(log.early[:, place], log.unanswered[:, place], tally),
             "lapses": dict(log.lapses[place]),
         }
         for place, name in enumerate(_names(settings))
     ]
     tasks = [whole_tasks(right, tally.task) for right in log.any.T]
-    union = _scores(log.any.sum(axis=1) > 0, tally)
+    by_none = np.where((log.unanswered != "").all(axis=1), log.unanswered[:, 0], "")
+    union = _scores(log.any.sum(axis=1) > 0, by_none, tally)
     union["tasks"] |= {"correct": int(np.any(tasks, axis=0).sum()), "within_reach": union["tasks"]["correct"]}
     names = list(map(marked_name, members))
     return {
         "method": settings["ensemble"],
         "best_member": max(members, key=lambda member: (member["tasks"]["correct"] * by_task, member["correct"])),
         "union": union,
-        "vote": _scores(log.choices[:, _VOTE] > 0, tally),
+        "vote": _scores(log.choices[:, _VOTE] > 0, by_none, tally),
         "members": members,
         "same_prompts": len({own.get("prompts") for own in settings["member_settings"]}) == 1,
         "reflection": _reflection(log, tally) if "reflector" in settings else None,
@@ -75,7 +76,9 @@ def marked_name(member: Mapping[str, Any]) -> str:
 class _Log:
     """A problem that was never solved stays wrong for everyone."""
 
-    def __init__(self, problems: int, members: int, attempts: int) -> None:
+    def __init__(self, tally: Tally, members: int, attempts: int) -> None:
+        problems, causes = len(tally), tally.each(lambda mark: mark.unanswered or "", object)
+        self.unanswered = np.tile(causes[:, None], members)  # why a member gave no answer; empty where it gave one
         self.attempts, self.seen, self.inner_fallbacks = attempts, 0, 0
         self.any, self.early = np.zeros((2, problems, members), bool)
         self.choices = np.zeros((problems, 4))
@@ -87,6 +90,7 @@ class _Log:
         for place, member in enumerate(record["members"]):
             hits = [isinstance(pick, int) and right[pick] for pick in member["picks"]]
             self.any[row, place], self.early[row, place] = any(hits), any(hits[: self.attempts])
+            self.unanswered[row, place] = _why_unanswered(member)
             self.lapses[place].update(pick for pick in member["picks"] if isinstance(pick, str))
             self.lapses[place].update(["error"] * ("error" in member))
         self.inner_fallbacks += sum(outcome in ("unusable", "failed") for outcome in _inner_outcomes(record))
@@ -99,6 +103,12 @@ class _Log:
             if shown:
                 chance = sum(right[place] for place in shown) / len(shown)
                 self.choices[row, _CHOICE:] = any(right[place] for place in first), right[0], chance
+
+
+def _why_unanswered(member: Mapping[str, Any]) -> str:
+    if any(pick not in ("truncated", "refused") for pick in member["picks"]):
+        return ""
+    return "error" if "error" in member else next(iter(member["picks"]), "missing")
 
 
 def _inner_outcomes(record: Mapping[str, Any]) -> Iterator[str]:
@@ -126,17 +136,18 @@ def _reflection(log: _Log, tally: Tally) -> dict[str, Any]:
     }
 
 
-def _scores(right: Array, tally: Tally) -> dict[str, Any]:
+def _scores(right: Array, unanswered: Array, tally: Tally) -> dict[str, Any]:
     """As in a run's own summary, `total` leaves out the questions that are counted apart."""
 
     def among(chosen: Array) -> dict[str, Any] | None:
-        return _share(right[chosen], tally.cluster[chosen])
+        scores, causes = _share(right[chosen], tally.cluster[chosen]), Counter(unanswered[chosen])
+        return scores and scores | {"answered": causes.pop("", 0), "unanswered": dict(causes)}
 
     columns = tally.each(lambda mark: None if mark.apart else mark.column, object)
     split = {name: among(columns == name) for name in tally.where(lambda mark: not mark.apart).by_column()}
     total, tasks = among(~tally.each(lambda mark: mark.apart, bool)), whole_tasks(right, tally.task)
     return {
-        **(_share(right, tally.cluster) or {}),
+        **(among(np.ones(len(right), bool)) or {}),
         "tasks": {"n": len(tasks), "correct": int(tasks.sum())},
         "total": total and total | {"split": split},
     }

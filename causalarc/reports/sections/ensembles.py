@@ -49,7 +49,10 @@ def _beside_its_members(label: str, summary: Mapping[str, Any]) -> Table:
     table = split_table("Beside its members", "ensemble and members", totals, label)
     for row, (_, scores, allowed) in zip(table.rows, rows, strict=True):
         n, correct = scores["tasks"]["n"], scores["tasks"]["correct"]
-        row.cells.extend([Cell(correct / n, n=n, correct=correct), Cell(allowed, "count")])
+        tasks = {"n": n, "correct": correct, "accuracy": correct / n} | {
+            k: scores[k] for k in ("answered", "unanswered")
+        }
+        row.cells.extend([cell_of(tasks), Cell(allowed, "count")])
     table.rows[-1] = replace(table.rows[-1], reference=True)
     return replace(table, columns=[*table.columns, "whole tasks", "attempts"])
 

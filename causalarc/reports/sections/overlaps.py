@@ -9,7 +9,7 @@ from causalarc.evaluators.ensembles.overlap import overlap_and_gain, whole_tasks
 from causalarc.evaluators.runs import Run
 from causalarc.reports.captions import labels
 from causalarc.reports.sections.section import Figure, Section
-from causalarc.reports.tables import Cell, Table, TableRow
+from causalarc.reports.tables import Cell, Table, TableRow, unanswered_in
 
 NOTE = (
     "Overlap is what two solvers both solve, as a share of the smaller of their scores. "
@@ -30,7 +30,8 @@ def run_overlaps(runs: Sequence[Run]) -> list[dict[str, Any]]:
 def _matrices(named: Sequence[tuple[str, Run]]) -> dict[str, Any]:
     by_task = bool(named[0][1].summary["arc_rules"])
     solved = [whole_tasks(run.tally.right, run.tally.task) if by_task else run.tally.right for _, run in named]
-    return overlap_and_gain([label for label, _ in named], solved, "tasks" if by_task else "problems")
+    matrices = overlap_and_gain([label for label, _ in named], solved, "tasks" if by_task else "problems")
+    return matrices | {"unanswered": {label: run.summary["unanswered"] for label, run in named}}
 
 
 def section(runs: Sequence[Run]) -> Section | None:
@@ -58,7 +59,8 @@ def tables(matrices: Mapping[str, Any], run: str = "") -> list[Table]:
         shares, added = enumerate(matrices["overlap"][row]), enumerate(matrices["gain"][row])
         overlaps.append(TableRow(name, [None if k == row or share is None else Cell(share) for k, share in shares]))
         counts = [None if k == row else Cell(count, "count") for k, count in added]
-        gains.append(TableRow(name, [Cell(matrices["solved"][row], "count"), *counts]))
+        remark = unanswered_in({"unanswered": matrices.get("unanswered", {}).get(matrices["names"][row], {})})
+        gains.append(TableRow(name, [Cell(matrices["solved"][row], "count", remark=remark), *counts]))
     unit = matrices["unit"]
     return [
         Table(f"Overlap, in {unit}", "overlap with", numbers, overlaps, run),
