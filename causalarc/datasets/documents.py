@@ -43,20 +43,26 @@ def documents(file: File) -> Iterator[Document]:
         yield Document(file.place, fault=_better(file) or str(error))
 
 
-def by_id(file: File, limit: int | None = None) -> Any:
-    """A document whose keys are tasks' ids. Of an id that is there twice, a parser would keep the last unnoticed."""
+def by_id(file: File, limit: int | None = None, in_splits: bool = False) -> Any:
+    """A document with tasks' ids as its keys, or its splits' keys. A parser drops a repeated key unnoticed."""
     text = file.read_text(limit)
     value = parse_json(text, file.place)
     if not isinstance(value, dict):
         return value
+    names = set(value).union(*values_of(value, dict) if in_splits else ())
+
+    def refuse_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        seen: dict[str, Any] = {}
+        for name, content in pairs:
+            if seen.setdefault(name, content) != content and name in names:
+                raise InputError(f"{file.place}: the id {brief(name)} is there twice, with different content")
+        return seen
+
     # The parser that shows each key is slow, so it runs only if an id is written twice anywhere.
     written = Counter(json.loads(string[0]) for string in _STRING.finditer(text))
-    if any(written[name] > 1 for name in value):
-        seen: dict[str, Any] = {}
+    if any(written[name] > 1 for name in names):
         with suppress(RecursionError):
-            for name, content in json.loads(text, object_pairs_hook=list):
-                if seen.setdefault(name, content) != content:
-                    raise InputError(f"{file.place}: the id {brief(name)} is there twice, with different content")
+            json.loads(text, object_pairs_hook=refuse_repeats)
     return value
 
 
@@ -90,6 +96,11 @@ def _better(file: File) -> str | None:
 
 def items(value: Any, kind: type) -> list[Any]:
     return [item for item in value if isinstance(item, kind)] if isinstance(value, list) else []
+
+
+def has_pairs(value: Any) -> bool:
+    """Whether it is an ARC task, sound or not. A list of names under `train` is a split file."""
+    return isinstance(value, dict) and any(items(value.get(key), dict) for key in ("train", "test"))
 
 
 def grids_of(record: dict[str, Any]) -> Iterator[Any]:

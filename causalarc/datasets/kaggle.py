@@ -1,16 +1,34 @@
-"""Reads Kaggle's challenges files and their solutions."""
+"""Reads files that map ids to tasks: Kaggle's challenges with their solutions, and arckit's splits."""
 
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from causalarc.datasets.documents import by_id, first_value, items, looks_like_a_grid, round_whole_numbers
+from causalarc.datasets.documents import (
+    by_id,
+    documents,
+    first_value,
+    has_pairs,
+    items,
+    looks_like_a_grid,
+    round_whole_numbers,
+    values_of,
+)
 from causalarc.datasets.loader import Entry, Loader
-from causalarc.datasets.records import NOT_A_TASK, arc_entry, is_a_task, lacks_outputs, left_out, unanswered
+from causalarc.datasets.records import (
+    NOT_A_TASK,
+    REPEATED,
+    arc_entry,
+    is_a_task,
+    lacks_outputs,
+    left_out,
+    unanswered,
+    unwrapped,
+)
 from causalarc.datasets.tree import File, Tree
 from causalarc.errors import InputError, brief
-from causalarc.grids.checks import Grid, grid_fault
+from causalarc.grids.checks import DATASET_LIMITS, PUBLISHED_LIMITS, Grid, grid_fault
 from causalarc.problems.reading.notations import as_grid
 
 _CHALLENGES = re.compile("challenges", re.IGNORECASE)
@@ -31,8 +49,8 @@ class KaggleLoader(Loader):
         value = file.peek()
         if not isinstance(value, dict) or is_a_task(value):
             return False
-        tasks = (task for task in value.values() if isinstance(task, dict))
-        return any(items(task.get(key), dict) for task in tasks for key in ("train", "test"))
+        tasks = sum(map(has_pairs, value.values()))
+        return tasks > 1 or (tasks == 1 and not _is_one_wrapped_task(file))
 
     def accompanies(self, file: File) -> bool:
         return holds_answers(file)
@@ -48,6 +66,57 @@ class KaggleLoader(Loader):
                 yield from _joined(file, {"split": split[1].lower() if split else file.stem} if len(files) > 1 else {})
             except InputError as error:
                 yield Entry(file.place, fault=str(error))
+
+
+class SplitsLoader(Loader):
+    """`{SPLIT: {ID: TASK}}`"""
+
+    format = "arckit"
+
+    def claims(self, file: File) -> bool:
+        splits = values_of(file.peek(), dict)
+        return not any(map(has_pairs, splits)) and any(has_pairs(task) for split in splits for task in split.values())
+
+    def entries(self, files: Sequence[File]) -> Iterator[Entry]:
+        for file in files:
+            try:
+                yield from self._of_splits(file.place, by_id(file, in_splits=True))
+            except InputError as error:
+                yield Entry(file.place, fault=str(error))
+
+    def _of_splits(self, file: str, document: dict[str, Any]) -> Iterator[Entry]:
+        # Other keys, such as a version, hold no tasks.
+        splits = {name: part for name, part in document.items() if any(map(is_a_task, values_of(part, dict)))}
+        answered = [name for name, tasks in splits.items() if _has_outputs(tasks)]
+        seen: dict[str, Any] = {}
+        for split, tasks in sorted(splits.items()):
+            if answered and split not in answered:
+                yield Entry(file, notices=(f"{file}: the split {brief(split)} has no test outputs; passed over.",))
+                continue
+            for name, task in sorted(tasks.items()):
+                place = f"{file}, split {split}, task {name}"
+                if not is_a_task(task):
+                    yield Entry(place, self.format, fault=f"{place}: {NOT_A_TASK}")
+                    continue
+                entry = arc_entry(task, place, name, {"split": split}, self.format)
+                if seen.get(name) == task:
+                    entry = Entry(place, notices=(REPEATED,))
+                elif not answered and lacks_outputs(entry):
+                    entry = unanswered(entry, f"{file}: its tests have no outputs")
+                seen[name] = task
+                yield entry
+
+
+def _is_one_wrapped_task(file: File) -> bool:
+    """Such a file is read like the plain task files that it lies among."""
+    if _CHALLENGES.search(file.stem):
+        return False
+    try:
+        document = by_id(file)
+    except InputError:
+        return next(documents(file)).ordinal is not None  # JSON Lines
+    wrapped = unwrapped(document)[1] is not document
+    return wrapped and (_has_outputs(document) or _solutions_for(file, document) is None)
 
 
 def _solutions_for(file: File, challenges: dict[str, Any]) -> File | None:
@@ -82,7 +151,7 @@ def _is_answered(file: File) -> bool:
 
 
 def _joined(file: File, tags: dict[str, str]) -> Iterator[Entry]:
-    challenges = by_id(file)
+    challenges = {name: unwrapped(task)[1] for name, task in by_id(file).items()}
     whole = _has_outputs(challenges)
     other = None if whole else _solutions_for(file, challenges)
     solutions = by_id(other) if other else {}
@@ -112,7 +181,7 @@ def _answer(task: dict[str, Any], grids: Any) -> str | None:
         return f"it has {len(grids)} solutions for {len(tests)} test inputs"
     for index, (pair, grid) in enumerate(zip(tests, grids, strict=True)):
         round_whole_numbers(grid)
-        if fault := grid_fault(grid):
+        if fault := grid_fault(grid, DATASET_LIMITS):
             return f"solution {index}: {fault}"
         pair["output"] = grid
     return None
@@ -150,5 +219,5 @@ def _checked(grids: Any, place: str) -> list[Grid]:
     for index, grid in enumerate(grids):
         round_whole_numbers(grid)
         if as_grid(grid) is None:
-            raise InputError(f"{place}, test {index}: {grid_fault(grid)}")
+            raise InputError(f"{place}, test {index}: {grid_fault(grid, PUBLISHED_LIMITS)}")
     return grids

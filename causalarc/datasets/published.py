@@ -16,10 +16,9 @@ from causalarc.datasets.loader import Entry, Loader
 from causalarc.datasets.records import NOT_A_TASK
 from causalarc.datasets.tree import File
 from causalarc.errors import InputError
-from causalarc.grids.checks import MAX_SIDE, Array, Grid, grid_fault
+from causalarc.grids.checks import MAX_SIDE, PUBLISHED_LIMITS, Array, Grid, grid_fault
 from causalarc.scms.model import SCM
 from causalarc.scms.registry import built_in
-from causalarc.tasks.published import wide_fault
 from causalarc.tasks.record import FORMAT
 
 # The published labels are free text that can be wrong, or give the rule away, so prompts get these instead.
@@ -77,7 +76,7 @@ class _Inspector:
         if grid_fault(value) and round_whole_numbers(value):
             self._faults["floats"] += 1
         if grid_fault(value):
-            if fault := wide_fault(value):
+            if fault := grid_fault(value, PUBLISHED_LIMITS):
                 raise InputError(f"{where}: {fault}")
             self._faults["values above 9"] += max(map(max, value)) > 9
             self._faults[f"a side over {MAX_SIDE}"] += max(len(value), len(value[0])) > MAX_SIDE

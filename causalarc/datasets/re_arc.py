@@ -8,8 +8,7 @@ from causalarc.datasets.loader import Entry, Loader
 from causalarc.datasets.records import arc_entry
 from causalarc.datasets.tree import File
 from causalarc.errors import InputError
-from causalarc.grids.checks import MAX_SIDE, grid_fault
-from causalarc.tasks.published import wide_fault
+from causalarc.grids.checks import DATASET_LIMITS, MAX_SIDE, grid_fault
 
 
 class ReArcLoader(Loader):
@@ -48,7 +47,7 @@ class ReArcLoader(Loader):
             broken = {side: fault for side, grid in grids.items() if (fault := _fault(grid))}
             if not broken:
                 usable.setdefault(str(grids["input"]), grids | {"position": position})
-            elif all(_is_oversize(grids[side]) for side in broken):
+            elif not any(grid_fault(grids[side], DATASET_LIMITS) for side in broken):
                 oversize += 1
             else:
                 faults += [f"pair {position}, {side}: {fault}" for side, fault in broken.items()]
@@ -76,7 +75,3 @@ class ReArcLoader(Loader):
 def _fault(grid: Any) -> str | None:
     fault = grid_fault(grid)
     return grid_fault(grid) if fault and round_whole_numbers(grid) else fault
-
-
-def _is_oversize(grid: Any) -> bool:
-    return wide_fault(grid) is None and max(map(max, grid)) <= 9

@@ -14,6 +14,7 @@ from causalarc.datasets.documents import (
     documents,
     first_value,
     grids_of,
+    has_pairs,
     items,
     looks_like_a_grid,
     respell,
@@ -29,9 +30,10 @@ NOT_A_TASK = "not a task: a task is a JSON object with the keys train and test"
 
 _OUR_KEYS = {"format", "world", "origin", "questions", "interventional"}
 _OUR_FAMILIES = ("causalarc-task/", "causalarc-labels/")
+_WRAPPERS, _ID_KEYS = {"task", "data", "root", "puzzle", "problem"}, ("id", "task_id")
 _MINI_ARC_NAME = re.compile(r".*_[0-9a-z]{16,}")
 _RESPELT = 'Mini-ARC\'s files of 2022 are read with 3 for "3", and 0 for null.'
-_REPEATED = "A task that another folder holds too, with the same name and pairs, is read once, from the first."
+REPEATED = "A task that another split holds too, with the same name and pairs, is read once, from the first."
 
 _PART = re.compile(r"part-\d+", re.IGNORECASE)
 
@@ -45,9 +47,7 @@ class RecordLoader(Loader):
         record = first_value(value) if isinstance(value, list) else value
         if not isinstance(record, dict):
             return False
-        # A list of names under `train` is a split file.
-        pairs = [pair for key in ("train", "test") for pair in items(record.get(key), dict)]
-        return bool(pairs) or str(record.get("format")).startswith(_OUR_FAMILIES)
+        return has_pairs(unwrapped(record)[1]) or str(record.get("format")).startswith(_OUR_FAMILIES)
 
     def entries(self, files: Sequence[File]) -> Iterator[Entry]:
         splits, stems = _splits(files), Counter(file.stem for file in files)
@@ -65,7 +65,7 @@ class RecordLoader(Loader):
                     here = posixpath.dirname(file.name), hash(str(_pairs(entry.record)))
                     first = namesakes.setdefault(file.stem, here)
                     if first[0] != here[0] and first[1] == here[1]:
-                        entry = Entry(entry.place, notices=(_REPEATED,))
+                        entry = Entry(entry.place, notices=(REPEATED,))
                 yield entry
 
 
@@ -102,7 +102,7 @@ def entries_of(file: File, tags: dict[str, str]) -> Iterator[Entry]:
         name = file.stem if count is None else f"{file.stem}-{count}"
         if fault:
             yield Entry(place, fault=fault)
-        elif isinstance(value, list) and any(map(is_a_task, value)):
+        elif isinstance(value, list) and any(is_a_task(unwrapped(item)[1]) for item in value):
             yield from (_entry(item, f"{place}, item {k}", f"{name}-{k}", tags) for k, item in enumerate(value))
         else:
             yield _entry(value, place, name, tags)
@@ -112,7 +112,18 @@ def is_a_task(record: Any) -> bool:
     return isinstance(record, dict) and not record.keys().isdisjoint({"format", "train", "test"})
 
 
+def unwrapped(value: Any) -> tuple[str | None, Any]:
+    """The id and the task in `{ID: TASK}`, or in `{"id": ID, "task": TASK}`. Anything else comes back with no id."""
+    keys = [key for key in value if has_pairs(value[key])] if isinstance(value, dict) and not has_pairs(value) else []
+    if len(keys) == 1 and keys[0].lower() in _WRAPPERS:
+        return next((value[key] for key in _ID_KEYS if isinstance(value.get(key), str)), None), value[keys[0]]
+    # Beside an id, any other key may be a task that is broken.
+    return (keys[0], value[keys[0]]) if keys and len(value) == 1 else (None, value)
+
+
 def _entry(record: Any, place: str, name: str, tags: dict[str, str]) -> Entry:
+    outer_id, record = unwrapped(record)
+    name = outer_id or name
     if not is_a_task(record):
         return Entry(place, fault=f"{place}: {_what_instead(record)}")
     if record.keys().isdisjoint(_OUR_KEYS):
@@ -150,8 +161,8 @@ def _of_its_kind(entry: Entry) -> Entry:
 
 
 def _what_instead(value: Any) -> str:
-    first = first_value(first_value(value)) if isinstance(value, dict) else None
-    if looks_like_a_grid(first):
+    first = first_value(first_value(value) if isinstance(value, dict) else value)
+    if isinstance(value, dict) and looks_like_a_grid(first):
         return "it holds only solutions; name the file with their tasks, or use it with score --submission"
     if isinstance(first, dict) and "attempt_1" in first:
         return "a submission, which holds no tasks; pass it to score --submission"

@@ -1,4 +1,4 @@
-"""Reads predictions in Kaggle's formats: the JSON of 2024 onwards, and the CSV of 2020."""
+"""Reads predictions: Kaggle's JSON of 2024 onwards, its CSV of 2020, and ARC Prize's one file to a task."""
 
 import csv
 import json
@@ -101,11 +101,17 @@ def _read_json(file: File, text: str, submission: Submission) -> None:
     except (ValueError, RecursionError):
         file.json()
         raise InputError(f"{file.place}: not valid JSON") from None
-    tasks = document.pairs if isinstance(document, _Pairs) else [("", None)]
+    if isinstance(document, _Pairs) and not _attempts_in(document):
+        tasks = document.pairs
+    else:
+        own_ids = [name for entry in _as_list(document) for name in _stated(entry, "task_id") if isinstance(name, str)]
+        if len(set(own_ids)) > 1:
+            raise InputError(f"{file.place}: its attempts name several tasks; give each task a file of its own")
+        tasks = [(own_ids[0] if own_ids else file.stem, document)]
     entries = [
         (name, test, _answers_in(entry), entry)
         for name, given in tasks
-        for test, entry in enumerate(given if isinstance(given, list) else [given])
+        for test, entry in _by_test(_as_list(given), f"{file.place}, task {brief(name)}")
     ]
     if tasks and not any(answers for _, _, answers, _ in entries):
         raise _NoSubmissionError(f"{file.place}: not a submission, since it has no attempt_1; {_WANTED}")
@@ -129,12 +135,43 @@ def _tidy(name: str) -> str:
     return name.strip().encode(errors="replace").decode()
 
 
-def _answers_in(entry: Any) -> Answers:
+def _as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _field(value: Any, key: str, default: Any = None) -> Any:
+    return dict(value.pairs).get(key, default) if isinstance(value, _Pairs) else default
+
+
+def _attempts_in(entry: Any) -> dict[int, Any]:
     """The key decides which attempt is the first, not the order in the file."""
-    named = (
-        (_ATTEMPT.fullmatch(key.strip()), value) for key, value in (entry.pairs if isinstance(entry, _Pairs) else ())
-    )
-    answers = {int(key[1]) - 1: value for key, value in named if key}
+    pairs = entry.pairs if isinstance(entry, _Pairs) else ()
+    return {int(named[1]) - 1: value for key, value in pairs if (named := _ATTEMPT.fullmatch(key.strip()))}
+
+
+def _stated(entry: Any, key: str) -> list[Any]:
+    """What the metadata of an entry's attempts says, in ARC Prize's files."""
+    values = (_field(_field(attempt, "metadata"), key) for attempt in _attempts_in(entry).values())
+    return [value for value in values if value is not None]
+
+
+def _by_test(entries: list[Any], place: str) -> list[tuple[int, Any]]:
+    """An entry answers the test that its `pair_index` names, since others may be left out; or that of its place."""
+    stated = [_stated(entry, "pair_index") for entry in entries]
+    if not any(stated):
+        return list(enumerate(entries))
+    found = []
+    for position, (entry, tests) in enumerate(zip(entries, stated, strict=True)):
+        if any(test != tests[0] or type(test) not in (int, float) or test < 0 or test % 1 for test in tests):
+            raise InputError(f"{place}, entry {position}: its attempts must have one pair_index, a whole number from 0")
+        # An entry of nulls has nowhere to say which test it is for.
+        if tests or any(attempt is not None for attempt in _attempts_in(entry).values()):
+            found.append((int(tests[0]) if tests else position, entry))
+    return found
+
+
+def _answers_in(entry: Any) -> Answers:
+    answers = {slot: _field(attempt, "answer", attempt) for slot, attempt in _attempts_in(entry).items()}
     for value in answers.values():
         round_whole_numbers(value)
     return dict(sorted(answers.items()))

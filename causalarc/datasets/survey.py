@@ -9,7 +9,7 @@ from typing import Any
 from causalarc.datasets.acre import AcreLoader
 from causalarc.datasets.bongard import BongardLoader
 from causalarc.datasets.documents import documents, looks_like_a_grid
-from causalarc.datasets.kaggle import KaggleLoader
+from causalarc.datasets.kaggle import KaggleLoader, SplitsLoader
 from causalarc.datasets.loader import Loader
 from causalarc.datasets.parquet import ParquetLoader
 from causalarc.datasets.published import CausalPromptLoader, CausalTaskLoader
@@ -32,7 +32,7 @@ def built_in_loaders() -> list[Loader]:
     """Each is asked before those after it."""
     return [
         AcreLoader(), BongardLoader(), ParquetLoader(), ShardLoader(), CausalTaskLoader(), CausalPromptLoader(),
-        KaggleLoader(), ReArcLoader(), RecordLoader(),
+        SplitsLoader(), KaggleLoader(), ReArcLoader(), RecordLoader(),
     ]  # fmt: skip
 
 
@@ -107,12 +107,12 @@ def _is_stray(file: File, beside_tasks: bool) -> bool:
     if fault:
         return False
     is_task = any(
-        isinstance(each, dict) and _has_pairs(each) for each in (value if isinstance(value, list) else [value])
+        isinstance(each, dict) and _may_be_a_task(each) for each in (value if isinstance(value, list) else [value])
     )
     return not is_task and not (beside_tasks and _has_a_grid(value))
 
 
-def _has_pairs(record: dict[str, Any]) -> bool:
+def _may_be_a_task(record: dict[str, Any]) -> bool:
     return any(_has_a_grid(record.get(key)) or record.get(key) == [] for key in ("train", "test"))
 
 

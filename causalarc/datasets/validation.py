@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from causalarc.datasets.loader import Entry
 from causalarc.datasets.sources import Source
 from causalarc.errors import InputError, WorldError
+from causalarc.grids.checks import MAX_SIDE
 from causalarc.tasks.labelled import AnyTask, LabelTask, label_faults
 from causalarc.tasks.record import Task
 from causalarc.tasks.rerun import repeats, stale_pairs, world_of
@@ -39,6 +40,7 @@ def validate(source: Source, advance: Callable[[], None] = lambda: None) -> Find
     problems: dict[str, None] = {}
     notices: dict[str, None] = {}
     not_recomputed: Counter[str] = Counter()
+    oversize = 0
     for entry in source.entries():
         advance()
         if len(problems) >= MOST_PROBLEMS:
@@ -58,10 +60,19 @@ def validate(source: Source, advance: Callable[[], None] = lambda: None) -> Find
             faults += label_faults(task)
         elif task and task.world:
             faults += _rerun(task, findings, not_recomputed)
+        elif task and not task.published:
+            oversize += _is_oversize(task)
         problems |= dict.fromkeys(f"{entry.where}: {fault}" for fault in faults)
     findings.format, findings.problems = "+".join(formats) or None, list(problems)
     findings.notices = [*notices, *(f"{n} tasks were not recomputed: {why}" for why, n in not_recomputed.items())]
+    if oversize:
+        findings.notices.append(f"Tasks with a side over ARC's limit of {MAX_SIDE}, read as they are: {oversize}.")
     return findings
+
+
+def _is_oversize(task: Task) -> bool:
+    grids = [*(grid for _, pair in task.pairs() for grid in (pair.input, pair.output)), *task.unanswered]
+    return any(max(len(grid), len(grid[0])) > MAX_SIDE for grid in grids)
 
 
 def _checked(entry: Entry) -> tuple[AnyTask | None, list[str]]:

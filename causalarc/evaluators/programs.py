@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from causalarc.evaluators.records import Judged, SandboxRecord
-from causalarc.grids.checks import grid_fault
+from causalarc.grids.checks import grid_fault, limits_kept_by
 from causalarc.sandbox.runner import Check, Runner
 
 
@@ -32,7 +32,8 @@ def _count(checks: Sequence[Check]) -> dict[str, int]:
 def _explained(miss: Check) -> dict[str, Any]:
     """The first graded input that the program gets wrong decides its outcome."""
     failure, grid = miss.result.failure, miss.result.grid
-    shown = {"input": miss.input, "expected": miss.expected, "output": None if grid_fault(grid) else grid}
+    output = None if grid_fault(grid, limits_kept_by(miss.expected)) else grid
+    shown = {"input": miss.input, "expected": miss.expected, "output": output}
     if failure is None:
         return {"outcome": "wrong", "first_miss": shown}
     return {"outcome": str(failure.kind), "failure": str(failure), "line": failure.line, "first_miss": shown}

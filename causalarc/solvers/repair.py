@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from causalarc.grids.checks import grid_fault
+from causalarc.grids.checks import grid_fault, limits_kept_by
 from causalarc.grids.render import as_json
 from causalarc.models.chat import ChatError, Model
 from causalarc.problems.problem import Problem
@@ -72,7 +72,7 @@ def _fault(check: Check) -> str:
     result = check.result
     if result.grid is None:
         outcome = f"Your program gave no grid: {result.failure}"
-    elif fault := grid_fault(result.grid):
+    elif fault := grid_fault(result.grid, limits_kept_by(check.expected)):
         outcome = f"Your program's output is not a legal grid: {fault}"
     else:
         outcome = f"Your program's output:\n{as_json(result.grid)}"

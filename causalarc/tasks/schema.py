@@ -7,15 +7,15 @@ from typing import Any
 from pydantic import ValidationError
 
 from causalarc.errors import InputError, brief
-from causalarc.grids.checks import MAX_SIDE
-from causalarc.tasks.published import LARGEST_CELL, LONGEST_SIDE, fault_in_task, limits_for
+from causalarc.grids.checks import DATASET_LIMITS, MAX_SIDE, PUBLISHED_LIMITS
+from causalarc.tasks.published import fault_in_task, limits_for
 from causalarc.tasks.record import FORMAT, GRID_MARK, Task
 
 _GRID_REFERENCE = "#/$defs/Grid"
 _SIDE = {"type": "array", "minItems": 1, "maxItems": MAX_SIDE}
 _GRID = {
-    "description": f"Rows from the top, all of one length. In a task marked `published`, causalarc also reads sides "
-    f"up to {LONGEST_SIDE} and cells up to {LARGEST_CELL}.",
+    "description": f"Rows from the top, all of one length. causalarc also reads sides up to {DATASET_LIMITS.side} in a "
+    f"task with no `world`, and cells up to {PUBLISHED_LIMITS.cell} in one marked `published`.",
     **_SIDE,
     "items": {**_SIDE, "items": {"type": "integer", "minimum": 0, "maximum": 9}},
 }

@@ -88,7 +88,7 @@ def test_an_answer_past_the_limits_is_right_only_where_it_is_the_published_one(c
     reply = "\n".join(" ".join(map(str, row)) for row in answer)
     assert score(cli, "paper.json", lambda row: reply)["correct"] == 1
     assert score(cli, "arc.json", lambda row: reply)["verdicts"] == {"wrong": 1}
-    assert cli("validate", "same.json").status == 1
+    assert cli("validate", "same.json").status == (max(answer[0]) > 9)
 
 
 def test_published_faults_are_noted_and_stop_no_command(cli, caplog):

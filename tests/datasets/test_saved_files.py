@@ -90,12 +90,12 @@ def test_validate_stops_at_its_limit(cli, monkeypatch):
     assert (len(found["problems"]), len(found["notices"])) == (3, 1)
 
 
-@pytest.mark.parametrize(("rows", "columns"), [(31, 2), (2, 31)])
+@pytest.mark.parametrize(("rows", "columns"), [(201, 2), (2, 201)])
 def test_a_grid_over_the_limit_is_named_with_its_pair_and_size(cli, rows, columns):
     def task(rows, columns):
         return arc(1) | {"test": [pair([[1]], [[0] * columns] * rows)], "published": {}}
 
-    write(".", {"big.json": task(rows, columns), "full.json": task(30, 30)})
+    write(".", {"big.json": task(rows, columns), "full.json": task(200, 200)})
     cli("prompts", "big.json", "-o", "p.jsonl").refused("big.json", "test[0].output", f"{rows}x{columns}")
     assert cli("validate", "full.json").status == 0
 

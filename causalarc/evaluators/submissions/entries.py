@@ -8,7 +8,7 @@ from typing import Any
 
 from causalarc.datasets.submissions import Submission
 from causalarc.evaluators.records import SolverRecord
-from causalarc.grids.checks import grid_fault
+from causalarc.grids.checks import DATASET_LIMITS, GridLimits, grid_fault, limits_kept_by
 from causalarc.problems.reading.notations import as_grid
 from causalarc.problems.solving import Attempt, Solution
 
@@ -45,7 +45,7 @@ class Submitted:
             if not counted:
                 missing.append({"task": task, "test": test})
             for slot, value in counted.items():
-                if as_grid(value) != expected and (fault := _fault(value)):
+                if as_grid(value) != expected and (fault := _fault(value, limits_kept_by(expected))):
                     invalid.append({"task": task, "test": test, "attempt": slot + 1, "fault": fault})
         surplus = [
             {"task": task, "test": test}
@@ -78,9 +78,9 @@ def match_loosely(given: Iterable[str], known: Iterable[str]) -> dict[str, str]:
 
 
 def _attempt(value: Any) -> Attempt:
-    fault = _fault(value)
+    fault = _fault(value, DATASET_LIMITS)
     return Attempt(as_grid(value), evidence={"fault": fault} if fault else {})
 
 
-def _fault(value: Any) -> str | None:
-    return "it is null" if value is None else grid_fault(value)
+def _fault(value: Any, limits: GridLimits) -> str | None:
+    return "it is null" if value is None else grid_fault(value, limits)

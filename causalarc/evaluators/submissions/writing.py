@@ -16,7 +16,7 @@ from causalarc.errors import InputError, brief
 from causalarc.evaluators.records import PROBLEMS
 from causalarc.evaluators.runs import Run
 from causalarc.files import atomic_write
-from causalarc.grids.checks import Grid, grid_fault
+from causalarc.grids.checks import DATASET_LIMITS, Grid, grid_fault
 
 FILLER = [[0, 0], [0, 0]]  # as in Kaggle's sample
 
@@ -51,7 +51,7 @@ def write_submission(run: Run, out: Path, overwrite: bool = False) -> Written:
     return written
 
 
-def _entries(run: Run, written: Written, legal_only: bool) -> Iterator[tuple[str, int, list[Grid]]]:
+def _entries(run: Run, written: Written, digits_only: bool) -> Iterator[tuple[str, int, list[Grid]]]:
     """A gap is filled with another attempt if there is one, since a filler could be right by luck."""
     due = ("", 0)
     for asked, result in run.records():
@@ -65,7 +65,7 @@ def _entries(run: Run, written: Written, legal_only: bool) -> Iterator[tuple[str
             )
         due = (task, test + 1)
         values = [attempt.value for attempt in result.attempts[: written.attempts]]
-        grids = [None if legal_only and grid_fault(value) else value for value in values]
+        grids = [None if digits_only and grid_fault(value, DATASET_LIMITS) else value for value in values]
         spare = next(filter(None, grids), None)
         written.grids += 1
         written.unanswered += spare is None
