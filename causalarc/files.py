@@ -25,7 +25,7 @@ FREE_OF_RATIO = 16 * 2**20
 MAX_BLANK_LINES = 100_000
 
 _GZIP = b"\x1f\x8b"
-LOCK, _PARTIAL = ".lock", ".*.part"
+_LOCK, _PARTIAL = ".lock", ".*.part"
 MAX_NESTING = 1024  # orjson's own limit
 
 
@@ -229,7 +229,7 @@ def _refuse_taken(path: Path, overwrite: bool) -> None:
 def locked(folder: Path, refusal: str | None = None) -> Iterator[None]:
     """For one process at a time. It waits its turn, or raises the `refusal`. The lock ends when its process dies."""
     try:
-        lock = FileLock(folder / LOCK).acquire(timeout=0 if refusal else -1)
+        lock = FileLock(folder / _LOCK).acquire(timeout=0 if refusal else -1)
     except Timeout:
         raise InputError(refusal) from None
     with lock:
@@ -250,7 +250,7 @@ def held_folder(folder: Path, refusal: str | None = None) -> Iterator[None]:
     except BaseException:
         with suppress(OSError):
             if ours and is_vacant(folder):
-                (folder / LOCK).unlink(missing_ok=True)
+                (folder / _LOCK).unlink(missing_ok=True)
                 if not existed:
                     folder.rmdir()
         raise
@@ -260,4 +260,4 @@ def is_vacant(path: Path) -> bool:
     """Whether nothing is there, or a folder with nothing that anyone would miss."""
     if not path.is_dir():
         return not os.path.lexists(path)
-    return all(entry.name in (LOCK, ".DS_Store") or entry.match(_PARTIAL) for entry in path.iterdir())
+    return all(entry.name in (_LOCK, ".DS_Store") or entry.match(_PARTIAL) for entry in path.iterdir())

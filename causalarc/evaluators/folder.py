@@ -1,60 +1,35 @@
 """Holds a run's folder for one process, and says whether a run may begin or resume there."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-
-from filelock import FileLock, Timeout
 
 from causalarc.errors import InputError, brief
 from causalarc.evaluators.images import IMAGES
 from causalarc.evaluators.records import CALLS, MANIFEST, PROBLEMS, RESULTS, Manifest
 from causalarc.evaluators.runs import Run
-from causalarc.files import atomic_write, read_text
-
-LOCK = ".lock"
+from causalarc.files import atomic_write, held_folder, is_vacant, read_text
 
 
 @contextmanager
 def held(path: Path, wait: bool = False) -> Iterator[None]:
-    """The system drops the lock when its process dies. A new run that fails with nothing logged leaves no trace."""
-    existed = path.exists()
-    taken = (path.is_symlink() or existed) and not (path.is_dir() and not any(map(_foreign, path.iterdir())))
-    if taken and not _is_run(path):
+    """A new run that fails with nothing logged leaves no trace."""
+    if not is_vacant(path) and not _is_run(path):
         raise InputError(f"{path}: it already exists and is not a run, so it will not be overwritten")
-    path.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(path / LOCK)
-    try:
-        lock.acquire(timeout=-1 if wait else 0)
-    except Timeout:
-        raise InputError(f"{path}: another process is writing this run") from None
-    is_run, abandoned = _is_run(path), False
-    try:
-        for leftover in path.glob(".*.part"):
-            leftover.unlink()
-        yield
-    except BaseException:
-        logs = [path / RESULTS, path / CALLS]
-        abandoned = not is_run and not any(log.exists() and log.stat().st_size for log in logs)
-        for file in (*logs, path / PROBLEMS, path / IMAGES, path / MANIFEST) if abandoned else ():
-            file.unlink(missing_ok=True)
-        raise
-    finally:
-        lock.release()
-        if abandoned:
-            with suppress(OSError):
-                (path / LOCK).unlink(missing_ok=True)
-                if not existed:
-                    path.rmdir()
+    with held_folder(path, None if wait else f"{path}: another process is writing this run"):
+        was_run, logs = _is_run(path), [path / RESULTS, path / CALLS]
+        try:
+            yield
+        except BaseException:
+            if not was_run and not any(log.exists() and log.stat().st_size for log in logs):
+                for file in (*logs, path / PROBLEMS, path / IMAGES, path / MANIFEST):
+                    file.unlink(missing_ok=True)
+            raise
 
 
 def _is_run(path: Path) -> bool:
     return (path / MANIFEST).is_file() and "causalarc-run/" in read_text(path / MANIFEST)
-
-
-def _foreign(file: Path) -> bool:
-    return file.name not in (LOCK, ".DS_Store") and not file.match(".*.part")
 
 
 def install(path: Path, manifest: Manifest, problems: Path, fresh: bool) -> None:

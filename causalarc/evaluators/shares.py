@@ -8,11 +8,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from causalarc.errors import InputError, brief
-from causalarc.evaluators.folder import LOCK
 from causalarc.evaluators.records import CALLS, RESULTS
+from causalarc.files import locked
 
 
 @dataclass(frozen=True)
@@ -39,11 +37,7 @@ def own_logs(run: Path, share: Share) -> Iterator[Path]:
     """A folder for this job's logs, since appends from several machines can tear each other. Hold the run first."""
     folder = run / f"shard-{share.index}-of-{share.jobs}"
     folder.mkdir(exist_ok=True)
-    try:
-        held = FileLock(folder / LOCK).acquire(timeout=0)
-    except Timeout:
-        raise InputError(f"{run}: another process is doing the shard {share.index}/{share.jobs}") from None
-    with held:
+    with locked(folder, f"{run}: another process is doing the shard {share.index}/{share.jobs}"):
         yield folder
 
 
@@ -51,12 +45,12 @@ def gather(run: Path, alone: bool = False) -> None:
     """Add the logs of the jobs that have ended, or were killed, to the run's own. Hold the run first."""
     for folder in sorted(run.glob("shard-*-of-*/")):
         try:
-            with FileLock(folder / LOCK, timeout=0):
+            with locked(folder, f"{run}: a job of an array is writing this run"):
                 for name in (CALLS, RESULTS):
                     _append(folder / name, run / name)
-        except Timeout:
+        except InputError:
             if alone:
-                raise InputError(f"{run}: a job of an array is writing this run") from None
+                raise
         else:
             shutil.rmtree(folder)
 

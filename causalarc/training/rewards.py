@@ -17,7 +17,7 @@ from causalarc.errors import InputError, brief
 from causalarc.evaluators.answer_keys import AnswerKey, shared_runner
 from causalarc.evaluators.records import Judged
 from causalarc.evaluators.scorers import form_of
-from causalarc.grids.checks import Array, Grid, grid_fault
+from causalarc.grids.checks import DATASET_LIMITS, Array, Grid, grid_fault
 from causalarc.grids.replay import replays
 from causalarc.problems.logic.form import LogicForm
 from causalarc.problems.reading.grids import find_grid, offered_grids
@@ -208,13 +208,17 @@ def _share_earned(key: AnswerKey, judged: Judged) -> float:
     return _program_share(key, judged) if key.asked.form == "program" else 0.0
 
 
+def _is_legal(grid: object) -> bool:
+    return not grid_fault(grid, DATASET_LIMITS)
+
+
 def _grid_share(key: AnswerKey, grid: Grid) -> float:
     """It starts at half the errors of the best free guess.
 
     So a grid that earns anything is nearer to the answer than to every free guess. A free guess with k cells changed
     earns only if fewer than k are still wrong: with one cell changed, never.
     """
-    if grid_fault(grid) or grid_fault(key.asked.expected) or np.shape(grid) != np.shape(key.asked.expected):
+    if not (_is_legal(grid) and _is_legal(key.asked.expected)) or np.shape(grid) != np.shape(key.asked.expected):
         return 0.0
     answer = np.array(key.asked.expected)
     free = min(int((guesses != answer).sum((-2, -1)).min()) for guesses in _free_guesses(key, answer.shape))
@@ -224,10 +228,10 @@ def _grid_share(key: AnswerKey, grid: Grid) -> float:
 def _free_guesses(key: AnswerKey, shape: tuple[int, ...]) -> Iterator[Array]:
     """Grids of the answer's shape, some of them stacked, that take no rule to make."""
     yield np.broadcast_to(np.arange(10)[:, None, None], (10, *shape))
-    for grid in (np.array(grid) for grid in (*key.inputs, *key.outputs) if not grid_fault(grid)):
+    for grid in (np.array(grid) for grid in (*key.inputs, *key.outputs) if _is_legal(grid)):
         if len(grid) >= shape[0] and len(grid[0]) >= shape[1]:
             yield sliding_window_view(grid, shape)  # the grid itself, or any piece of it, such as one panel
-    outputs = [grid for grid in key.outputs if not grid_fault(grid) and np.shape(grid) == shape]
+    outputs = [grid for grid in key.outputs if _is_legal(grid) and np.shape(grid) == shape]
     if outputs:
         yield (np.array(outputs)[..., None] == np.arange(10)).sum(0).argmax(-1)  # each cell's commonest colour
     if key.asked.factual_output and key.asked.input:

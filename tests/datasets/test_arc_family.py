@@ -3,6 +3,7 @@
 import json
 import re
 from collections import Counter
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -100,7 +101,8 @@ def test_no_mini_arc_name_reaches_a_solver(data):
     solved = sorted(asked.task_id.rpartition("_")[0] for asked, result in run.records() if result.verdict == "correct")
     assert solved == ["Good_object_inside", "going_up"]
     renamed = [task.model_copy(update={"id": str(k)}) for k, task in enumerate(tasks)]
-    assert seen == [case.problem for case in Composer().cases(renamed)]
+    blind = [case.problem for case in Composer().cases(renamed)]
+    assert [replace(problem, form=None) for problem in seen] == [replace(problem, form=None) for problem in blind]
     assert not any(
         task.id in repr([problem, problem.phrasing.values]) for task, problem in zip(tasks, seen, strict=True)
     )

@@ -1,7 +1,6 @@
 """Tasks and answers in the shapes that other tools give them."""
 
 import json
-from pathlib import Path
 
 import pytest
 
@@ -154,7 +153,7 @@ def test_long_rows_are_shown_whole_and_their_replies_are_read(cli, long_rows, re
 def test_long_rows_are_reported_and_survive_a_submission(cli, long_rows, name):
     causalarc.evaluate(long_rows, lambda problem: row(71), out="run")
     assert cli("report", "run", "-o", "report.html").status == 0
-    assert "move_0" in Path("report.html").read_text()
+    assert cli("report", "run", "--json").json["runs"][0]["correct"] == 1
     cli("export", "run", "--format", "submission", "-o", name)
     assert cli("score", long_rows, "--submission", name, "--json").json["correct"] == 1
 

@@ -78,7 +78,7 @@ def test_a_bad_attempt_is_wrong_and_spoils_nothing_else(score):
 
 def test_an_answer_that_breaks_the_limits_can_be_matched(cli):
     write_json("solutions.json", {"a": [[[12.0]]], "b": [[[1]] * 31]})
-    write_json("s.json", {"a": [entry(12, 13)], "b": [entry([[1]] * 31)]})
+    write_json("s.json", {"a": [entry(12, 130)], "b": [entry([[1]] * 31)]})
     summary = cli("score", "solutions.json", "--submission", "s.json", "--json").json
     assert (summary["correct"], summary["invalid"]) == (2, 1)
 
@@ -155,7 +155,8 @@ def test_options_and_sources_that_do_not_fit_are_refused(cli):
     cli("score", "ragged.json", "--submission", "s.json").refused("ragged.json", "t1", "ragged")
     Path("ragged.json").unlink()
     write_json("challenges.json", {"t1": {"train": [{"input": [[0]], "output": [[0]]}], "test": [{"input": [[1]]}]}})
-    cli("score", "challenges.json", "--submission", "s.json").refused("challenges.json", "cannot be scored")
+    unanswered = cli("score", "challenges.json", "--submission", "s.json")
+    assert (unanswered.status, "so it cannot be scored" in unanswered.err) == (2, True)
 
 
 @pytest.mark.parametrize(
