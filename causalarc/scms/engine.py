@@ -12,8 +12,8 @@ import numpy as np
 from causalarc.errors import WorldError
 from causalarc.grids.batch import stack, unstack
 from causalarc.grids.checks import Array, Grid
-from causalarc.scms.changes import Change, Copy, Edit, Use
-from causalarc.scms.domains import Finite, Picture
+from causalarc.scms.changes import Change, Copy, Edit, Set, Use
+from causalarc.scms.domains import Choice, Finite, Picture
 from causalarc.scms.interventions import Intervention, replaces_mechanism
 from causalarc.scms.structure import Structure
 from causalarc.scms.variables import Function
@@ -203,6 +203,14 @@ def _edited(
 ) -> Array:
     domain = structure.variables[name].domain
     array = array.copy()
+    if isinstance(domain, Choice) and array.ndim == 1 and array.dtype.kind == "i":
+        # The commonest change, one small number for another, is made to all its units at once.
+        fitting = {value for value in domain.values if type(value) is int and 0 <= value < 128}
+        forced = {row: value for row, changes in edits.items() if (value := _number_set(changes)) in fitting}
+        array[list(forced)] = list(forced.values())
+        edits = {row: changes for row, changes in edits.items() if row not in forced}
+        if not edits:
+            return array
     is_grid = isinstance(domain, Picture)
     values = unstack(array) if is_grid else [array[row, ...] for row in range(len(array))]
     in_place = True
@@ -224,6 +232,12 @@ def _edited(
         else:
             values[row], in_place = value, False
     return array if in_place else _joined(structure, name, values)
+
+
+def _number_set(changes: Sequence[Edit]) -> int | None:
+    if len(changes) == 1 and type(only := changes[0]) is Set and only.where is None and type(only.value) is int:
+        return only.value
+    return None
 
 
 def _joined(structure: Structure, name: str, values: Sequence[Array]) -> Array:

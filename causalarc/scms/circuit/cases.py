@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
-from itertools import chain
+from itertools import chain, permutations, product
 from typing import NamedTuple, TypeAlias
 
 from causalarc.errors import WorldError
@@ -17,6 +17,7 @@ from causalarc.scms.keyed import Pick
 
 Digits: TypeAlias = tuple[int, ...]
 _VALUES = frozenset(VALUES)
+_COLUMNS, _DIFFERING = list(product(VALUES, repeat=len(ROWS))), list(permutations(VALUES))
 
 
 class Sight(NamedTuple):
@@ -42,11 +43,11 @@ def sight_of(tier: Tier, seen: Observation) -> Sight:
     outputs = None if seen.output is None else _flat(seen.output, tier.cells // tier.output_width, tier.output_width)
     if not _VALUES.issuperset(chain(inputs, () if covered else gauges, outputs or ())):
         raise WorldError("circuit: a grid holds a colour that no value of its cell draws")
-    forced = {}
+    forced, supported = {}, _supported(tier)
     for change in seen.do.changes if seen.do else ():
         name = change.variable
-        plain = isinstance(change, Set) and change.where is None and change.value in VALUES
-        if not plain or name not in _supported(tier):
+        plain = type(change) is Set and change.where is None and change.value in VALUES
+        if not plain or name not in supported:
             raise WorldError(f"circuit: inference knows only inputs, mediators and outputs set to a value, not {name}")
         if name[0] not in ROWS:
             forced[name] = int(change.value)  # type: ignore[union-attr, arg-type]
@@ -78,14 +79,17 @@ def setting(tier: Tier, inputs: Digits, forced: dict[str, int]) -> Intervention:
     return Intervention.model_construct(changes=changes)
 
 
+def _inputs(tier: Tier, pick: Pick, columns: Sequence[Digits]) -> Digits:
+    return tuple(chain.from_iterable(zip(*[pick.one(columns) for _ in range(tier.width)], strict=True)))
+
+
 def any_inputs(tier: Tier, pick: Pick) -> Digits:
-    return tuple(pick.one(VALUES) for _ in tier.inputs)
+    return _inputs(tier, pick, _COLUMNS)
 
 
 def differing_inputs(tier: Tier, pick: Pick) -> Digits:
     """No two cells of a column agree, so it matters which of them a formula reads."""
-    columns = [pick.several(VALUES, len(ROWS)) for _ in range(tier.width)]
-    return tuple(chain.from_iterable(zip(*columns, strict=True)))
+    return _inputs(tier, pick, _DIFFERING)
 
 
 def some_cells(tier: Tier, pick: Pick, count: int) -> list[str]:

@@ -5,7 +5,7 @@ leave one rule, whatever is asked. So "the answer is settled" is no clue to any 
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import islice
+from itertools import cycle, islice
 from typing import NamedTuple, TypeAlias
 
 from causalarc.errors import WorldError
@@ -82,6 +82,9 @@ class CircuitDrafter:
         outputs = tuple(map(self._values(noise, inputs, forced).__getitem__, self.tier.outputs))
         return Sight(inputs, self._gauges(noise), forced or {}, outputs)
 
+    def _unrun(self, noise: Noise) -> Sight:
+        return Sight(noise.signals * len(ROWS), self._gauges(noise), {}, None)
+
     def _gauges(self, noise: Noise) -> Digits | None:
         return None if noise.covered else self.wiring.gauges(noise.hidden)
 
@@ -92,7 +95,8 @@ class CircuitDrafter:
     def _observed(self, taken: _Inputs) -> _Case:
         for noise in self._units(covered=False):
             sight = self._sight(noise)
-            if any(sight.outputs or ()) and self._settled(noise, [sight]) and _take(taken, sight):
+            fair = any(sight.outputs or ()) and not (self.tier.shown and sight.outputs == sight.gauges)
+            if fair and self._settled(noise, [sight]) and _take(taken, sight):
                 return _Case(noise, [sight], factual=True)
         raise WorldError("circuit: it found no L1 question")
 
@@ -101,7 +105,7 @@ class CircuitDrafter:
         drawn_first = tier.shown and counterfactual
         fewest = _FEWEST_CHOICES if tier.sets > 1 and not drawn_first else 1
         for noise in self._units(counterfactual, MOST_UNITS if drawn_first and tier.sets > 1 else _MOST_TRIES):
-            inputs, before = differing_inputs(tier, pick), [self._sight(noise)] * counterfactual
+            inputs, before = differing_inputs(tier, pick), [self._sight(noise)] if counterfactual else []
             forced = self._mediators(noise, inputs) if drawn_first else {}
             if forced is None:
                 continue
@@ -111,7 +115,7 @@ class CircuitDrafter:
             choice = pick.one(menu.choices.tolist())
             sights = [*before, self._sight(noise, inputs, menu.odds.forced(choice))]
             fair = menu.odds.fair[choice, menu.odds.member] and self._settled(noise, sights)
-            if fair and _take(taken, self._sight(noise), sights[-1]):
+            if fair and _take(taken, self._unrun(noise), sights[-1]):
                 return _Case(noise, sights, counterfactual), menu.proof(choice, counterfactual)
         rung = "L3" if counterfactual else "L2"
         raise WorldError(f"circuit: it found no {rung} question with a ceiling of at most {self.demand.ceiling}")
@@ -128,15 +132,16 @@ class CircuitDrafter:
         """The L1 demos are drawn once: were they chosen to suit the rule, they would tell look-alikes apart."""
         demand, changes = self.demand, range(self.demand.counterfactuals)
         # The last is like an L3 question, to show that what is hidden stays the same.
-        observed = [self._new(taken, covered=0 < number == demand.demos - 1) for number in range(demand.demos)]
+        units = [self._new(taken, covered=0 < number == demand.demos - 1) for number in range(demand.demos)]
+        observed = [(noise, self._sight(noise)) for noise in units]
         for _ in range(_PATIENCE // (self.tier.cells * self.tier.width)):
-            used = set(taken)
+            used, sets_cell = set(taken), cycle((False, self.tier.sets > 0))
             train = [
-                _Case(noise, [self._sight(noise), *(self._lesson(used, noise, k) for k in changes)], True)
-                for noise in observed
+                _Case(noise, [first, *(self._lesson(used, noise, next(sets_cell)) for _ in changes)], True)
+                for noise, first in observed
             ]
             units = [self._new(used, covered=False) for _ in range(demand.interventional)]
-            fresh = [_Case(noise, [self._lesson(used, noise, k)], False) for k, noise in enumerate(units)]
+            fresh = [_Case(noise, [self._lesson(used, noise, next(sets_cell))], False) for noise in units]
             if self.tier.shown or Fits(self.tier, [case.sights for case in train + fresh]).leaves_one_rule():
                 return train, fresh
         raise WorldError("circuit: it found no demos that single out its rule; raise interventional")
@@ -144,15 +149,15 @@ class CircuitDrafter:
     def _new(self, taken: _Inputs, covered: bool) -> Noise:
         """A unit whose input, left alone, no other has."""
         for noise in self._units(covered):
-            if _take(taken, Sight(noise.signals * len(ROWS), self._gauges(noise), {}, None)):
+            if _take(taken, self._unrun(noise)):
                 return noise
         raise WorldError("circuit: this level has too few different inputs; lower demos or interventional")
 
-    def _lesson(self, taken: _Inputs, noise: Noise, number: int) -> Sight:
-        """Every other one sets a cell that the input does not draw."""
+    def _lesson(self, taken: _Inputs, noise: Noise, sets_cell: bool) -> Sight:
+        """It sets the inputs at random, and perhaps a cell that the input does not draw."""
         tier, pick = self.tier, self.pick
         for _ in range(_MOST_TRIES):
-            cells = some_cells(tier, pick, int(tier.sets > 0 and number % 2 == 0))
+            cells = some_cells(tier, pick, int(sets_cell))
             sight = self._sight(noise, any_inputs(tier, pick), {cell: pick.one(VALUES) for cell in cells})
             if _take(taken, sight):
                 return sight

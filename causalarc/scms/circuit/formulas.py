@@ -16,13 +16,13 @@ from causalarc.scms.keyed import Rng
 
 VALUES = (0, 1, 2)
 CELL = "cell"  # the kind of a term that is one cell as it stands
-# Plain arithmetic, so that one definition serves a number and an array of them.
+# Each takes numbers or arrays. numpy's own functions would make a number one of its slow scalars.
 GATES: dict[str, Callable[[Any, Any], Any]] = {
     CELL: lambda a, _: a,
     "sum": lambda a, b: a + b,
     "product": lambda a, b: a * b,
-    "max": lambda a, b: (a + b + abs(a - b)) >> 1,
-    "min": lambda a, b: (a + b - abs(a - b)) >> 1,
+    "max": lambda a, b: max(a, b) if type(a) is type(b) is int else np.maximum(a, b),
+    "min": lambda a, b: min(a, b) if type(a) is type(b) is int else np.minimum(a, b),
 }
 KINDS = tuple(GATES)
 TABLES = np.array([[[gate(a, b) % 3 for b in VALUES] for a in VALUES] for gate in GATES.values()], np.int8)
@@ -50,10 +50,11 @@ def bare(cell: str) -> Term:
 
 
 def value_of(formula: Formula, values: Mapping[str, Any]) -> Any:
-    total = 0
+    total: Any = None
     for kind, first, second in formula:
-        total = total + GATES[kind](values[first], values[second])
-    return total % 3 if isinstance(total, int) else total - total // 3 * 3  # numpy's % is many times slower
+        term = GATES[kind](values[first], values[second])
+        total = term if total is None else total + term
+    return total % 3 if type(total) is int else total - total // 3 * 3  # numpy's % is many times slower
 
 
 def cells_of(formula: Formula) -> list[str]:
@@ -73,7 +74,7 @@ def normal(formula: Iterable[Term]) -> Formula:
 
 
 def written(formula: Formula) -> str:
-    return " + ".join(_SPELLINGS[kind].format(first, second) for kind, first, second in formula)
+    return " + ".join([_SPELLINGS[kind].format(first, second) for kind, first, second in formula])
 
 
 @lru_cache(maxsize=65_536)

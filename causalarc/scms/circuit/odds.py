@@ -5,7 +5,7 @@ member. Whatever else a guesser lacks is given to it, so that where the family i
 upper bound. Drafting keeps a question by the same tables, and so the way that questions are kept is counted in.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import combinations, product
 from typing import Any
@@ -108,8 +108,12 @@ def _given(tier: Tier, inputs: Digits, hidden: Values) -> dict[str, Any]:
 
 
 def choices_of(wiring: Wiring, inputs: Digits, hidden: Values) -> Odds:
-    """For one who knows everything but the intervention's words."""
-    return _tabulated(wiring, _given(wiring.tier, inputs, hidden), 1)
+    """For one who knows everything but the intervention's words. No fair answer is a copy of the gauges."""
+    odds = _tabulated(wiring, _given(wiring.tier, inputs, hidden), 1)
+    if not wiring.tier.shown:
+        return odds
+    copies = (odds.answers == np.array(wiring.gauges(hidden), np.int8)[:, None, None]).all(0)
+    return replace(odds, fair=odds.fair & ~copies)
 
 
 def among_look_alikes(wiring: Wiring, inputs: Digits, hidden: Values) -> Odds:
@@ -125,7 +129,7 @@ def among_look_alikes(wiring: Wiring, inputs: Digits, hidden: Values) -> Odds:
     # A member that refused more questions than another would be likelier for each that it kept. Where no cell is set,
     # only black answers are refused, and the hidden values make those as common under one member as under any.
     fair = odds.fair & odds.fair.all(1, keepdims=True) if tier.sets else odds.fair
-    return Odds(tier, odds.settings, odds.answers, fair, int(number_of(rows)))
+    return replace(odds, fair=fair, member=int(number_of(rows)))
 
 
 def among_hidden_values(
@@ -152,7 +156,7 @@ def among_hidden_values(
     fair &= (odds.answers != carried).any(0)
     if tier.shown and varied:
         fair &= wiring.decodable[number_of(values[cell] for cell in tier.mediators)]
-    return Odds(tier, odds.settings, odds.answers, fair, int(number_of(hidden[name] for name in varied)))
+    return replace(odds, fair=fair, member=int(number_of(hidden[name] for name in varied)))
 
 
 def union_bound(wiring: Wiring, inputs: Digits, hidden: Values, forced: dict[str, int]) -> float:

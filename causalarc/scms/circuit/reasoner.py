@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
-from itertools import count
+from itertools import count, repeat
 
 import numpy as np
 
@@ -33,7 +33,7 @@ from causalarc.scms.inference.interface import (
 from causalarc.scms.keyed import Pick, subkeys
 from causalarc.scms.model import SCM
 
-_POOL = 48  # units that are drawn for a task at a time
+_POOL = 32  # units that are drawn for a task at a time
 _GUESSES = 32
 _LEFT_ALONE = 256  # units that stand for unlimited L1 data
 
@@ -83,7 +83,7 @@ class CircuitInference(Inference):
         picks = map(Pick, subkeys(keys, "offer").tolist())
         return [
             CircuitDrafter(
-                Wiring.of(self.tier, rule), self._units(key, pools[task * _POOL :][:_POOL]), pick, demand
+                Wiring.of(self.tier, rule), self._units(key, pools[task * _POOL : (task + 1) * _POOL]), pick, demand
             ).draft()
             for task, (key, rule, pick) in enumerate(zip(keys.tolist(), rules, picks, strict=True))
         ]
@@ -91,7 +91,7 @@ class CircuitInference(Inference):
     def _noise(self, keys: Array) -> list[Noise]:
         tier, values = self.tier, self.world.draw_units(keys, {}).values
         signals, hidden = (np.array([values[n] for n in names]).T.tolist() for names in (tier.signals, tier.hidden))
-        named = (dict(zip(tier.hidden, own, strict=True)) for own in hidden)
+        named = map(dict, map(zip, repeat(tier.hidden), hidden))
         return list(map(Noise, keys.tolist(), values["covered"].tolist(), map(tuple, signals), named))
 
     def _units(self, key: int, pool: list[Noise]) -> Iterator[Noise]:

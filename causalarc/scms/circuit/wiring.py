@@ -85,7 +85,7 @@ class Wiring:
         return _decodable(self.tier, tuple(self.formulas[gauge] for gauge in self.tier.gauges))
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=1024)
 def _decodable(tier: Tier, formulas: tuple[Formula, ...]) -> Array:
     hidden = dict(zip(tier.hidden, combinations_of(tier.unknowns), strict=True))
     readings = number_of(value_of(formula, hidden) for formula in formulas)

@@ -108,7 +108,7 @@ class Circuit(CertifiedSCM):
         """The input that follows shows what its cells were set to, so the words need not list them."""
         inputs, changes = self.tier.inputs, (intervention or self.intervention).changes
         first, rest = changes[: len(inputs)], changes[len(inputs) :]
-        names = tuple(c.variable for c in first if isinstance(c, Set) and c.where is None and c.value in VALUES)
+        names = tuple(c.variable for c in first if type(c) is Set and c.where is None and c.value in VALUES)
         if names != inputs or any(change.variable in (*inputs, "input") for change in rest):
             return super().describe(intervention)
         return " ".join(["Set rows a, b and c as shown.", *(change.words(self.structure) for change in rest)])
