@@ -135,14 +135,20 @@ def _chained(tier: Tier, pick: Pick) -> dict[str, Formula]:
     passed_on: dict[str, str] = {}
     for place in reversed(range(len(tier.settable))):
         passed_on[pick.one([cell for cell in tier.outputs[place + 1 :] if cell not in passed_on])] = tier.outputs[place]
+    # A max, a min or a product can swallow the input that a late cell reads last. Beside an input from a column of its
+    # own, each such gate can be made to let it through.
+    late = tier.outputs[-tier.late :] if reads == 4 else ()
+    beside = dict(zip(late, pick.several(columns, len(late)), strict=True))
     formulas = {}
     for place, cell in enumerate(tier.outputs):
-        last, partner = pick.several(columns, 2)
+        end = [beside[cell]] if cell in beside else []
+        last, partner = pick.several([column for column in columns if column not in end], 2)
+        end.append(last)
         own = [passed_on[cell], partner][: reads - 1] if cell in passed_on else []
-        while len(own) < reads - 1:
+        while len(own) + len(end) < reads:
             source = pick.one([*columns * len(ROWS), *tier.outputs[:place]])
-            own += [source] * (source != last and source not in own)
-        cells = [pick.one(ROWS) + source if source in columns else source for source in (*own, last)]
+            own += [source] * (source not in own + end)
+        cells = [pick.one(ROWS) + source if source in columns else source for source in own + end]
         formulas[cell] = _formula([pick.one(kinds) for kinds in tier.form], cells)
     return formulas
 
