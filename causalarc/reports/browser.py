@@ -113,7 +113,7 @@ def _read_from_prompt(asked: Asked) -> dict[str, Any]:
     if not heading or len(sentences) != 1:
         return {}
     grids = [find_grid(written) for written in _WRITTEN_GRID.findall(question)]
-    is_whole = grids[1:] == [asked.factual_output, asked.input]
+    is_whole = grids[1:3] == [asked.factual_output, asked.input]
     return {"intervention": sentences[0], "factual_input": grids[0] if is_whole else None}
 
 

@@ -97,11 +97,12 @@ const evidenceView = ({ descriptions: _, ...evidence } = {}) =>
   Object.keys(evidence).length > 0 && folded("Solver's notes", valueView(evidence));
 
 function attemptView(problem, { value, reply, evidence, findings: { steps, ...findings } = {} }) {
+  const isProgram = problem.form === "program", speaksForItself = isProgram ? Boolean(value) : isGrid(value);
   return [
-    problem.form === "program" ? programView(value, findings)
+    isProgram ? programView(value, findings)
       : [!isAbsent(value) && valueView(value, problem.expected), valueView(findings)],
     stepsView(steps),
-    !isAbsent(reply) && folded("Reply", block(reply), isAbsent(value)),
+    !isAbsent(reply) && folded("Reply", block(reply), !speaksForItself),
     evidenceView(evidence),
   ];
 }
