@@ -29,7 +29,7 @@ FILTER_TIMES = """(async (last) => {
     const seconds = [];
     const time = async (field, value, event) => {
         const start = performance.now();
-        const drawn = new Promise((done) => new MutationObserver(done).observe(detail, { childList: true }));
+        const drawn = new Promise((done) => (history.replaceState = done));  // the page's last step
         field.value = value;
         field.dispatchEvent(new Event(event));
         await drawn;
@@ -50,6 +50,13 @@ def timed(function, *arguments) -> float:
     return time.perf_counter() - start
 
 
+def processor_seconds(page) -> float:
+    """Of Chromium's process for the page. Other work on the machine hardly changes this, unlike the time waited."""
+    page.driver.execute_cdp_cmd("Performance.enable", {})
+    metrics = page.driver.execute_cdp_cmd("Performance.getMetrics", {})["metrics"]
+    return next(metric["value"] for metric in metrics if metric["name"] == "ProcessTime")
+
+
 def page_is_quick(problems: int, folder: Path) -> bool:
     tasks = causalarc.generate("standard", n=-(-problems // 3))
     runs = [causalarc.evaluate(tasks, solver) for solver in ("nearest-demo", "copy-input")]
@@ -63,12 +70,16 @@ def page_is_quick(problems: int, folder: Path) -> bool:
             page.open(path)
             page.wait_for_problem(names[0])
             opened = page.run("performance.now()") / 1000
+            to_open = name == "chromium" and processor_seconds(page)
             seconds = page.run(FILTER_TIMES, names[-1])
             page.wait_for_problem(names[-1])
-        print(
-            f"  {name}: first problem shown after {opened:.2f} s; "
-            f"{len(seconds)} filters take {median(seconds):.3f} s at the median, and at most {max(seconds):.3f} s"
-        )
+            print(
+                f"  {name}: first problem shown after {opened:.2f} s; "
+                f"{len(seconds)} filters take {median(seconds):.3f} s at the median, and at most {max(seconds):.3f} s"
+            )
+            if to_open:
+                each = (processor_seconds(page) - to_open) / len(seconds)
+                print(f"    processor time: {to_open:.2f} s to open, and {each:.3f} s a filter")
         quick.append(opened <= MOST_TO_OPEN and median(seconds) <= MOST_TO_FILTER)
     return bool(quick) and all(quick)
 

@@ -154,6 +154,8 @@ def test_a_question_is_shown_as_it_happened(page, tmp_path):
             assert page.text(".intervention") == question.do.description
             assert page.grids(".asked") == [question.input, question.output]
             assert page.grids(".answer") == answers[name]
+        page.click(".prompt summary")
+        page.wait_for(lambda: page.each(".prompt img") or page.grids(".prompt")[-1:] == [question.input])  # noqa: B023
         (tmp_path / "report.html").unlink()
 
 

@@ -7,7 +7,7 @@ const NARROW = matchMedia("(max-width: 820px)");
 const packs = new Map();
 // A problem is a place in index.names. `chosen` maps a label's name to the value that it must have.
 const state = { run: "", search: "", chosen: new Map(), matches: [], page: 0, problem: undefined };
-let index;
+let index, drawnProblem;
 
 function unpack(name) {
   if (!packs.has(name)) {
@@ -37,6 +37,7 @@ function verdictOf(run, place) {
 
 async function readIndex() {
   index = await unpack("index");
+  index.places = [...index.names.keys()];
   index.runs = index.runs.map((run, number) => ({
     ...run,
     number,
@@ -44,7 +45,7 @@ async function readIndex() {
     rows: new Map(run.problems.map((place, row) => [place, row])),
   }));
   if (index.runs.length === 1) return;
-  const agreement = index.names.map((_, place) => {
+  const agreement = index.places.map((place) => {
     const rights = index.runs.filter((run) => run.rows.has(place)).map((run) => verdictOf(run, place) === "correct");
     return rights.every(Boolean) ? 0 : rights.some(Boolean) ? 1 : 2;
   });
@@ -55,15 +56,15 @@ async function readIndex() {
 
 // A problem matches if, in one run, it has every chosen label.
 function findMatches() {
-  const found = new Set(), search = state.search.trim().toLowerCase();
+  const found = new Uint8Array(index.names.length), search = state.search.trim().toLowerCase();
   for (const run of index.runs.filter(({ name }) => !state.run || name === state.run)) {
     const tests = [...state.chosen].map(([name, value]) => {
       const { values = [], codes } = run.labels.get(name) ?? {}, code = values.indexOf(value);
       return (row) => code >= 0 && codes[row] === code;
     });
-    run.problems.forEach((place, row) => tests.every((test) => test(row)) && found.add(place));
+    run.problems.forEach((place, row) => (found[place] ||= tests.every((test) => test(row))));
   }
-  state.matches = [...index.names.keys()].filter((place) => found.has(place) && index.names[place].toLowerCase().includes(search));
+  state.matches = index.places.filter((place) => found[place] && (!search || index.names[place].toLowerCase().includes(search)));
 }
 
 function listRow(place) {
@@ -98,11 +99,16 @@ async function show(place) {
   byId("position").textContent = position < 0 ? "Outside these filters" : `${position + 1} of ${state.matches.length}`;
   markDisabled("previous", previousMatch() === undefined);
   markDisabled("next", nextMatch() === undefined);
+  if (place !== drawnProblem) await drawProblem(place); // otherwise what the reader unfolded stays so
+}
+
+async function drawProblem(place) {
   const asked = index.runs.filter((run) => run.rows.has(place));
   const records = await Promise.all(asked.map((run) => recordOf(run, place)));
   if (state.problem !== place) return;
   const others = index.runs.filter((run) => !asked.includes(run)).map((run) => run.name);
   byId("detail").replaceChildren(problemView(index.names[place], records, others));
+  drawnProblem = place;
 }
 
 // Beside the list, the problem's top may have scrolled away. On a narrow screen it lies below the list.

@@ -16,6 +16,13 @@ const figures = (...content) => html("div", { class: "figures" }, content);
 const card = (kind, title, ...content) => html("section", { class: `card ${kind}` }, html("p", {}, title), content);
 const folded = (title, content, open = false) => html("details", { open }, html("summary", {}, title), content);
 
+// Most prompts are never unfolded, so one is drawn only when it is.
+function foldedLazily(title, draw, open) {
+  const details = folded(title, open && draw(), open);
+  if (!open) details.addEventListener("toggle", () => filled(details, {}, [draw()]), { once: true });
+  return details;
+}
+
 const isGrid = (value) =>
   Array.isArray(value) && value[0]?.length > 0 &&
   value.every((row) => Array.isArray(row) && row.length === value[0].length && row.every(Number.isInteger));
@@ -162,17 +169,17 @@ function sentView({ problem, result, images }) {
   return [messages, others && folded("Descriptions of other pictures", block(others))];
 }
 
-// The prompt is open unless the cards above hold the whole question.
+// The prompt is open unless the cards above hold all that the solver was told of the question.
 function promptView(record, whose) {
   const { messages, rung, input, intervention, factual_input: factualInput, factual_output: factualOutput } = record.problem;
-  const open = !input || (rung !== "L1" && !intervention) || Boolean(factualOutput && !factualInput);
+  const described = descriptionsIn(record.result).length ? ", with the perceiver's descriptions" : "";
+  const open = Boolean(described || !input || (rung !== "L1" && !intervention) || (factualOutput && !factualInput));
   const texts = messages.map((message) => message.content);
   const drawable = texts.every((text) => typeof text === "string") && texts.some((text) => WRITTEN_GRID.test(text));
-  const drawn = drawable && html("div", { class: "cards" }, texts.flatMap((text) => text.split("\n\n")).map(drawnParagraph));
-  const described = descriptionsIn(record.result).length ? ", with the perceiver's descriptions" : "";
+  const drawn = () => html("div", { class: "cards" }, texts.flatMap((text) => text.split("\n\n")).map(drawnParagraph));
   return html("div", { class: "prompt" },
-    drawn && folded(`Prompt${whose}, with its grids drawn`, drawn, open),
-    folded(`Prompt${whose}, as sent${described}`, sentView(record), open && !drawn));
+    drawable && foldedLazily(`Prompt${whose}, with its grids drawn`, drawn, open),
+    foldedLazily(`Prompt${whose}, as sent${described}`, () => sentView(record), open && !drawable));
 }
 
 // Each record is one run's {name, problem, result, images}. `others` names the runs that were not asked this problem.
