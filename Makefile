@@ -1,17 +1,25 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+LOWEST := $(VENV)-lowest
+QUICK_TESTS = pytest -q -n 2 --dist worksteal $(PYTEST_ARGS)
 
 # Containers often set this. Each process that a test starts would then compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint
+.PHONY: demo test test-lowest lint
 
 demo: $(VENV)/.installed
 	$(BIN)/causalarc demo
 
 test: $(VENV)/.installed
-	$(BIN)/pytest -q -n 2 --dist worksteal $(PYTEST_ARGS)
+	$(BIN)/$(QUICK_TESTS)
+
+# The same tests without extras, on the lowest version of each dependency that pyproject.toml allows.
+test-lowest: $(VENV)/.installed-dev
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip install --quiet --python $(LOWEST)/bin/python --resolution lowest-direct --editable '.[test]'
+	$(LOWEST)/bin/$(QUICK_TESTS)
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

@@ -1,4 +1,4 @@
-"""A real model behind `transformers serve`, on loopback."""
+"""Real model servers, on loopback."""
 
 import os
 import signal
@@ -6,35 +6,49 @@ import socket
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.request import ProxyHandler, build_opener
 
+HOST = "127.0.0.1"
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind((HOST, 0))
+        return probe.getsockname()[1]
+
 
 @contextmanager
-def served(name, folder):
+def running(command, port, folder, env=(), ready="/health"):
     """Yields the endpoint's address. The server runs in `folder`, and leaves its log there."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    program, log = Path(sys.executable).with_name("transformers"), folder / "log"
-    command = [program, "serve", name, "--host", "127.0.0.1", "--port", str(port)]
+    log = folder / "log"
     with log.open("w") as output:
         process = subprocess.Popen(
-            [*command, "--device", "cpu", "--dtype", "float32"],
-            env=os.environ | {"OMP_NUM_THREADS": "1"}, cwd=folder, stdout=output, stderr=output, start_new_session=True,
+            [str(word) for word in command], env=os.environ | {"OMP_NUM_THREADS": "1"} | dict(env),
+            cwd=folder, stdout=output, stderr=output, start_new_session=True,
         )  # fmt: skip
     try:
         deadline = time.monotonic() + 400
-        while not _answers(f"http://127.0.0.1:{port}/health"):
+        while not _answers(f"http://{HOST}:{port}{ready}"):
             assert process.poll() is None, log.read_text()
             assert time.monotonic() < deadline, log.read_text()
             time.sleep(0.3)
-        yield f"http://127.0.0.1:{port}/v1"
+        yield f"http://{HOST}:{port}/v1"
     finally:
-        if process.poll() is None:
+        process.terminate()  # Ollama's runner is in a group of its own, and only Ollama can stop it
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(3)
+        with suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)  # the server has children
         process.wait()
+
+
+def served(name, folder):
+    """Behind `transformers serve`."""
+    program, port = Path(sys.executable).with_name("transformers"), free_port()
+    options = ["--host", HOST, "--port", port, "--device", "cpu", "--dtype", "float32"]
+    return running([program, "serve", name, *options], port, folder)
 
 
 def _answers(url):
