@@ -41,6 +41,8 @@ class SCM(Displayed):
     name: ClassVar[str]
     theme: ClassVar[str] = "custom"
     version: ClassVar[int] = 1  # raised whenever a seed gives other tasks than before
+    # For an earlier version, the options under which this one gives the same pairs, words and certificates.
+    earlier_versions: ClassVar[Mapping[int, Mapping[str, Any]]] = {}
     paper_id: ClassVar[str | None] = None
     separating: ClassVar[bool] = False
     abstract: ClassVar[bool] = False  # a base for other worlds; not inherited

@@ -20,14 +20,15 @@ def world_of(task: Task) -> SCM:
     world_class = lookup(task.world.name)
     if world_class is None:
         raise InputError(f"the world {task.world.name!r} is not installed; name its file with --world-file")
-    if world_class.version != task.world.version:
+    if task.world.version not in (world_class.version, *world_class.earlier_versions):
         raise InputError(
             f"it was made by version {task.world.version} of {task.world.name}, "
             f"and version {world_class.version} is installed"
         )
     if "rule" in task.world.options:
         raise WorldError(f"{task.world.name}: unknown option 'rule'")
-    return world_class(task.world.rule, **task.world.options)
+    options = {**task.world.options, **world_class.earlier_versions.get(task.world.version, {})}
+    return world_class(task.world.rule, **options)
 
 
 def stale_pairs(task: Task, world: SCM) -> list[str]:

@@ -150,7 +150,8 @@ def _decides(cells, row, column, side):
 
 
 def test_ground_rules_follow_the_view():
-    variant = variant_of(tasks_of("composed", 2)[0], "turn-right")
+    variants = (variant_of(task, "turn-right") for task in tasks_of("composed", 2))
+    variant = next(variant for variant in variants if variant.view.colors[4] != 4)
     gauge = {row[0] for pair in variant.train for row in pair.input} - {0, 5}
     assert gauge == {variant.view.colors[4]} != {4}
     name = ["black", "blue", "red", "green", "yellow", "grey", "magenta", "orange", "light blue", "maroon"][gauge.pop()]

@@ -1,6 +1,9 @@
 import re
-from itertools import product
+from collections import Counter
+from itertools import combinations, permutations, product
 from math import prod
+from pathlib import Path
+from statistics import fmean
 
 import networkx as nx
 import numpy as np
@@ -12,6 +15,7 @@ from causalarc.scms import Pick
 from causalarc.tasks.rerun import stale_pairs, world_of
 
 ATTRIBUTES = ("color", "shape", "size", "position", "count")
+VERSION_1 = Path(__file__).with_name("composed-version-1.jsonl")  # as release 0.1.0 wrote it
 
 
 def levels_of(scene):
@@ -23,11 +27,15 @@ def levels_of(scene):
     return dict(zip(ATTRIBUTES, (first.max() - 1, shape, side - 2, boxes[0][0].start, len(boxes) - 1), strict=True))
 
 
-def follow(rule, pair, strength):
+def settings(pair):
+    return {change.variable: change.value for change in pair.do.changes} if hasattr(pair, "do") else {}
+
+
+def follow(rule, pair, hidden):
     """The output's levels, by reading the rule as it is written in the record."""
     known = {f"input_{name}": level for name, level in levels_of(np.array(pair.input)[:-2]).items()}
-    known["strength_1"] = strength
-    forced = {change.variable: change.value for change in pair.do.changes} if hasattr(pair, "do") else {}
+    forced = settings(pair)
+    known["strength_1"] = (hidden + forced.get("shift_1", 0)) % 3
     for name in (f"output_{attribute}" for attribute in ATTRIBUTES):
         kind, first, *rest = re.findall(r"\w+", rule[f"{name}_rule"])
         if kind == "constant":
@@ -96,7 +104,7 @@ def behaviour(world, rules, row):
     """The set of pairs that a rule gives when left alone."""
     own = type(world)({name: values[row] for name, values in rules.items()}, **world.options.model_dump())
     outcome = own.run(own.sample_units(400))
-    names = [name for name in outcome if re.fullmatch(r"(in|out)put_[a-z]+|strength_1", name)]
+    names = [name for name in outcome if re.fullmatch(r"(in|out)put_[a-z]+|hidden_1", name)]
     return frozenset(map(tuple, np.column_stack([outcome[name] for name in sorted(names)]).tolist()))
 
 
@@ -147,3 +155,130 @@ def test_a_mediator_is_one_that_something_reads(composed):
             outputs = [change.variable for change in question.do.changes if change.variable.startswith("output")]
             read = any(name in text for name in outputs for text in task.world.rule.values())
             assert question.certificate.query == "null" or (question.certificate.query == "mediator") == read
+
+
+def test_questions_set_what_no_grid_shows_so_their_words_are_needed(composed):
+    assert all(settings(question)["shift_1"] in (1, 2) for task in composed for question in task.questions)
+    assert fmean(task.questions[0].certificate.blind for task in composed) < 0.45
+    rungs = causalarc.evaluate(composed, "ideal-blind").summary["by_rung"]
+    assert max(rungs["L2"]["accuracy"], rungs["L3"]["accuracy"]) < 0.65  # three standard errors above a third
+
+
+def test_questions_without_effect_can_be_asked():
+    for task in causalarc.generate("composed", n=4, options={"null_effects": 1, "size": 9}):
+        assert task.questions[1].output == task.questions[1].factual.output
+
+
+def test_tasks_of_version_1_are_still_checked_solved_turned_and_drawn(cli):
+    assert {task.world.version for task in causalarc.load(VERSION_1)} == {1}
+    assert cli("augment", VERSION_1, "-o", "turned.jsonl").status == 0
+    for source in (VERSION_1, "turned.jsonl"):
+        checked = cli("validate", source, "--json").json
+        assert (checked["problems"], checked["recomputed"]) == ([], checked["tasks"])
+    for solver in ("ideal", "oracle"):
+        assert causalarc.evaluate(VERSION_1, solver).summary["accuracy"] == 1
+    assert "shift_1" not in world_of(next(iter(causalarc.load(VERSION_1)))).graph
+
+
+class EveryRule:
+    """All 1.6 million rules at size 6, listed from what the prompt says. It uses no code of the world's."""
+
+    INPUTS = ("input_color", "input_position", "input_count")
+    OUTPUTS = ("output_color", "output_position", "output_count")
+    NOISE = tuple(product(range(3), range(3)))  # the confounder, and the gauge's hidden value
+
+    def __init__(self):
+        def maps(*parents):
+            return {
+                f"map({parent}, {a}{b}{c})": lambda known, parent=parent, table=(a, b, c): np.take(table, known[parent])
+                for parent in parents
+                for a, b, c in permutations(range(3))
+            }
+
+        def joins(kind, function, pairs):
+            return {f"{kind}({a}, {b})": lambda known, a=a, b=b: function(known[a], known[b]) for a, b in pairs}
+
+        ordered = (*self.INPUTS[1:], "strength_1")
+        simple = {f"constant({c})": lambda _, c=c: c for c in range(3)} | maps(*self.INPUTS, "strength_1")
+        joined = simple | joins("cycle", lambda a, b: (a + b) % 3, product(ordered[:2], ordered[2:]))
+        joined |= joins("max", np.maximum, combinations(ordered, 2)) | joins(
+            "min", np.minimum, combinations(ordered, 2)
+        )
+        copy = {"map(signal_1, 012)": lambda known: known["signal_1"]}
+        menus = (copy, maps("signal_1"), maps("signal_1"), simple, joined, joined | maps(*self.OUTPUTS[:2]))
+        self.menus = dict(zip(self.INPUTS + self.OUTPUTS, menus, strict=True))
+        self.rules = np.indices([len(menu) for menu in menus], np.int8).reshape(6, -1).T
+
+    def row_of(self, task):
+        return np.array([[list(menu).index(task.world.rule[f"{name}_rule"]) for name, menu in self.menus.items()]])
+
+    def run(self, rules, noise, forced, seen):
+        """The rows of the rules that give what is seen, and every variable's value under each."""
+        signal, hidden = noise
+        rows = np.arange(len(rules))
+        gauge = forced.get("gauge_1", hidden + 1)
+        rows = rows[: len(rows) * (seen.get("gauge", 0) in (0, gauge))]
+        known = {"signal_1": 0 * rows + signal, "strength_1": 0 * rows + (hidden + forced.get("shift_1", 0)) % 3}
+        for column, (name, menu) in enumerate(self.menus.items()):
+            known[name] = 0 * rows + forced.get(name, 0)
+            for number, mechanism in enumerate(menu.values() if name not in forced else ()):
+                known[name] = np.where(rules[rows, column] == number, mechanism(known), known[name])
+            kept = known[name] == seen.get(name, known[name])
+            rows, known = rows[kept], {key: values[kept] for key, values in known.items()}
+        return rows, known
+
+    def seen(self, pair, output=True):
+        def levels(grid):
+            rows, columns = np.nonzero(grid)
+            return np.max(grid) - 1, rows[0], len(columns) - 1
+
+        found = {"gauge": pair.input[-1].count(4), **dict(zip(self.INPUTS, levels(pair.input[:-2]), strict=True))}
+        return found | (dict(zip(self.OUTPUTS, levels(pair.output), strict=True)) if output else {})
+
+    def narrowed(self, rules, noise, shown):
+        for forced, seen in shown:
+            rules = rules[self.run(rules, noise, forced, seen)[0]]
+        return rules
+
+    def fitting(self, units):
+        rules = self.rules
+        for shown in units:
+            rules = np.unique(np.vstack([self.narrowed(rules, noise, shown) for noise in self.NOISE]), axis=0)
+        return rules
+
+    def answers(self, rules, question, before=()):
+        """How many pairs of a rule and hidden values give each output."""
+        found = Counter()
+        for noise in self.NOISE:
+            left = self.narrowed(rules, noise, before)
+            _, known = self.run(left, noise, settings(question), self.seen(question, output=False))
+            found.update(zip(*(known[name].tolist() for name in self.OUTPUTS), strict=True))
+        return found
+
+    def look_alikes(self, truth):
+        """The nine pairs of a rule are all different and equally likely, so it is enough to give each."""
+        units = []
+        for noise in self.NOISE:
+            _, known = self.run(truth, noise, {}, {})
+            units.append([({}, {"gauge": noise[1] + 1, **{name: known[name][0] for name in self.menus}})])
+        return self.fitting(units)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("shifts", [True, False])
+def test_certificates_agree_with_listing_every_rule(shifts):
+    every = EveryRule()
+
+    def best(answers):
+        return pytest.approx(max(answers.values()) / answers.total(), abs=1e-5)
+
+    for task in causalarc.generate("composed", n=4, options={"size": 6, "shifts": shifts}):
+        units = [*((demo, *demo.counterfactuals) for demo in task.train), *([pair] for pair in task.interventional)]
+        rules = every.fitting([(settings(pair), every.seen(pair)) for pair in unit] for unit in units)
+        truth, (l2, l3) = every.row_of(task), task.questions
+        assert (rules == truth).all(1).any()
+        for question, before in ((task.test[0], []), (l2, []), (l3, [({}, every.seen(l3.factual))])):
+            answer = tuple(every.seen(question)[name] for name in every.OUTPUTS)
+            assert list(every.answers(rules, question, before)) == [answer]
+        assert l2.certificate.ceiling == best(every.answers(every.look_alikes(truth), l2))
+        assert l3.certificate.ceiling == best(every.answers(truth, l3, [({}, every.seen(l3.factual, output=False))]))

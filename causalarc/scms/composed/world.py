@@ -5,19 +5,19 @@ from typing import Any, ClassVar
 import numpy as np
 
 from causalarc.errors import WorldError
-from causalarc.scms import Array, Change, Choice, Pick, Rng, Set, Switch, exogenous, mechanism, offer, rule
+from causalarc.scms import Array, Change, Choice, Pick, Rng, Set, Switch, constant, exogenous, mechanism, offer, rule
 from causalarc.scms.certified import CertifiedSCM
 from causalarc.scms.composed import drawing
-from causalarc.scms.composed.ground_rules import ground_rules
 from causalarc.scms.composed.library import LEVELS
-from causalarc.scms.composed.options import ComposedOptions
-from causalarc.scms.composed.space import Space, space_of
+from causalarc.scms.composed.space import ComposedOptions, Space, space_of
 from causalarc.scms.keyed import subkeys
 from causalarc.scms.layout import COVERED, YELLOW, bar, set_each
 from causalarc.scms.phrases import Phrase
 from causalarc.scms.variables import Function, Variable
 
 _RULES_AT_A_TIME, _MOST_RULES = 16, 8000
+_SHIFTING_OFFERS = ("shift_and_set_inputs", "shift_and_set_an_output", "set_a_gauge")
+_PLAIN_OFFERS = ("set_one_input", "set_two_inputs", "set_three_inputs", "set_an_output")
 
 
 class Level(Choice):
@@ -37,6 +37,8 @@ class Composed(CertifiedSCM):
     """Each attribute of the output's objects follows a mechanism, and parents, that are drawn for the task."""
 
     theme = "composed"
+    version = 2
+    earlier_versions: ClassVar = {1: {"shifts": False}}
     viewable = True
     Options = ComposedOptions
     options: ComposedOptions
@@ -55,10 +57,17 @@ class Composed(CertifiedSCM):
     @classmethod
     def declarations(cls, options: ComposedOptions) -> dict[str, object]:
         space, body = space_of(options), super().declarations(options)
-        body |= {name: exogenous(Choice(LEVELS)) for name in (*space.signals, *space.hidden)}
+        body |= {name: exogenous(Choice(LEVELS)) for name in space.signals}
         gauges = [f"gauge_{k + 1}" for k in range(options.hidden)]
-        for gauge, strength in zip(gauges, space.hidden, strict=True):
-            body[gauge] = _wired(mechanism(Choice(range(4)), visible=True), cls._gauge, strength, "covered")
+        for k, (gauge, strength) in enumerate(zip(gauges, space.hidden, strict=True)):
+            noun = "the gauge" if options.hidden == 1 else f"the {('first', 'second')[k]} gauge from the <top>"
+            shown, shift = f"hidden_{k + 1}" if options.shifts else strength, f"shift_{k + 1}"
+            body[shown] = exogenous(Choice(LEVELS))
+            reading = mechanism(Choice(range(4)), label=Phrase(f"the length of {noun}"), visible=True)
+            body[gauge] = _wired(reading, cls._gauge, shown, "covered")
+            if options.shifts:
+                body[shift] = constant(0, Choice(LEVELS), label=Phrase(f"the shift of {noun}"))
+                body[strength] = _wired(mechanism(Choice(LEVELS)), cls._shifted, shown, shift)
         for name, menu in space.menus.items():
             side, attribute = name.split("_")
             weights = [space.is_drawn(name, each) for each in menu.mechanisms.values()]
@@ -68,10 +77,14 @@ class Composed(CertifiedSCM):
             body[name] = _wired(level, menu, f"{name}_rule", *menu.parents)
         body["input"] = _wired(mechanism(), cls._input, "offset", *gauges, *space.inputs)
         body["output"] = _wired(mechanism(), cls._scene, "offset", *space.outputs)
-        return body
+        unused = _PLAIN_OFFERS if options.shifts else _SHIFTING_OFFERS
+        return {name: part for name, part in body.items() if name not in unused}
 
-    def _gauge(self, strength: Array, covered: Array) -> Array:
-        return np.where(covered, COVERED, strength + 1)
+    def _gauge(self, hidden: Array, covered: Array) -> Array:
+        return np.where(covered, COVERED, hidden + 1)
+
+    def _shifted(self, hidden: Array, shift: Array) -> Array:
+        return (hidden + shift) % 3
 
     def _scene(self, offset: Array, *levels: Array) -> Array:
         return drawing.draw(dict(zip(self.options.attributes, levels, strict=True)), offset, self.size)
@@ -113,7 +126,30 @@ class Composed(CertifiedSCM):
         return name in self.space.mediators and any(name in mechanism.parents for mechanism in mechanisms)
 
     def ground_rules(self) -> str:
-        return ground_rules(self.space)
+        return self.space.words
+
+    def _shift(self, pick: Pick) -> list[Change]:
+        """Three inputs part the followers of any confounder. Neighbours do, and leave `blind` fewer to weigh."""
+        inputs = self.space.inputs
+        names = sorted((inputs * 2)[pick.between(0, len(inputs) - 1) :][:3], key=inputs.index)
+        shift = Set(variable=f"shift_{pick.between(1, self.options.hidden)}", value=pick.between(1, 2))
+        return [*set_each(names, [pick.one(LEVELS) for _ in names]), shift]
+
+    @offer
+    def shift_and_set_inputs(self, pick: Pick) -> list[Change]:
+        return self._shift(pick)
+
+    @offer
+    def shift_and_set_an_output(self, pick: Pick) -> list[Change]:
+        forced = Set(variable=pick.one(self.space.mediators), value=pick.one(LEVELS))
+        return [*self._shift(pick), forced]
+
+    @offer
+    def set_a_gauge(self, pick: Pick) -> Change | None:
+        """It never has an effect, which `null_effects` needs. It teaches little, so it is rare."""
+        if pick.between(0, 7):
+            return None
+        return Set(variable=f"gauge_{pick.between(1, self.options.hidden)}", value=pick.between(1, 3))
 
     def _set_inputs(self, pick: Pick, count: int) -> list[Change]:
         names = sorted(pick.several(self.space.inputs, count), key=self.space.inputs.index)
