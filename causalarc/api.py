@@ -15,13 +15,12 @@ from causalarc import interrupts
 from causalarc.cluster.connection import on_cluster
 from causalarc.datasets.sources import Source
 from causalarc.errors import InputError, brief, notices, unknown, whole_number
-from causalarc.evaluators.evaluator import Evaluation
+from causalarc.evaluators.dry_run import dry_run_of
+from causalarc.evaluators.evaluator import Evaluation, behind_the_wall
 from causalarc.evaluators.records import MANIFEST
-from causalarc.evaluators.rehearsal import rehearse
 from causalarc.evaluators.replies import Replies
-from causalarc.evaluators.respondents import respondent_of
 from causalarc.evaluators.runs import Run
-from causalarc.evaluators.shares import Share
+from causalarc.evaluators.shards import JobShard
 from causalarc.files import atomic_write, json_line, refuse_existing
 from causalarc.generators.fanout import stream_lines
 from causalarc.generators.recipes import WorldSpec, make_plan
@@ -158,10 +157,10 @@ def evaluate(
     if scheduler is not None:
         chosen, workers = on_cluster(chosen, scheduler, workers, notices.warning)
     attempts = 1 if attempts is None else whole_number("--attempts", attempts)
-    evaluation = Evaluation(tasks, source, composer, respondent_of(chosen), attempts, _priced(prices), budget, runner)
+    evaluation = Evaluation(tasks, source, composer, behind_the_wall(chosen), attempts, _priced(prices), budget, runner)
     folder = None if out is None else Path(out)
     if dry_run:
-        return rehearse(evaluation, None if overwrite else folder)
+        return dry_run_of(evaluation, None if overwrite else folder)
     if (
         folder
         and not isinstance(solver, str | Path | Solver | Model)
@@ -175,7 +174,7 @@ def evaluate(
         raise InputError("--overwrite does not go with --shard, since each job would wipe the others' work")
     if folder is None:
         raise InputError("--shard needs a folder that all the jobs share")
-    return evaluation.run_shard(folder, Share.parse(shard), workers, progress)
+    return evaluation.run_shard(folder, JobShard.parse(shard), workers, progress)
 
 
 @interrupts.listening()
@@ -204,7 +203,7 @@ def score(
         files = [replies] if isinstance(replies, Path | str) else replies
         replies = Replies([Path(file) for file in files], name, composer.variant)
     runner, attempts = Runner(limits, unconfined=no_sandbox), whole_number("--attempts", attempts)
-    evaluation = Evaluation(tasks, source, composer, replies.respondent(), attempts, _priced(prices), runner=runner)
+    evaluation = Evaluation(tasks, source, composer, replies.solver(), attempts, _priced(prices), runner=runner)
     run = _kept_in(out, lambda folder: evaluation.run(folder, workers, overwrite, progress))
     if out is None and not run.manifest.scored:
         raise InputError(f"{run.manifest.source}: it has no solutions to score; keep a run with -o, and export that")

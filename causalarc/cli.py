@@ -99,6 +99,7 @@ def run(arguments: Sequence[str] | None = None) -> int:
 
 
 def _complain(message: str, status: int = 2) -> int:
+    notices.setLevel(logging.CRITICAL)  # a source that is left half read would add its notes after the error
     click.echo(f"causalarc: {printable(message)}", err=True)
     return status
 

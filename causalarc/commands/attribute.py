@@ -73,7 +73,7 @@ def command(folders: tuple[Path, ...], flow: Path | None, overwrite: bool, as_js
             overwrite,
         )
         judgings = [Judging(run, model, *rest) for run in runs]
-        plans = [{"path": str(judging.run.path), **judging.rehearse()} for judging in judgings if given["dry_run"]]
+        plans = [{"path": str(judging.run.path), **judging.dry_run_of()} for judging in judgings if given["dry_run"]]
         if plans:
             print_json({"runs": plans}) if as_json else click.echo("\n".join(map(_in_words, plans)))
             return 0

@@ -8,8 +8,8 @@ from causalarc.commands import model_options, options, program_options
 from causalarc.commands.model_options import ModelOptions, parse_prices
 from causalarc.commands.output import conclude, print_plan
 from causalarc.errors import InputError, brief
+from causalarc.evaluators.dry_run import dry_run_of
 from causalarc.evaluators.ensembles.combining import combination_of, open_runs
-from causalarc.evaluators.rehearsal import rehearse
 from causalarc.evaluators.rescoring import limits_of
 from causalarc.models.chat import Model
 
@@ -58,7 +58,7 @@ def command(
     choices = {name: given[name] for name in ("weights", "evidence", "attempts", "order_seed", "name", "budget")}
     combination = combination_of(runs, out, reflector=reflector, prices=prices, runner=runner, **choices)
     if dry_run or out is None:
-        print_plan(rehearse(combination, None if overwrite else out), as_json)
+        print_plan(dry_run_of(combination, None if overwrite else out), as_json)
         return 0
     return conclude(combination.run(out, given["workers"], overwrite), as_json)
 

@@ -11,7 +11,7 @@ from causalarc.commands.perceiver_options import SecondModel
 from causalarc.errors import InputError
 from causalarc.evaluators.records import NOT_RUN
 from causalarc.evaluators.runs import Run
-from causalarc.evaluators.shares import Share
+from causalarc.evaluators.shards import JobShard
 from causalarc.models.local import LocalModel
 from causalarc.solvers.perceivers import ExactPerceiver, PerceiverSpec
 from causalarc.solvers.registry import MOST_REPAIRS, NAMES, SolverSpec, is_search
@@ -119,10 +119,10 @@ def _with_ttt(model: SolverSpec, chosen: dict[str, Any], settings: tuple[str, ..
 
 def _conclude_shard(run: Run, text: str, as_json: bool) -> int:
     """Scores are printed only by a job that finds the run whole."""
-    if not (left := len(run.tally.where(lambda mark: mark.error == NOT_RUN))):
+    if not (left := len(run.metrics.where(lambda row: row.error == NOT_RUN))):
         return conclude(run, as_json)
-    shard = Share.parse(text)
-    failed = run.tally.each(lambda mark: mark.error is not None, bool)[shard.index :: shard.jobs]
+    shard = JobShard.parse(text)
+    failed = run.metrics.each(lambda row: row.error is not None, bool)[shard.index :: shard.jobs]
     if as_json:
         print_json({"shard": text, "n": len(failed), "unfinished": int(failed.sum()), "not_run": left})
     notice(f"Finished {(~failed).sum()} of this shard's {len(failed)} problems; the run has {left} still to do.")

@@ -52,7 +52,7 @@ def progress(doing: str, total: int | None = None) -> Iterator[Callable[[], None
 
 def conclude(run: "Run", as_json: bool, remedy: str = "The same command redoes only those.") -> int:
     """Print a run's scores, and return the exit status."""
-    from causalarc.evaluators.unscored import NO_SCORE
+    from causalarc.evaluators.summary import NO_SCORE
     from causalarc.reports.scores_terminal import terminal_scores
 
     summary = run.summary
@@ -72,7 +72,7 @@ def unfinished(run: "Run") -> str:
     """How many problems are, and the commonest cause."""
     from causalarc.evaluators.records import NOT_RUN
 
-    causes = run.tally.count(lambda mark: [] if mark.error is None else [mark.error])
+    causes = run.metrics.count(lambda row: [] if row.error is None else [row.error])
     cause = next((cause for cause, _ in causes.most_common() if cause != NOT_RUN), NOT_RUN)
     count = f"{run.summary['unfinished']} of {run.summary['n']}"
     return f"{count} problems are unfinished ({causes[cause]}: {cause[:500]})"

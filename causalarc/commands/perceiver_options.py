@@ -14,10 +14,6 @@ from causalarc.models.endpoint import NO_KEY, address_or_default
 from causalarc.models.local import PREFIX
 from causalarc.models.metered import MeteredModel
 from causalarc.models.wire import PROTOCOLS
-from causalarc.problems.solving import Solver
-from causalarc.solvers.perceivers import ExactPerceiver
-from causalarc.solvers.registry import NAMES
-from causalarc.solvers.two_stage import TwoStage
 
 _OWN: dict[str, dict[str, Any]] = {
     "base_url": {
@@ -102,31 +98,3 @@ perceiver = together(
     descriptions_only,
     second_model("perceiver"),
 )  # fmt: skip
-
-
-@dataclass(frozen=True)
-class FirstStage:
-    """The values of `perceiver`."""
-
-    perceiver: SecondModel
-    descriptions_only: bool
-
-    @classmethod
-    def take(cls, given: dict[str, Any]) -> "FirstStage":
-        """Call it before the options of the model and of the prompts are taken."""
-        stage = cls(SecondModel.take(given, "perceiver"), given.pop("descriptions_only"))
-        if stage.perceiver.name is None and stage.descriptions_only:
-            raise InputError("--descriptions-only goes with --perceiver")
-        if stage.perceiver.name and (given.get("solver") or "").lower() in NAMES:
-            raise InputError("--perceiver goes with --model: a built-in solver reads no prompt")
-        given["images"] |= stage.perceiver.name is not None
-        return stage
-
-    def before(self, reasoner: Solver, model: object, needs_key: bool) -> Solver:
-        """The perceiver takes none of the sampling options of `model`, so any reasoner can reuse its descriptions."""
-        if self.perceiver.name is None:
-            return reasoner
-        if self.perceiver.name.lower() == ExactPerceiver.name:
-            self.perceiver.refuse("a model as the perceiver")
-            return TwoStage(reasoner, ExactPerceiver(), self.descriptions_only)
-        return TwoStage(reasoner, self.perceiver.open(model, needs_key), self.descriptions_only)

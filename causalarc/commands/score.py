@@ -59,7 +59,7 @@ def command(source: Path, out: Path | None, workers: int, overwrite: bool, as_js
         run = Run(source)
         runner = program_options.take_runner(given, run.manifest.sandbox is not None, limits_of(run))
         for flag in _typed(given):
-            raise InputError(f"{source}: a run is scored again as it was posed, so {flag} does not apply")
+            raise InputError(f"{source}: a run is scored again on its own problems, so {flag} does not apply")
         return conclude(rescore(run, out or Path(scratch), overwrite, runner, workers), as_json, remedy="")
 
 

@@ -7,7 +7,7 @@ from causalarc.cluster.connection import Cluster
 from causalarc.cluster.shards import ShardFolder, make_here, make_on
 from causalarc.commands.output import notice, progress
 from causalarc.errors import InputError
-from causalarc.evaluators.shares import Share
+from causalarc.evaluators.shards import JobShard
 from causalarc.generators.recipes import Plan
 from causalarc.models.chat import HaltError
 
@@ -24,7 +24,7 @@ def write_shards(
 ) -> int:
     if scheduler is not None and workers > 1:
         raise InputError("--workers starts processes on this machine, so it does not go with --scheduler")
-    folder, job = ShardFolder(out, plan, indices, size), Share() if share is None else Share.parse(share)
+    folder, job = ShardFolder(out, plan, indices, size), JobShard() if share is None else JobShard.parse(share)
     own = [shard for number, shard in enumerate(folder.shards) if job.takes(number)]
     with ExitStack() as stack:
         cluster = None if scheduler is None else stack.enter_context(closing(Cluster(scheduler, notice)))

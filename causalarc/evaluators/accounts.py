@@ -10,7 +10,7 @@ from threading import Event, Lock
 from pydantic import TypeAdapter
 
 from causalarc.errors import InputError
-from causalarc.evaluators.journal import Journal, mend_journal
+from causalarc.evaluators.logs import LogWriter, mend_log
 from causalarc.evaluators.records import Usage
 from causalarc.models.chat import HaltError, Model, Reply
 from causalarc.models.costs import Price
@@ -75,8 +75,8 @@ class Accounts:
                 self.shared[call.key] = call.reply
             return True
 
-        mend_journal(path, parse_call, take_in, notice)
-        self._journal = Journal(log or path)
+        mend_log(path, parse_call, take_in, notice)
+        self._writer = LogWriter(log or path)
 
     def _charge(self, call: Call) -> None:
         if not call.cached:
@@ -102,11 +102,11 @@ class Accounts:
             if call.shared:
                 self.shared[call.key] = call.reply
         if not call.cached or self.earlier.get((problem, call.key)) != call.reply:
-            self._journal.append({"id": problem, **{k: v for k, v in vars(call).items() if v is not None}})
+            self._writer.append({"id": problem, **{k: v for k, v in vars(call).items() if v is not None}})
 
     def close(self) -> None:
         self.stopped.set()
-        self._journal.close()
+        self._writer.close()
 
 
 class ProblemLedger(Ledger):

@@ -7,8 +7,8 @@ from typing import Final, Literal
 from pydantic import BaseModel, ValidationError
 
 from causalarc.errors import InputError, brief
-from causalarc.evaluators.posing import asked_row
 from causalarc.evaluators.records import Asked, Judged
+from causalarc.evaluators.rendering import asked_row
 from causalarc.evaluators.scorers import form_of
 from causalarc.evaluators.scoring import judge
 from causalarc.grids.checks import Grid

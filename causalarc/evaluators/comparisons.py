@@ -6,19 +6,19 @@ from typing import Any
 
 import numpy as np
 
+from causalarc.evaluators.metrics import Metrics
 from causalarc.evaluators.statistics import difference_interval
-from causalarc.evaluators.tally import Tally
 from causalarc.grids.checks import Array
 
 
-def _paired(first: Tally, second: Tally, label: str | None) -> dict[str, Any] | None:
+def _paired(first: Metrics, second: Metrics, label: str | None) -> dict[str, Any] | None:
     """The second's accuracy less the first's, over the units that both have.
 
     A unit is a task's problems that agree in `label`; without one, it is a problem.
     """
 
-    def units(side: Tally) -> Array:
-        return side.within_tasks(lambda mark: mark.labels[label]) if label else side.id
+    def units(side: Metrics) -> Array:
+        return side.within_tasks(lambda row: row.labels[label]) if label else side.id
 
     before, after = units(first), units(second)
     shared, places, _ = np.intersect1d(before, after, return_indices=True)
@@ -45,27 +45,27 @@ def answered_pairs(answered: Array) -> dict[str, Any]:
     return {"answered": int((answered > 0).sum()), "unanswered": {"pairs": lacking} if lacking else {}}
 
 
-def _with_split(first: Tally, second: Tally, label: str | None) -> dict[str, Any] | None:
+def _with_split(first: Metrics, second: Metrics, label: str | None) -> dict[str, Any] | None:
     total, own, others = _paired(first, second, label), first.by_column(), second.by_column()
     split = {column: _paired(own[column], others[column], label) for column in own if column in others}
     return total and total | {"split": {column: scores for column, scores in split.items() if scores}}
 
 
-def between_rungs(tally: Tally) -> list[dict[str, Any]]:
+def between_rungs(metrics: Metrics) -> list[dict[str, Any]]:
     """Within a task and a choice of demos."""
-    rungs = tally.where(lambda mark: mark.rung).by_column()
+    rungs = metrics.where(lambda row: row.rung).by_column()
     pairs = {(a, b): _paired(rungs[a], rungs[b], "demos") for a, b in combinations(rungs, 2)}
     return [{"from": a, "to": b, **scores} for (a, b), scores in pairs.items() if scores]
 
 
-def between_demos(tally: Tally) -> list[dict[str, Any]]:
+def between_demos(metrics: Metrics) -> list[dict[str, Any]]:
     """Within a task and a setting."""
-    choices = tally.grouped(lambda mark: mark.labels["demos"])
+    choices = metrics.grouped(lambda row: row.labels["demos"])
     pairs = {(a, b): _with_split(choices[a], choices[b], "setting") for a, b in combinations(choices, 2)}
     return [{"from": a, "to": b, **scores} for (a, b), scores in pairs.items() if scores]
 
 
-def between_runs(first: Tally, second: Tally) -> dict[str, Any] | None:
+def between_runs(first: Metrics, second: Metrics) -> dict[str, Any] | None:
     """Of runs on the same tasks: problem by problem; or by task and setting, if they show different demos."""
-    first, second = (side.where(lambda mark: not mark.apart) for side in (first, second))
+    first, second = (side.where(lambda row: not row.apart) for side in (first, second))
     return _with_split(first, second, None) or _with_split(first, second, "setting")

@@ -1,20 +1,20 @@
-"""The evaluator of a source's tasks."""
+"""A run of one solver on a source's tasks."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import IO
 
+from causalarc.errors import InputError
 from causalarc.evaluators.images import ImageWriter
-from causalarc.evaluators.posing import pose
+from causalarc.evaluators.loop import SolvingLoop
 from causalarc.evaluators.programs import start_sandbox
-from causalarc.evaluators.records import Manifest, Result
-from causalarc.evaluators.respondents import Respondent
+from causalarc.evaluators.records import Manifest, Result, SolverRecord
+from causalarc.evaluators.rendering import render
 from causalarc.evaluators.scoring import judge
-from causalarc.evaluators.sitting import Asking
 from causalarc.models.costs import Price
-from causalarc.problems.solving import Solution
+from causalarc.problems.solving import Solution, Solver
 from causalarc.prompts.cases import Case, Composer
 from causalarc.sandbox.runner import Runner
 from causalarc.tasks.labelled import AnyTask
@@ -23,11 +23,37 @@ from causalarc.version import __version__
 
 
 @dataclass(frozen=True)
-class Evaluation(Asking[Case]):
+class CaseSolver:
+    """A solver as a run sees it. It is given a whole case, so that replies made elsewhere can be found by its id."""
+
+    record: SolverRecord
+    respond: Callable[[Case, int], Solution]
+    close: Callable[[], None] = lambda: None
+    check: Callable[[Case], None] = lambda case: None
+
+
+def behind_the_wall(solver: Solver) -> CaseSolver:
+    """This is the wall: of a case, the solver is handed only a copy of the problem."""
+
+    def respond(case: Case, attempts: int) -> Solution:
+        try:
+            problem = case.problem_with(solver.access)
+            return solver.solve(problem if solver.read_only else problem.copy(), attempts)
+        except InputError:
+            raise
+        except Exception as error:
+            return Solution(error=f"{type(error).__name__}: {error}")
+
+    record = SolverRecord(name=solver.name, access=solver.access, sampled=solver.sampled, settings=solver.settings())
+    return CaseSolver(record, respond, solver.close, lambda case: solver.check(case.problem_with(solver.access)))
+
+
+@dataclass(frozen=True)
+class Evaluation(SolvingLoop[Case]):
     tasks: Iterable[AnyTask]  # gone through twice
     source: str
     composer: Composer
-    respondent: Respondent
+    solver: CaseSolver
     attempts: int = 1
     prices: Mapping[str, Price] = field(default_factory=dict)
     budget: float | None = None
@@ -45,9 +71,9 @@ class Evaluation(Asking[Case]):
         return self.composer.cases(self.tasks, self.source)
 
     def manifest(self, cases: Iterable[Case], problems: IO[bytes], images: ImageWriter | None = None) -> Manifest:
-        posed = pose(cases, self.source, self.respondent, problems, images)
-        solver = self.respondent.record
-        if posed.programs and self.attempts > 1 and solver.sampled:
+        rendered = render(cases, self.source, self.solver.record.name, self.solver.check, problems, images)
+        solver = self.solver.record
+        if rendered.programs and self.attempts > 1 and solver.sampled:
             solver = solver.model_copy(update={"sampled": False, "reordered": True})
         return Manifest(
             version=__version__,
@@ -56,12 +82,12 @@ class Evaluation(Asking[Case]):
             attempts=self.attempts,
             prompts=self.composer.record(),
             prices=dict(self.prices),
-            sandbox=start_sandbox(self.runner) if self.asks_for_programs or posed.programs else None,
-            **{name: value for name, value in vars(posed).items() if name != "programs"},
+            sandbox=start_sandbox(self.runner) if self.asks_for_programs or rendered.programs else None,
+            **{name: value for name, value in vars(rendered).items() if name != "programs"},
         )
 
     def respond(self, case: Case) -> Solution:
-        return self.respondent.respond(case, self.attempts)
+        return self.solver.respond(case, self.attempts)
 
     def result(self, case: Case, usage: Mapping[str, Mapping[str, int]]) -> Result:
         form, question = case.problem.form, case.question
@@ -73,4 +99,4 @@ class Evaluation(Asking[Case]):
         return 1 + len(case.problem.pictures)
 
     def close(self) -> None:
-        self.respondent.close()
+        self.solver.close()

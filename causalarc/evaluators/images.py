@@ -90,7 +90,7 @@ class ImageReader:
         return png
 
     def restored(self, messages: Iterable[Message]) -> list[Message]:
-        """As they were posed, with each image in a data URL."""
+        """As they were sent, with each image in a data URL."""
         return _with_urls(messages, lambda url: data_url(self.png(name)) if (name := name_in(url)) else url)
 
 

@@ -8,9 +8,9 @@ from pathlib import Path
 import orjson
 
 from causalarc.errors import InputError, brief
+from causalarc.evaluators.evaluator import CaseSolver
 from causalarc.evaluators.records import SolverRecord
 from causalarc.evaluators.reply_files import Row, rows_in
-from causalarc.evaluators.respondents import Respondent
 from causalarc.evaluators.runs import Run
 from causalarc.models.ledger import Call, current_ledger
 from causalarc.problems.solving import Attempt, Solution
@@ -56,12 +56,12 @@ class Replies:
                 "give the same --pairs, --images, --checked and --templates as when the prompts were written"
             )
 
-    def respondent(self) -> Respondent:
+    def solver(self) -> CaseSolver:
         digest = sha256()
         for name in sorted(self._rows):
             digest.update(orjson.dumps([name, self._rows[name].reply, self._rows[name].error]))
         record = SolverRecord(name=self.name, sampled=True, settings={"replies": digest.hexdigest()[:16]})
-        return Respondent(record, self._respond)
+        return CaseSolver(record, self._respond)
 
     def _respond(self, case: Case, attempts: int) -> Solution:
         rows = [self._rows.get(attempt_id(case.prompt_id, attempt)) for attempt in range(attempts)]

@@ -8,6 +8,7 @@ from typing import IO
 
 from causalarc.errors import InputError
 from causalarc.evaluators.images import ImageWriter, copy_images
+from causalarc.evaluators.loop import RunLoop
 from causalarc.evaluators.programs import start_sandbox
 from causalarc.evaluators.records import (
     CALLS,
@@ -20,7 +21,6 @@ from causalarc.evaluators.records import (
 from causalarc.evaluators.runs import Run
 from causalarc.evaluators.scorers import form_of
 from causalarc.evaluators.scoring import rescored
-from causalarc.evaluators.sitting import Sitting
 from causalarc.files import atomic_write, refuse_existing
 from causalarc.sandbox.limits import Limits
 from causalarc.sandbox.runner import Runner
@@ -50,7 +50,7 @@ def rescore(run: Run, out: Path, overwrite: bool, runner: Runner, workers: int =
 
 
 @dataclass(frozen=True)
-class _Rescoring(Sitting[Logged]):
+class _Rescoring(RunLoop[Logged]):
     old: Run
     runner: Runner
     attempts: int

@@ -12,11 +12,11 @@ from pydantic import ValidationError
 from causalarc import interrupts
 from causalarc.display import Displayed
 from causalarc.errors import InputError, brief
-from causalarc.evaluators.arc_rules import arc_rules
 from causalarc.evaluators.augarc import augarc_summary
 from causalarc.evaluators.ensembles.summary import summarise_ensemble
 from causalarc.evaluators.images import ImageReader
-from causalarc.evaluators.marks import Mark, mark_of
+from causalarc.evaluators.logs import ResultIndex
+from causalarc.evaluators.metrics import Metrics
 from causalarc.evaluators.records import (
     CALLS,
     MANIFEST,
@@ -30,11 +30,8 @@ from causalarc.evaluators.records import (
     Result,
     sent_and_expected,
 )
-from causalarc.evaluators.result_index import ResultIndex
-from causalarc.evaluators.rows import table_of
-from causalarc.evaluators.summary import origins, summarise
-from causalarc.evaluators.tally import Tally
-from causalarc.evaluators.unscored import NO_SCORE, unscored_summary
+from causalarc.evaluators.rows import row_of, table_of
+from causalarc.evaluators.summary import NO_SCORE, arc_rules, origins, summarise, unscored_summary
 from causalarc.files import parse_json, read_lines, read_text
 from causalarc.problems.problem import Message
 
@@ -66,7 +63,7 @@ class Run(Displayed):
                 yield Logged(asked, results.get(asked.id) or Result(id=asked.id, verdict="error", error=NOT_RUN))
 
     def messages(self, asked: Asked) -> list[Message]:
-        """A problem's messages as they were posed. In `asked.messages` an image is only a name."""
+        """A problem's messages as they were sent. In `asked.messages` an image is only a name."""
         return self.images.restored(asked.messages)
 
     def problems(self) -> Iterator[Asked]:
@@ -95,14 +92,9 @@ class Run(Displayed):
         return digest.hexdigest()[:16]
 
     @cached_property
-    def marks(self) -> list[Mark]:
+    def metrics(self) -> Metrics:
         """What statistics need of each problem, without its text."""
-        return [mark_of(asked, result) for asked, result in self.records()]
-
-    @cached_property
-    def tally(self) -> Tally:
-        """The same, packed tightly."""
-        return Tally.of(mark_of(asked, result) for asked, result in self.records())
+        return Metrics.of(row_of(asked, result) for asked, result in self.records())
 
     def table(self) -> list[dict[str, Any]]:
         """One flat record for each problem, as `pandas.DataFrame` takes them."""
@@ -112,12 +104,12 @@ class Run(Displayed):
     def summary(self) -> dict[str, Any]:
         """The scores, as `--json` prints them."""
         if not self.manifest.scored:
-            return unscored_summary(self.records(), self.manifest) | origins(self.path / CALLS)
-        summary = summarise(self.tally, self.manifest) | origins(self.path / CALLS)
+            return unscored_summary(self.metrics, self.manifest) | origins(self.path / CALLS)
+        summary = summarise(self.metrics, self.manifest) | origins(self.path / CALLS)
         if "augarc" in self.manifest.solver.settings:
-            summary["augarc"] = augarc_summary(self.tally, self.records())
+            summary["augarc"] = augarc_summary(self.metrics, self.records())
         rules, results = arc_rules(summary, self.manifest), (result for _, result in self.records())
-        ensemble = summarise_ensemble(results, self.tally, self.manifest, by_task=rules is not None)
+        ensemble = summarise_ensemble(results, self.metrics, self.manifest, by_task=rules is not None)
         return summary | {"arc_rules": rules, "ensemble": ensemble}
 
     def with_scores(self) -> "Run":

@@ -1,7 +1,8 @@
-"""Adds up a run. Every problem that was posed is in the denominator, whatever became of it."""
+"""Adds up a run. Every problem that was asked is in the denominator, whatever became of it."""
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -10,44 +11,44 @@ import numpy as np
 
 from causalarc.evaluators.accounts import parse_call
 from causalarc.evaluators.comparisons import between_demos, between_rungs
-from causalarc.evaluators.journal import read_journal
-from causalarc.evaluators.marks import Mark
+from causalarc.evaluators.logs import NameSet, read_log
+from causalarc.evaluators.metrics import Metrics, Spending
 from causalarc.evaluators.program_summary import summarise_programs
 from causalarc.evaluators.records import ALWAYS, Manifest
+from causalarc.evaluators.rows import ResultRow
 from causalarc.evaluators.statistics import pass_at
-from causalarc.evaluators.tally import NameSet, Spending, Tally
 from causalarc.models.costs import cost_of
 
 SUMMARY_FORMAT = "causalarc-summary/1"
 MOST_LABELS = 200  # a tag with more values than this is an id, not a group
+NO_SCORE = (
+    "its tasks have no solutions, so it has no score; export its attempts with `causalarc export --format submission`"
+)
 _ALWAYS = ("setting", "demos", "theme")
 _USUAL_K = (1, 2, 3, 4, 5, 8, 10, 16, 32, 64, 100, 128, 256, 1000)
 
 
-def summarise(tally: Tally, manifest: Manifest) -> dict[str, Any]:
-    counted, apart = tally.where(lambda mark: not mark.apart), tally.where(lambda mark: mark.apart)
-    verdicts = tally.count(lambda mark: [mark.verdict])
+def summarise(metrics: Metrics, manifest: Manifest) -> dict[str, Any]:
+    counted, apart = metrics.where(lambda row: not row.apart), metrics.where(lambda row: row.apart)
     columns = _by_column(counted, manifest.attempts)
     return {
         "format": SUMMARY_FORMAT,
-        **_about([mark for mark, _ in tally.counted()], manifest),
-        **scores(tally),
-        "errors": verdicts["error"],
-        "unfinished": len(tally.where(lambda mark: mark.error is not None)),
-        "verdicts": dict(verdicts),
-        "attempt_verdicts": dict(tally.count(lambda mark: mark.attempts)),
-        "tasks": _tasks(tally),
-        "by_rung": {rung: columns[rung] for rung in counted.where(lambda mark: mark.rung).by_column()},
+        **_about([row for row, _ in metrics.counted()], manifest),
+        **scores(metrics),
+        **_outcomes(metrics),
+        "attempt_verdicts": dict(metrics.count(lambda row: row.attempts)),
+        "tasks": _tasks(metrics),
+        "by_rung": {rung: columns[rung] for rung in counted.where(lambda row: row.rung).by_column()},
         "total": scores(counted) | {"split": columns} if counted else None,
         "apart": scores(apart) if apart else None,
-        "uncertified": len(tally.where(lambda mark: mark.uncertified)),
+        "uncertified": len(metrics.where(lambda row: row.uncertified)),
         **_breakdowns(counted, manifest.attempts),
         "pass_at_k": _pass_at_k(counted, manifest),
         "changed_cells": _changed_cells(counted),
         "programs": summarise_programs(counted),
         "sandbox": manifest.sandbox and manifest.sandbox.model_dump(),
         "differences": {"rungs": between_rungs(counted), "demos": between_demos(counted)},
-        **_usage(tally.spending, manifest),
+        **_usage(metrics.spending, manifest),
     }
 
 
@@ -55,7 +56,7 @@ def origins(calls: Path) -> dict[str, Any]:
     """What the server said it was, for each model that was asked for, and how many replies another run had made."""
     served_by: dict[str, Counter[str]] = defaultdict(Counter)
     reused, shared = 0, NameSet()
-    for _, call in read_journal(calls, parse_call):
+    for _, call in read_log(calls, parse_call):
         if call is None or call.key in shared:  # several problems log one description of a picture
             continue
         if call.shared:
@@ -71,40 +72,49 @@ def origins(calls: Path) -> dict[str, Any]:
     }
 
 
-def scores(tally: Tally) -> dict[str, Any]:
-    return tally.share(lambda mark: mark.right)
+def scores(metrics: Metrics) -> dict[str, Any]:
+    return metrics.share(lambda row: row.right)
 
 
-def _by_column(tally: Tally, attempts: int) -> dict[str, Any]:
-    return {column: _with_bounds(group, attempts) for column, group in tally.by_column().items()}
+def _outcomes(metrics: Metrics) -> dict[str, Any]:
+    verdicts = metrics.count(lambda row: [row.verdict])
+    return {
+        "errors": verdicts["error"],
+        "unfinished": len(metrics.where(lambda row: row.error is not None)),
+        "verdicts": dict(verdicts),
+    }
 
 
-def _with_bounds(tally: Tally, attempts: int) -> dict[str, Any]:
+def _by_column(metrics: Metrics, attempts: int) -> dict[str, Any]:
+    return {column: _with_bounds(group, attempts) for column, group in metrics.by_column().items()}
+
+
+def _with_bounds(metrics: Metrics, attempts: int) -> dict[str, Any]:
     """With what could be scored without the rung's evidence, and without any rule."""
-    found = scores(tally) | {"clusters": len(np.unique(tally.cluster))}
-    if bounded := tally.where(lambda mark: mark.ceiling is not None):
-        ceilings = bounded.each(lambda mark: mark.ceiling_with(attempts))
+    found = scores(metrics) | {"clusters": len(np.unique(metrics.cluster))}
+    if bounded := metrics.where(lambda row: row.ceiling is not None):
+        ceilings = bounded.each(lambda row: row.ceiling_with(attempts))
         found |= {"ceiling": fmean(ceilings), "ceiling_n": len(ceilings)}
-    if uncertified := tally.where(lambda mark: mark.uncertified):
+    if uncertified := metrics.where(lambda row: row.uncertified):
         found["uncertified"] = len(uncertified)
-    if tried := tally.count(lambda mark: mark.shortcuts):
-        hits = tally.count(lambda mark: [name for name, right in mark.shortcuts.items() if right])
-        labelled = tally.count(lambda mark: mark.shortcuts if mark.labels["setting"] == "classify" else ())
+    if tried := metrics.count(lambda row: row.shortcuts):
+        hits = metrics.count(lambda row: [name for name, right in row.shortcuts.items() if right])
+        labelled = metrics.count(lambda row: row.shortcuts if row.labels["setting"] == "classify" else ())
         constants = sorted((name for name in labelled if name.startswith(ALWAYS)), key=hits.__getitem__, reverse=True)
         if attempts > 1 and len(constants) > 1:  # labels are few, so naming them in turn is a shortcut too
             in_turn = f"{min(attempts, len(constants))} labels in turn"
             hits[in_turn] = tried[in_turn] = sum(hits[name] for name in constants[:attempts])
         name = max(tried, key=hits.__getitem__)
-        found["best_shortcut"] = {"name": name, "correct": hits[name], "accuracy": hits[name] / len(tally)}
+        found["best_shortcut"] = {"name": name, "correct": hits[name], "accuracy": hits[name] / len(metrics)}
     return found
 
 
-def _about(marks: list[Mark], manifest: Manifest) -> dict[str, Any]:
+def _about(rows: list[ResultRow], manifest: Manifest) -> dict[str, Any]:
     def distinct(tag: str) -> list[str]:
-        return list(dict.fromkeys(str(mark.tags[tag]) for mark in marks if mark.tags.get(tag)))
+        return list(dict.fromkeys(str(row.tags[tag]) for row in rows if row.tags.get(tag)))
 
     # Tasks from outside a release make it another benchmark, and the name must say so.
-    releases, whole = distinct("release"), all(mark.tags.get("release") for mark in marks)
+    releases, whole = distinct("release"), all(row.tags.get("release") for row in rows)
     return {
         "solver": manifest.solver.name,
         "access": manifest.solver.access,
@@ -117,26 +127,26 @@ def _about(marks: list[Mark], manifest: Manifest) -> dict[str, Any]:
     }
 
 
-def _tasks(tally: Tally) -> dict[str, Any]:
-    members = np.unique(tally.task, return_inverse=True)[1]
-    fraction = fmean(np.bincount(members, tally.right) / np.bincount(members))
-    return tally.share_of_units(lambda mark: mark.right, tally.task) | {"fraction": fraction}
+def _tasks(metrics: Metrics) -> dict[str, Any]:
+    members = np.unique(metrics.task, return_inverse=True)[1]
+    fraction = fmean(np.bincount(members, metrics.right) / np.bincount(members))
+    return metrics.share_of_units(lambda row: row.right, metrics.task) | {"fraction": fraction}
 
 
-def _breakdowns(tally: Tally, attempts: int) -> dict[str, Any]:
+def _breakdowns(metrics: Metrics, attempts: int) -> dict[str, Any]:
     labels: dict[str, set[str]] = {name: set() for name in _ALWAYS}
-    for name, label in tally.count(lambda mark: mark.labels.items()):
+    for name, label in metrics.count(lambda row: row.labels.items()):
         labels.setdefault(name, set()).add(label)
 
-    def entry(name: str, group: Tally) -> dict[str, Any]:
+    def entry(name: str, group: Metrics) -> dict[str, Any]:
         found = scores(group) | {"split": _by_column(group, attempts)}
         if name == "demos":
-            settings = group.grouped(lambda mark: mark.labels["setting"])
+            settings = group.grouped(lambda row: row.labels["setting"])
             found["settings"] = {key: _with_bounds(part, attempts) for key, part in settings.items()}
         return found
 
     def entries(name: str) -> dict[str, Any]:
-        groups = tally.grouped(lambda mark: mark.labels.get(name))
+        groups = metrics.grouped(lambda row: row.labels.get(name))
         order = list(groups) if name in ("setting", "demos") else sorted(groups, key=natural_order)
         return {label: entry(name, groups[label]) for label in order}
 
@@ -149,24 +159,63 @@ def natural_order(label: str) -> list[str]:
     return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", label)]
 
 
-def _pass_at_k(tally: Tally, manifest: Manifest) -> dict[str, Any]:
+def _pass_at_k(metrics: Metrics, manifest: Manifest) -> dict[str, Any]:
     """Independent samples are pooled; ranked attempts are taken in their order. One that is missing is wrong."""
 
-    def at(k: int, group: Tally) -> dict[str, Any]:
+    def at(k: int, group: Metrics) -> dict[str, Any]:
         if manifest.solver.sampled:
-            return group.mean(lambda mark: pass_at(k, mark.attempts.count("correct"), manifest.attempts))
-        return group.mean(lambda mark: "correct" in mark.attempts[:k])
+            return group.mean(lambda row: pass_at(k, row.attempts.count("correct"), manifest.attempts))
+        return group.mean(lambda row: "correct" in row.attempts[:k])
 
-    ks = [*(k for k in _USUAL_K if k < manifest.attempts), manifest.attempts] if tally else []
-    columns = tally.by_column()
-    return {str(k): at(k, tally) | {"split": {name: at(k, group) for name, group in columns.items()}} for k in ks}
+    ks = [*(k for k in _USUAL_K if k < manifest.attempts), manifest.attempts] if metrics else []
+    columns = metrics.by_column()
+    return {str(k): at(k, metrics) | {"split": {name: at(k, group) for name, group in columns.items()}} for k in ks}
 
 
-def _changed_cells(tally: Tally) -> dict[str, Any] | None:
-    changed = tally.where(lambda mark: mark.changed_cells is not None)
-    return changed.mean(lambda mark: mark.changed_cells) if changed else None
+def _changed_cells(metrics: Metrics) -> dict[str, Any] | None:
+    changed = metrics.where(lambda row: row.changed_cells is not None)
+    return changed.mean(lambda row: row.changed_cells) if changed else None
 
 
 def _usage(spending: Spending, manifest: Manifest) -> dict[str, Any]:
     by_model = {model: dict(used) for model, used in spending.models.items()}
     return {"usage": dict(spending.usage), "models": by_model, "cost": cost_of(spending.models, manifest.prices)}
+
+
+def unscored_summary(metrics: Metrics, manifest: Manifest) -> dict[str, Any]:
+    """For tasks whose answers are not known, such as Kaggle's test split: a summary with null for every score."""
+    return {
+        "format": SUMMARY_FORMAT,
+        "solver": manifest.solver.name,
+        "attempts": manifest.attempts,
+        "fingerprint": manifest.fingerprint,
+        "scored": False,
+        "n": manifest.n,
+        "correct": None,
+        "accuracy": None,
+        **_outcomes(metrics),
+        "tasks": {"n": len(np.unique(metrics.task)), "correct": None, "fraction": None},
+        "by_rung": {},
+        "by_setting": {},
+        "by_theme": {},
+        **_usage(metrics.spending, manifest),
+    }
+
+
+def is_arc_style(summary: Mapping[str, Any], manifest: Manifest) -> bool:
+    """Whether the run's problems are its tasks' test inputs, each asked once."""
+    once = len(summary["by_demos"]) == 1 and manifest.prompts.get("replicates", 1) == 1
+    return list(summary["by_setting"]) == ["ar"] and once and not summary["apart"]
+
+
+def arc_rules(summary: Mapping[str, Any], manifest: Manifest) -> dict[str, Any] | None:
+    """The three ways in which ARC scores are added up. They differ wherever a task has several test inputs."""
+    if not is_arc_style(summary, manifest):
+        return None
+    tasks = summary["tasks"]
+    points = round(tasks["fraction"] * tasks["n"], 9)
+    return {
+        "whole_task": {"n": tasks["n"], "correct": tasks["correct"], "accuracy": tasks["correct"] / tasks["n"]},
+        "task_fraction": {"n": tasks["n"], "correct": points, "accuracy": tasks["fraction"]},
+        "per_grid": {key: summary[key] for key in ("n", "correct", "accuracy")},
+    }

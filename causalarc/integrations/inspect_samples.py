@@ -7,8 +7,8 @@ from inspect_ai.dataset import MemoryDataset, Sample
 from inspect_ai.model import ChatMessage, ChatMessageSystem, ChatMessageUser, Content, ContentImage, ContentText
 
 from causalarc.evaluators.answer_keys import AnswerKey
-from causalarc.evaluators.marks import mark_of
 from causalarc.evaluators.records import Result
+from causalarc.evaluators.rows import row_of
 from causalarc.problems.problem import Message
 from causalarc.prompts.cases import Case
 from causalarc.tasks.fingerprints import Fingerprint
@@ -26,16 +26,16 @@ def dataset_of(cases: Iterable[Case], name: str, attempts: int) -> tuple[MemoryD
 
 def _sample(case: Case, attempts: int) -> Sample:
     key = AnswerKey.of(case, with_grids=False)
-    mark = mark_of(key.asked, Result(id=case.id, verdict="missing"))
+    row = row_of(key.asked, Result(id=case.id, verdict="missing"))
     metadata = {
-        **mark.labels,
-        "task_id": mark.task,
-        "rung": mark.column,
-        "cluster": " ".join(mark.cluster),
-        "apart": mark.apart,
+        **row.labels,
+        "task_id": row.task,
+        "rung": row.column,
+        "cluster": " ".join(row.cluster),
+        "apart": row.apart,
         # Each further attempt is another guess.
-        "ceiling": mark.ceiling_with(attempts),
-        "shortcuts": dict(mark.shortcuts),
+        "ceiling": row.ceiling_with(attempts),
+        "shortcuts": dict(row.shortcuts),
         "attempts": attempts,
         "answer_key": key.model_dump_json(),
     }

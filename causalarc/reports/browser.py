@@ -18,8 +18,8 @@ import orjson
 
 from causalarc.errors import InputError
 from causalarc.evaluators.images import name_in
-from causalarc.evaluators.marks import label_text, mark_of
 from causalarc.evaluators.records import Asked, Result
+from causalarc.evaluators.rows import label_text, row_of
 from causalarc.evaluators.runs import Run
 from causalarc.evaluators.summary import MOST_LABELS, natural_order
 from causalarc.problems.pictures import image_urls
@@ -60,12 +60,12 @@ def browser_packs(runs: Sequence[Run]) -> dict[str, str]:
 
 def filter_labels(asked: Asked, result: Result) -> dict[str, str]:
     """What a reader can filter by: the problem's labels, the verdict, and the scorer's short findings."""
-    mark = mark_of(asked, result)
+    row = row_of(asked, result)
     deciding = next((attempt.findings for attempt in result.attempts if attempt.verdict == result.verdict), {})
     found = {name: label_text(value) for name, value in deciding.items() if isinstance(value, str | bool)}
-    ours = {"verdict": result.verdict, "outcome": mark.program and mark.program.outcome, "apart": mark.apart and "true"}
+    ours = {"verdict": result.verdict, "outcome": row.program and row.program.outcome, "apart": row.apart and "true"}
     short = {name: text for name, text in found.items() if len(text) <= _LONGEST_LABEL}
-    return {**mark.labels, **short, **{name: text for name, text in ours.items() if text}}
+    return {**row.labels, **short, **{name: text for name, text in ours.items() if text}}
 
 
 def _columns(rows: Sequence[dict[str, str]]) -> dict[str, Any]:

@@ -42,7 +42,7 @@ def labels(runs: Sequence[Run]) -> list[str]:
 
 def _marks(run: Run) -> str:
     unconfined = run.manifest.sandbox and not run.manifest.sandbox.confined
-    changed = " (model changed)" * run.summary["model_changed"]
+    changed = " (model changed)" if run.summary["model_changed"] else ""
     return changed + (" (no sandbox)" if unconfined else "") + _MARKS[run.manifest.solver.access]
 
 

@@ -23,7 +23,7 @@ def scores_page(runs: Sequence[Run], samples: Sequence[Task] = ()) -> bytes:
     return render_page(
         "report.html",
         sources=captions.sources(runs),
-        has_rungs=any(mark.rung for run in runs for mark in run.tally.kinds),
+        has_rungs=any(row.rung for run in runs for row in run.metrics.kinds),
         asks=" ".join(text for name, text in _ASKS.items() if any(name in run.summary["by_setting"] for run in runs)),
         chart=ladder_chart(runs),
         narrow_chart=ladder_chart(runs, narrow=True),

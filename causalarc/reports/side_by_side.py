@@ -52,7 +52,7 @@ def run_differences(runs: Sequence[Run]) -> list[dict[str, Any]]:
     for named in sets.values():
         pairs = combinations(named, 2) if len(named) <= _ALL_PAIRS_UP_TO else [(named[0], run) for run in named[1:]]
         for (first, before), (second, after) in pairs:
-            if scores := between_runs(before.tally, after.tally):
+            if scores := between_runs(before.metrics, after.metrics):
                 found.append({"from": first, "to": second, **scores})
     return found
 

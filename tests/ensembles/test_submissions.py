@@ -271,9 +271,9 @@ def test_real_submissions_get_their_published_scores(cli, data, name, both, firs
     assert (rules(summary), summary["invalid"], summary["tasks"]["n"], summary["n"]) == (both, invalid, 200, 208)
     assert [gap["task"] for gap in summary["submission"]["missing"]] == ["0bb8deee"] * (name == "claude_haiku")
     assert rules(cli(*command, "--attempts", 1, "--json").json) == first
-    marks = Run("run").marks
+    rows = Run("run").table()
     for task, fraction in json.loads((folder / "submissions/published_task_scores.json").read_text())[name].items():
-        own = [mark.right for mark in marks if mark.task == task]
+        own = [row["correct"] for row in rows if row["task_id"] == task]
         assert sum(own) / len(own) == fraction
 
 

@@ -135,6 +135,6 @@ def test_model_options_are_not_ignored_beside_a_solver(cli, task_file):
 
 def test_a_run_too_large_to_keep_in_memory_scores_the_same(tasks, monkeypatch):
     kept = causalarc.evaluate(tasks, "oracle").summary
-    monkeypatch.setattr("causalarc.evaluators.sitting._MOST_KEPT", 5)
+    monkeypatch.setattr("causalarc.evaluators.loop._MOST_KEPT", 5)
     assert causalarc.evaluate(tasks, "oracle").summary == kept
     assert kept["correct"] == 24

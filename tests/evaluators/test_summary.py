@@ -2,7 +2,7 @@ import pytest
 from scipy.stats import binomtest
 
 from causalarc.evaluators.comparisons import between_runs
-from causalarc.evaluators.marks import changed_cells
+from causalarc.evaluators.rows import changed_cells
 from tests.evaluators.support import problem, write_run
 
 
@@ -94,7 +94,7 @@ def test_differences_are_over_pairs_only(summary):
 def test_pairing_finds_a_gain_that_two_separate_intervals_hide(tmp_path, demos):
     before = write_run(tmp_path / "a", [problem(k, "L1", k < 45) for k in range(100)])
     after = write_run(tmp_path / "b", [problem(k, "L1", k < 55, demos=demos) for k in reversed(range(100))])
-    gain = between_runs(before.tally, after.tally)
+    gain = between_runs(before.metrics, after.metrics)
     assert before.summary["interval"][1] > after.summary["interval"][0]
     assert (gain["difference"], gain["interval"][0] > 0) == (pytest.approx(0.1), True)
 

@@ -64,7 +64,7 @@ def test_its_run_resumes_from_its_calls(stored):
 
 def test_a_half_paid_run_resumes_after_an_upgrade(stored, monkeypatch):
     """The next release adds a tag to each problem, and reads the first reply, which the last could not."""
-    monkeypatch.setattr("causalarc.evaluators.sitting.__version__", "99.0")
+    monkeypatch.setattr("causalarc.evaluators.loop.__version__", "99.0")
     tags = Case.tags.fget
     monkeypatch.setattr(Case, "tags", property(lambda case: tags(case) | {"level": 1}))
     shutil.rmtree("cache")

@@ -12,9 +12,9 @@ from causalarc.evaluators.attribution.dossier import dossier_of
 from causalarc.evaluators.attribution.traces import sample, settled_label
 from causalarc.evaluators.attribution.verdicts import WORDING, question_for, verdict_in
 from causalarc.evaluators.folder import held
+from causalarc.evaluators.loop import check_costs, work_through
 from causalarc.evaluators.records import CALLS, Logged
 from causalarc.evaluators.runs import Run
-from causalarc.evaluators.sitting import check_costs, work_through
 from causalarc.models.chat import ChatError, Model
 from causalarc.models.costs import Price, cost_of, estimate_prompt
 from causalarc.models.metered import metered
@@ -69,7 +69,7 @@ class Judging:
             notices.warning(f"{len(failures)} requests to the judge failed: {failures[0][:500]}")
         return len(wanted) - done
 
-    def rehearse(self) -> dict[str, Any]:
+    def dry_run_of(self) -> dict[str, Any]:
         """What `label` would ask, were nothing in the cache."""
         heading, _, wanted = self._plan()
         tokens = sum(

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from causalarc.evaluators.attribution import store
 from causalarc.evaluators.attribution.steps import METHODS, STEPS, Method, earliest
 from causalarc.evaluators.attribution.traces import is_trace, settled_label, wrong_attempt
-from causalarc.evaluators.marks import mark_of
 from causalarc.evaluators.records import Asked, Result
+from causalarc.evaluators.rows import row_of
 from causalarc.evaluators.runs import Run
 from causalarc.models.costs import cost_of
 
@@ -45,7 +45,7 @@ def labellings(run: Run) -> dict[Method, Labelling]:
     stored = {method: kept for method in found if method != "checked" and (kept := store.load(run, method))}
     current: dict[Method, list[store.Entry]] = {method: [] for method in stored}
     for asked, result in run.records() if found else ():
-        settled, cluster = settled_label(run, asked, result), mark_of(asked, result).cluster
+        settled, cluster = settled_label(run, asked, result), row_of(asked, result).cluster
         if "checked" in found:
             value, note = _checked(found["checked"], settled, run, result)
             found["checked"].labels[asked.id] = Label(value, note, asked.rung, cluster)

@@ -6,12 +6,12 @@ from typing import IO
 
 from causalarc.errors import InputError, brief
 from causalarc.evaluators.images import ImageWriter
+from causalarc.evaluators.loop import SolvingLoop
 from causalarc.evaluators.programs import start_sandbox
 from causalarc.evaluators.records import Asked, Manifest, Result, SolverRecord
 from causalarc.evaluators.runs import Run
 from causalarc.evaluators.scorers import form_of
 from causalarc.evaluators.scoring import judge, logged_solution
-from causalarc.evaluators.sitting import Asking
 from causalarc.files import json_line
 from causalarc.models.costs import Price
 from causalarc.problems.problem import Example, Problem, Query
@@ -32,7 +32,7 @@ class Answered:
 
 
 @dataclass(frozen=True)
-class Combination(Asking[Answered]):
+class Combination(SolvingLoop[Answered]):
     """The problems, and so the prompts that a reflector sees, are those of the first run."""
 
     runs: Sequence[Run]

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from causalarc.evaluators.ensembles.overlap import overlap_and_gain, whole_tasks
+from causalarc.evaluators.metrics import Metrics
 from causalarc.evaluators.records import Manifest, Result
 from causalarc.evaluators.statistics import share_interval
-from causalarc.evaluators.tally import Tally
 from causalarc.grids.checks import Array
 from causalarc.solvers.perceivers import ExactPerceiver
 
@@ -20,13 +20,13 @@ _VOTE, _CHOICE, _FAVOURITE, _CHANCE = range(4)
 
 
 def summarise_ensemble(
-    results: Iterable[Result], tally: Tally, manifest: Manifest, by_task: bool
+    results: Iterable[Result], metrics: Metrics, manifest: Manifest, by_task: bool
 ) -> dict[str, Any] | None:
-    """`results` are in the tally's order. With `by_task`, members are compared on whole tasks, as is usual for ARC."""
+    """`results` follow `metrics`. With `by_task`, members are compared on whole tasks, as is usual for ARC."""
     settings = manifest.solver.settings
     if not {"ensemble", "members", "member_settings"} <= settings.keys():
         return None
-    log = _Log(tally, len(settings["members"]), manifest.attempts)
+    log = _Log(metrics, len(settings["members"]), manifest.attempts)
     for row, result in enumerate(results):
         if record := result.evidence.get("ensemble"):
             log.add(row, record, [candidate.verdict == "correct" for candidate in result.candidates])
@@ -39,25 +39,25 @@ def summarise_ensemble(
             "exact": described_exactly(settings["member_settings"][place]),
             "weight": settings["weights"][place],
             "attempts": settings["member_attempts"][place] or manifest.attempts,
-            **_scores(log.any[:, place], log.unanswered[:, place], tally),
-            "at_equal_attempts": _scores(log.early[:, place], log.unanswered[:, place], tally),
+            **_scores(log.any[:, place], log.unanswered[:, place], metrics),
+            "at_equal_attempts": _scores(log.early[:, place], log.unanswered[:, place], metrics),
             "lapses": dict(log.lapses[place]),
         }
         for place, name in enumerate(_names(settings))
     ]
-    tasks = [whole_tasks(right, tally.task) for right in log.any.T]
+    tasks = [whole_tasks(right, metrics.task) for right in log.any.T]
     by_none = np.where((log.unanswered != "").all(axis=1), log.unanswered[:, 0], "")
-    union = _scores(log.any.sum(axis=1) > 0, by_none, tally)
+    union = _scores(log.any.sum(axis=1) > 0, by_none, metrics)
     union["tasks"] |= {"correct": int(np.any(tasks, axis=0).sum()), "within_reach": union["tasks"]["correct"]}
     names = list(map(marked_name, members))
     return {
         "method": settings["ensemble"],
         "best_member": max(members, key=lambda member: (member["tasks"]["correct"] * by_task, member["correct"])),
         "union": union,
-        "vote": _scores(log.choices[:, _VOTE] > 0, by_none, tally),
+        "vote": _scores(log.choices[:, _VOTE] > 0, by_none, metrics),
         "members": members,
         "same_prompts": len({own.get("prompts") for own in settings["member_settings"]}) == 1,
-        "reflection": _reflection(log, tally) if "reflector" in settings else None,
+        "reflection": _reflection(log, metrics) if "reflector" in settings else None,
         "inner_fallbacks": log.inner_fallbacks,
         "overlap": overlap_and_gain(names, *((tasks, "tasks") if by_task else (list(log.any.T), "problems"))),
     }
@@ -76,8 +76,8 @@ def marked_name(member: Mapping[str, Any]) -> str:
 class _Log:
     """A problem that was never solved stays wrong for everyone."""
 
-    def __init__(self, tally: Tally, members: int, attempts: int) -> None:
-        problems, causes = len(tally), tally.each(lambda mark: mark.unanswered or "", object)
+    def __init__(self, metrics: Metrics, members: int, attempts: int) -> None:
+        problems, causes = len(metrics), metrics.each(lambda row: row.unanswered or "", object)
         self.unanswered = np.tile(causes[:, None], members)  # why a member gave no answer; empty where it gave one
         self.attempts, self.seen, self.inner_fallbacks = attempts, 0, 0
         self.any, self.early = np.zeros((2, problems, members), bool)
@@ -118,10 +118,10 @@ def _inner_outcomes(record: Mapping[str, Any]) -> Iterator[str]:
             yield from _inner_outcomes(inner)
 
 
-def _reflection(log: _Log, tally: Tally) -> dict[str, Any]:
+def _reflection(log: _Log, metrics: Metrics) -> dict[str, Any]:
     """A fallback is not the reflector's choice, so it is no success, whatever the vote then made of it."""
     outcomes, could = log.outcomes, log.choices[:, _CHANCE] > 0
-    choices, clusters = log.choices[could], tally.cluster[could]
+    choices, clusters = log.choices[could], metrics.cluster[could]
     fallbacks = outcomes["unusable"] + outcomes["failed"]
     return {
         "asked": outcomes["chose"] + fallbacks,
@@ -136,16 +136,16 @@ def _reflection(log: _Log, tally: Tally) -> dict[str, Any]:
     }
 
 
-def _scores(right: Array, unanswered: Array, tally: Tally) -> dict[str, Any]:
+def _scores(right: Array, unanswered: Array, metrics: Metrics) -> dict[str, Any]:
     """As in a run's own summary, `total` leaves out the questions that are counted apart."""
 
     def among(chosen: Array) -> dict[str, Any] | None:
-        scores, causes = _share(right[chosen], tally.cluster[chosen]), Counter(unanswered[chosen])
+        scores, causes = _share(right[chosen], metrics.cluster[chosen]), Counter(unanswered[chosen])
         return scores and scores | {"answered": causes.pop("", 0), "unanswered": dict(causes)}
 
-    columns = tally.each(lambda mark: None if mark.apart else mark.column, object)
-    split = {name: among(columns == name) for name in tally.where(lambda mark: not mark.apart).by_column()}
-    total, tasks = among(~tally.each(lambda mark: mark.apart, bool)), whole_tasks(right, tally.task)
+    columns = metrics.each(lambda row: None if row.apart else row.column, object)
+    split = {name: among(columns == name) for name in metrics.where(lambda row: not row.apart).by_column()}
+    total, tasks = among(~metrics.each(lambda row: row.apart, bool)), whole_tasks(right, metrics.task)
     return {
         **(among(np.ones(len(right), bool)) or {}),
         "tasks": {"n": len(tasks), "correct": int(tasks.sum())},

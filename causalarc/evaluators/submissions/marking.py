@@ -12,13 +12,12 @@ from causalarc.datasets.published import theme_of
 from causalarc.datasets.sources import Source
 from causalarc.datasets.submissions import read_submission
 from causalarc.errors import InputError, brief
-from causalarc.evaluators.evaluator import Evaluation
+from causalarc.evaluators.evaluator import CaseSolver, Evaluation
 from causalarc.evaluators.images import ImageWriter
+from causalarc.evaluators.loop import RunLoop
 from causalarc.evaluators.records import Asked, Manifest, Result, SolverRecord, sent_and_expected
-from causalarc.evaluators.respondents import Respondent
 from causalarc.evaluators.runs import Run
 from causalarc.evaluators.scoring import judge
-from causalarc.evaluators.sitting import Sitting
 from causalarc.evaluators.submissions.entries import Submitted
 from causalarc.evaluators.submissions.writing import index_of_test
 from causalarc.files import json_line
@@ -50,7 +49,7 @@ def score_submission(
     """The run's summary also accounts for the entries that are missing, unknown or invalid."""
     source, listed = Path(source), [files] if isinstance(files, Path | str) else files
     solutions, submission = read_solutions(source), read_submission([Path(file) for file in listed])
-    sitting: Sitting[Any]
+    loop: RunLoop[Any]
     if solutions is None:
         tasks = Source(source)
         submitted = Submitted(submission, _tests_in(in_splits(tasks, splits, str(source)), source), attempts)
@@ -58,15 +57,15 @@ def score_submission(
         def respond(case: Case, _attempts: int) -> Solution:
             return submitted.solution(case.task.id, index_of_test(case.id, case.task.id))
 
-        respondent, composer = Respondent(submitted.record(name), respond), Composer(["ar"], limit=limit, splits=splits)
-        sitting = Evaluation(tasks, str(source), composer, respondent, submitted.attempts)
+        solver, composer = CaseSolver(submitted.record(name), respond), Composer(["ar"], limit=limit, splits=splits)
+        loop = Evaluation(tasks, str(source), composer, solver, submitted.attempts)
     elif splits:
         raise InputError(f"{source}: solutions alone name no splits; name the file of one split")
     else:
         submitted = Submitted(submission, {task: len(grids) for task, grids in solutions.items()}, attempts)
         chosen = dict(islice(solutions.items(), limit))
-        sitting = _AgainstSolutions(chosen, source, submitted, submitted.record(name), submitted.attempts)
-    run = sitting.run(Path(out), overwrite=overwrite, progress=progress)
+        loop = _AgainstSolutions(chosen, source, submitted, submitted.record(name), submitted.attempts)
+    run = loop.run(Path(out), overwrite=overwrite, progress=progress)
     audit = submitted.audit((a.task_id, index_of_test(a.id, a.task_id), a.expected) for a in run.problems())
     run.summary.update({kind: len(audit[kind]) for kind in ("missing", "unknown", "invalid")}, submission=audit)
     return run
@@ -84,7 +83,7 @@ def _tests_in(tasks: Iterable[AnyTask], source: Path) -> dict[str, int]:
 
 
 @dataclass(frozen=True)
-class _AgainstSolutions(Sitting[Asked]):
+class _AgainstSolutions(RunLoop[Asked]):
     """Its problems have no prompts."""
 
     solutions: Mapping[str, list[Grid]]

@@ -20,7 +20,7 @@ def section(runs: Sequence[Run]) -> Section | None:
     names, tables, turns, notes = dict(zip(runs, labels(runs), strict=True)), [], [], []
     for run in (run for run in runs if SETTING in run.manifest.solver.settings):
         plain = _plain_run(run, runs)
-        if not (found := augarc_summary(run.tally, run.records(), plain.tally if plain else None)):
+        if not (found := augarc_summary(run.metrics, run.records(), plain.metrics if plain else None)):
             continue
         split = found["split"] if len(found["split"]) > 1 else {}
         parts = {**split, "all problems": found["problems"], "whole tasks": found["tasks"]}

@@ -101,7 +101,7 @@ def _scores(study: Study, column: _Column) -> dict[str, Any] | None:
     if not all(name in study for name in column):
         return None
     if len(column) == 2:
-        return between_runs(study[column[1]].tally, study[column[0]].tally)
+        return between_runs(study[column[1]].metrics, study[column[0]].metrics)
     total: dict[str, Any] | None = study[column[0]].summary["total"]
     return total
 

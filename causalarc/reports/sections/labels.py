@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from causalarc.errors import printable
-from causalarc.evaluators.marks import Mark
+from causalarc.evaluators.metrics import Metrics
+from causalarc.evaluators.rows import ResultRow
 from causalarc.evaluators.runs import Run
-from causalarc.evaluators.tally import Tally
 from causalarc.problems.forms import LIGHT, SIDE, LabelForm
 from causalarc.reports.captions import labels
 from causalarc.reports.sections.section import Section
 from causalarc.reports.tables import Cell, Table, TableRow, cell_of
 from causalarc.tasks.labelled import QUERY_TYPES
 
-_Named: TypeAlias = dict[str, Tally]  # by the run's label
+_Named: TypeAlias = dict[str, Metrics]  # by the run's label
 
 
 @dataclass(frozen=True)
@@ -25,13 +25,13 @@ class _Selection:
     value: str | None = None
     together: bool = False  # those that were asked on the same demonstrations count as one
 
-    def cell(self, tally: Tally, shortcut: str | None) -> Cell | None:
-        if not (chosen := tally.where(lambda mark: mark.labels.get(self.tag) == self.value)):
+    def cell(self, metrics: Metrics, shortcut: str | None) -> Cell | None:
+        if not (chosen := metrics.where(lambda row: row.labels.get(self.tag) == self.value)):
             return None
-        units = chosen.within_tasks(lambda mark: mark.context) if self.together else chosen.id
+        units = chosen.within_tasks(lambda row: row.context) if self.together else chosen.id
         if shortcut is None:
-            return cell_of(chosen.share_of_units(lambda mark: mark.attempts[:1] == ("correct",), units))
-        scores = chosen.share_of_units(lambda mark: mark.shortcuts[shortcut], units)
+            return cell_of(chosen.share_of_units(lambda row: row.attempts[:1] == ("correct",), units))
+        scores = chosen.share_of_units(lambda row: row.shortcuts[shortcut], units)
         return Cell(scores["accuracy"], n=scores["n"], correct=scores["correct"])
 
 
@@ -53,39 +53,39 @@ def _constant(form: LabelForm) -> list[str]:
 def _answered_in(form: LabelForm, runs: dict[str, Run]) -> _Named:
     shortcut = _constant(form)[0]
     return {
-        label: kept for label, run in runs.items() if (kept := run.tally.where(lambda mark: shortcut in mark.shortcuts))
+        label: kept for label, run in runs.items() if (kept := run.metrics.where(lambda row: shortcut in row.shortcuts))
     }
 
 
-def _values(named: _Named, key: Callable[[Mark], str]) -> list[str]:
-    return sorted({key(mark) for tally in named.values() for mark, _ in tally.counted()})
+def _values(named: _Named, key: Callable[[ResultRow], str]) -> list[str]:
+    return sorted({key(row) for metrics in named.values() for row, _ in metrics.counted()})
 
 
 def _acre_tables(named: _Named) -> Iterator[Table]:
-    def part(mark: Mark) -> str:
-        return " ".join(["ACRE", *(mark.labels[tag] for tag in ("regime", "split") if tag in mark.labels)])
+    def part(row: ResultRow) -> str:
+        return " ".join(["ACRE", *(row.labels[tag] for tag in ("regime", "split") if tag in row.labels)])
 
     columns = {"queries": _Selection(), "problems": _Selection(together=True)}
     columns |= {name: _Selection("query_type", name) for name in QUERY_TYPES}
-    parts = {label: tally.grouped(part) for label, tally in named.items()}
+    parts = {label: metrics.grouped(part) for label, metrics in named.items()}
     for title in _values(named, part):
         within = {label: own[title] for label, own in parts.items() if title in own}
         yield _table(title, within, columns, _constant(LIGHT))
 
 
 def _logo_table(named: _Named) -> Table:
-    splits = _values(named, lambda mark: mark.labels.get("split", ""))
+    splits = _values(named, lambda row: row.labels.get("split", ""))
     columns = {split: _Selection("split", split) for split in splits if split}
     columns |= {"all": _Selection()} if len(splits) > 1 or not columns else {}
     return _table("Bongard-LOGO", named, columns, _constant(SIDE)[:1])
 
 
 def _table(title: str, named: _Named, columns: dict[str, _Selection], constants: list[str]) -> Table:
-    def row(label: str, tally: Tally, shortcut: str | None = None) -> TableRow:
-        return TableRow(label, [column.cell(tally, shortcut) for column in columns.values()], bool(shortcut))
+    def row(label: str, metrics: Metrics, shortcut: str | None = None) -> TableRow:
+        return TableRow(label, [column.cell(metrics, shortcut) for column in columns.values()], bool(shortcut))
 
-    rows = [row(label, tally) for label, tally in named.items()]
-    by_questions = {tally.id.tobytes(): label for label, tally in named.items()}
+    rows = [row(label, metrics) for label, metrics in named.items()]
+    by_questions = {metrics.id.tobytes(): label for label, metrics in named.items()}
     for label in by_questions.values():
         suffix = f", on the questions of {label}" * (len(by_questions) > 1)
         rows += [row(name + suffix, named[label], name) for name in constants]
@@ -100,7 +100,7 @@ def _notes(runs: Sequence[Run], acre: _Named, logo: _Named) -> Iterator[str]:
         )
     if acre and any(run.manifest.solver.name == "ideal" for run in runs):
         yield "On ACRE, ideal is handed no world: it applies the label rule to what the problem shows."
-    for index in filter(None, _values(logo, lambda mark: mark.labels.get("held_out", ""))):
+    for index in filter(None, _values(logo, lambda row: row.labels.get("held_out", ""))):
         yield f"In Bongard-LOGO, image {index} of each side is held out, and the two are asked about separately."
     if any(run.manifest.attempts > 1 for run in runs):
         yield (

@@ -22,14 +22,14 @@ def run_overlaps(runs: Sequence[Run]) -> list[dict[str, Any]]:
     """The matrices of each set of two or more runs on the same problems."""
     sets: dict[tuple[str, int], list[tuple[str, Run]]] = {}
     for label, run in zip(labels(runs), runs, strict=True) if len(runs) > 1 else ():
-        problems = hash(run.tally.id.tobytes())
+        problems = hash(run.metrics.id.tobytes())
         sets.setdefault((run.manifest.fingerprint, problems), []).append((label, run))
     return [_matrices(named) for named in sets.values() if len(named) > 1]
 
 
 def _matrices(named: Sequence[tuple[str, Run]]) -> dict[str, Any]:
     by_task = bool(named[0][1].summary["arc_rules"])
-    solved = [whole_tasks(run.tally.right, run.tally.task) if by_task else run.tally.right for _, run in named]
+    solved = [whole_tasks(run.metrics.right, run.metrics.task) if by_task else run.metrics.right for _, run in named]
     matrices = overlap_and_gain([label for label, _ in named], solved, "tasks" if by_task else "problems")
     return matrices | {"unanswered": {label: run.summary["unanswered"] for label, run in named}}
 

@@ -54,7 +54,7 @@ class Member:
 
 
 class Panel:
-    """The members for one sitting. One that cannot go on, such as a server that is down, sits out the rest."""
+    """The members for one run. One that cannot go on, such as a server that is down, sits out the rest."""
 
     def __init__(self, members: Sequence[Member]) -> None:
         self._members = members

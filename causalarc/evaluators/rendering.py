@@ -1,6 +1,6 @@
 """Writes down every problem before any is solved, so that a fault in the source is found before anything is paid."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from hashlib import sha256
 from typing import IO, Any
@@ -8,9 +8,8 @@ from typing import IO, Any
 from causalarc.errors import InputError
 from causalarc.evaluators.attribution.drawn import in_words
 from causalarc.evaluators.images import ImageWriter
+from causalarc.evaluators.logs import NameSet
 from causalarc.evaluators.records import ALWAYS, sent_and_expected
-from causalarc.evaluators.respondents import Respondent
-from causalarc.evaluators.tally import NameSet
 from causalarc.files import json_line
 from causalarc.problems.forms import LabelForm
 from causalarc.problems.logic.form import LogicForm, constant_guesses
@@ -21,7 +20,7 @@ from causalarc.tasks.fingerprints import Fingerprint
 
 
 @dataclass(frozen=True)
-class Posed:
+class Rendered:
     n: int
     fingerprint: str
     digest: str
@@ -29,9 +28,14 @@ class Posed:
     programs: bool = False
 
 
-def pose(
-    cases: Iterable[Case], source: str, solver: Respondent, file: IO[bytes], images: ImageWriter | None = None
-) -> Posed:
+def render(
+    cases: Iterable[Case],
+    source: str,
+    solver: str,
+    check: Callable[[Case], None],
+    file: IO[bytes],
+    images: ImageWriter | None = None,
+) -> Rendered:
     images = images or ImageWriter()
     fingerprint, digest, task = Fingerprint(), sha256(), None
     tasks = NameSet()
@@ -53,15 +57,15 @@ def pose(
             tasks.add(task.id)
             fingerprint.add(task)
             try:
-                solver.check(case)
+                check(case)
             except InputError as error:
-                raise InputError(f"{source}: task {task.id}: {solver.record.name} cannot run: {error}") from None
+                raise InputError(f"{source}: task {task.id}: {solver} cannot run: {error}") from None
         row = asked_row(case) | {"messages": images.stored(case.problem.messages)}
         digest.update(sent_and_expected(row))
         file.write(json_line(row))
     if not count:
         raise InputError(f"{source}: it has no problems")
-    return Posed(count, str(fingerprint), digest.hexdigest()[:16], scored, programs)
+    return Rendered(count, str(fingerprint), digest.hexdigest()[:16], scored, programs)
 
 
 def asked_row(case: Case) -> dict[str, Any]:

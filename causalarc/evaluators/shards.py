@@ -14,14 +14,14 @@ from causalarc.files import locked
 
 
 @dataclass(frozen=True)
-class Share:
+class JobShard:
     """Job `index` of `jobs` takes every item whose number leaves that remainder."""
 
     index: int = 0
     jobs: int = 1
 
     @classmethod
-    def parse(cls, text: str) -> "Share":
+    def parse(cls, text: str) -> "JobShard":
         """N/N is 0/N, so an array may count from 0 or from 1."""
         match = re.fullmatch(r"\s*([0-9]{1,6})\s*/\s*([0-9]{1,6})\s*", text)
         if not match or not int(match[2]) or int(match[1]) > int(match[2]):
@@ -33,11 +33,11 @@ class Share:
 
 
 @contextmanager
-def own_logs(run: Path, share: Share) -> Iterator[Path]:
+def own_logs(run: Path, shard: JobShard) -> Iterator[Path]:
     """A folder for this job's logs, since appends from several machines can tear each other. Hold the run first."""
-    folder = run / f"shard-{share.index}-of-{share.jobs}"
+    folder = run / f"shard-{shard.index}-of-{shard.jobs}"
     folder.mkdir(exist_ok=True)
-    with locked(folder, f"{run}: another process is doing the shard {share.index}/{share.jobs}"):
+    with locked(folder, f"{run}: another process is doing the shard {shard.index}/{shard.jobs}"):
         yield folder
 
 

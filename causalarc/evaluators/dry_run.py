@@ -9,10 +9,10 @@ from typing import Any
 
 from causalarc.evaluators.accounts import ANY_PROBLEM, first_draw, parse_call
 from causalarc.evaluators.folder import refuse_other
-from causalarc.evaluators.journal import read_journal
+from causalarc.evaluators.logs import read_log
+from causalarc.evaluators.loop import SolvingLoop
 from causalarc.evaluators.records import CALLS, MANIFEST
 from causalarc.evaluators.runs import Run
-from causalarc.evaluators.sitting import Asking
 from causalarc.models.chat import Model, Reply
 from causalarc.models.costs import cost_of, estimate_prompt, estimate_tokens
 from causalarc.models.ledger import Call, Ledger, accounted_to
@@ -68,13 +68,13 @@ def _answer_tokens(case: Case) -> int:
     return _PROGRAM_TOKENS if case.problem.form.name == "program" else estimate_tokens(case.question.answer or "")
 
 
-def rehearse(evaluation: Asking[Any], out: Path | None = None) -> dict[str, Any]:
+def dry_run_of(evaluation: SolvingLoop[Any], out: Path | None = None) -> dict[str, Any]:
     """What a run would still send. `least` supposes a bare answer in each reply; `most`, that each hits its limit."""
     counter, problems = _Counter(), 0
     if out and (out / MANIFEST).exists():
         with closing(evaluation.runner), Path(os.devnull).open("wb") as nowhere:
             refuse_other(Run(out), evaluation.manifest(evaluation.cases(), nowhere))
-        calls = (call for _, call in read_journal(out / CALLS, parse_call) if call)
+        calls = (call for _, call in read_log(out / CALLS, parse_call) if call)
         counter.earlier = {(ANY_PROBLEM if call.shared else call.id, call.key): call.reply for call in calls}
     with closing(evaluation), closing(evaluation.runner), accounted_to(counter):
         for case in evaluation.cases():

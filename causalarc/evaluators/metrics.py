@@ -1,41 +1,20 @@
-"""A run's marks as columns of numbers, so that adding up a large run takes about 24 bytes a problem."""
+"""Adds up a run's rows. They are held as columns of numbers, at about 24 bytes a problem."""
 
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from hashlib import blake2b
 from statistics import fmean
 from typing import Any
 
 import numpy as np
 
-from causalarc.evaluators.marks import Mark
+from causalarc.evaluators.logs import number_of
+from causalarc.evaluators.rows import ResultRow
 from causalarc.evaluators.statistics import share_interval
 from causalarc.grids.checks import Array
 from causalarc.problems.problem import RUNGS
-
-
-def number_of(name: str) -> int:
-    """Stands for a name, in 8 bytes. Two of a million names share one about once in 40 million runs."""
-    return int.from_bytes(blake2b(name.encode(), digest_size=8).digest())
-
-
-class NameSet:
-    """A set of names that keeps only their numbers."""
-
-    def __init__(self) -> None:
-        self._numbers: set[int] = set()
-
-    def add(self, name: str) -> None:
-        self._numbers.add(number_of(name))
-
-    def __contains__(self, name: object) -> bool:
-        return number_of(str(name)) in self._numbers
-
-    def __len__(self) -> int:
-        return len(self._numbers)
 
 
 @dataclass
@@ -45,10 +24,10 @@ class Spending:
 
 
 @dataclass(frozen=True)
-class Tally:
-    """Marks that differ only in their id, task, cluster and tokens are of one kind, and the first stands for all."""
+class Metrics:
+    """Rows that differ only in their id, task, cluster and tokens are of one kind, and the first stands for all."""
 
-    kinds: list[Mark]
+    kinds: list[ResultRow]
     kind: Array
     id: Array
     task: Array
@@ -56,20 +35,20 @@ class Tally:
     spending: Spending  # of the whole run
 
     @classmethod
-    def of(cls, marks: Iterable[Mark]) -> "Tally":
+    def of(cls, rows: Iterable[ResultRow]) -> "Metrics":
         numbers: dict[Hashable, int] = {}
-        kinds: list[Mark] = []
+        kinds: list[ResultRow] = []
         spending = Spending()
         kind, ids, task, cluster = array("i"), array("Q"), array("Q"), array("Q")
-        for mark in marks:
-            kind.append(numbers.setdefault(_kind_of(mark), len(numbers)))
+        for row in rows:
+            kind.append(numbers.setdefault(_kind_of(row), len(numbers)))
             if len(numbers) > len(kinds):
-                kinds.append(mark)
-            ids.append(number_of(mark.id))
-            task.append(number_of(mark.task))
-            cluster.append(number_of(":".join(mark.cluster)))
-            spending.usage.update(mark.usage)
-            for model, used in mark.models.items():
+                kinds.append(row)
+            ids.append(number_of(row.id))
+            task.append(number_of(row.task))
+            cluster.append(number_of(":".join(row.cluster)))
+            spending.usage.update(row.usage)
+            for model, used in row.models.items():
                 spending.models[model].update(used)
         return cls(kinds, np.array(kind), np.array(ids), np.array(task), _from_zero(cluster), spending)
 
@@ -82,18 +61,18 @@ class Tally:
         order = first.argsort()
         return dict(zip(numbers[order].tolist(), counts[order].tolist(), strict=True))
 
-    def counted(self) -> list[tuple[Mark, int]]:
+    def counted(self) -> list[tuple[ResultRow, int]]:
         """Each kind that is here, in order of appearance, with its number of problems."""
         return [(self.kinds[number], count) for number, count in self._present.items()]
 
-    def count(self, labels: Callable[[Mark], Iterable[Any]]) -> Counter[Any]:
+    def count(self, labels: Callable[[ResultRow], Iterable[Any]]) -> Counter[Any]:
         counts: Counter[Any] = Counter()
-        for mark, count in self.counted():
-            for label in labels(mark):
+        for row, count in self.counted():
+            for label in labels(row):
                 counts[label] += count
         return counts
 
-    def each(self, value: Callable[[Mark], Any], dtype: type = float) -> Array:
+    def each(self, value: Callable[[ResultRow], Any], dtype: type = float) -> Array:
         values: Array = np.zeros(len(self.kinds), dtype)
         values[list(self._present)] = [value(self.kinds[number]) for number in self._present]
         found: Array = values[self.kind]
@@ -101,9 +80,9 @@ class Tally:
 
     @property
     def right(self) -> Array:
-        return self.each(lambda mark: mark.right, bool)
+        return self.each(lambda row: row.right, bool)
 
-    def mean(self, score: Callable[[Mark], Any]) -> dict[str, Any]:
+    def mean(self, score: Callable[[ResultRow], Any]) -> dict[str, Any]:
         """Of a score from 0 to 1, with its interval."""
         scores = self.each(score)
         return {
@@ -114,20 +93,20 @@ class Tally:
 
     @property
     def answered(self) -> Array:
-        return self.each(lambda mark: not mark.unanswered, bool)
+        return self.each(lambda row: not row.unanswered, bool)
 
     def answers(self) -> dict[str, Any]:
         """How many problems were answered, and how many were not, by cause."""
-        causes = self.count(lambda mark: filter(None, [mark.unanswered]))
+        causes = self.count(lambda row: filter(None, [row.unanswered]))
         return {"answered": len(self) - causes.total(), "unanswered": dict(causes)}
 
-    def share(self, holds: Callable[[Mark], Any]) -> dict[str, Any]:
+    def share(self, holds: Callable[[ResultRow], Any]) -> dict[str, Any]:
         return {"n": len(self), "correct": len(self.where(holds))} | self.mean(holds)
 
-    def share_of_units(self, holds: Callable[[Mark], Any], units: Array) -> dict[str, Any]:
+    def share_of_units(self, holds: Callable[[ResultRow], Any], units: Array) -> dict[str, Any]:
         """The share of units, such as tasks, in which it holds of every problem."""
         _, first, members = np.unique(units, return_index=True, return_inverse=True)
-        whole = np.bincount(members, ~self.each(lambda mark: bool(holds(mark)), bool)) == 0
+        whole = np.bincount(members, ~self.each(lambda row: bool(holds(row)), bool)) == 0
         interval = list(share_interval(whole, self.cluster[first]))
         return {
             "n": len(whole),
@@ -136,37 +115,37 @@ class Tally:
             "interval": interval,
         } | self.answers()
 
-    def within_tasks(self, key: Callable[[Mark], str]) -> Array:
+    def within_tasks(self, key: Callable[[ResultRow], str]) -> Array:
         """For each problem, a number that it shares with those of its task that have the same key."""
-        units: Array = self.task ^ self.each(lambda mark: number_of(key(mark)), np.uint64)
+        units: Array = self.task ^ self.each(lambda row: number_of(key(row)), np.uint64)
         return units
 
-    def where(self, holds: Callable[[Mark], Any]) -> "Tally":
-        return self.part(self.each(lambda mark: bool(holds(mark)), bool))
+    def where(self, holds: Callable[[ResultRow], Any]) -> "Metrics":
+        return self.part(self.each(lambda row: bool(holds(row)), bool))
 
-    def grouped(self, key: Callable[[Mark], Any]) -> dict[Any, "Tally"]:
-        """Marks whose key is None are left out."""
+    def grouped(self, key: Callable[[ResultRow], Any]) -> dict[Any, "Metrics"]:
+        """Rows whose key is None are left out."""
         codes: dict[Any, int] = {}
-        each = self.each(lambda mark: codes.setdefault(key(mark), len(codes)), np.int32)
+        each = self.each(lambda row: codes.setdefault(key(row), len(codes)), np.int32)
         return {label: self.part(each == code) for label, code in codes.items() if label is not None}
 
-    def by_column(self) -> dict[str, "Tally"]:
+    def by_column(self) -> dict[str, "Metrics"]:
         """The rungs in their order, then the settings that have none."""
-        groups = self.grouped(lambda mark: mark.column)
+        groups = self.grouped(lambda row: row.column)
         return {column: groups[column] for column in (*RUNGS, *groups) if column in groups}
 
-    def part(self, chosen: Array) -> "Tally":
+    def part(self, chosen: Array) -> "Metrics":
         if chosen.all():
             return self
-        return Tally(
+        return Metrics(
             self.kinds, self.kind[chosen], self.id[chosen], self.task[chosen], self.cluster[chosen], self.spending
         )
 
 
-def _kind_of(mark: Mark) -> Hashable:
-    tags = [tag for tag in mark.tags.items() if tag[0] != "rule"]
-    rest = mark.verdict, mark.attempts, mark.error, mark.shortcuts, mark.changed_cells, mark.program
-    return number_of(repr((mark.column, mark.rung, mark.context, mark.labels, tags, rest)))
+def _kind_of(row: ResultRow) -> Hashable:
+    tags = [tag for tag in row.tags.items() if tag[0] != "rule"]
+    rest = row.verdict, row.attempts, row.error, row.shortcuts, row.changed_cells, row.program
+    return number_of(repr((row.column, row.rung, row.context, row.labels, tags, rest)))
 
 
 def _from_zero(numbers: "array[int]") -> Array:

@@ -13,13 +13,12 @@ from causalarc.errors import InputError, notices
 from causalarc.evaluators.accounts import Accounts, ProblemLedger
 from causalarc.evaluators.folder import held, install, refuse_other
 from causalarc.evaluators.images import ImageWriter
-from causalarc.evaluators.journal import Journal, journal_line, mend_journal
+from causalarc.evaluators.logs import LogWriter, NameSet, log_line, mend_log
 from causalarc.evaluators.progress import RunProgress
 from causalarc.evaluators.records import CALLS, MANIFEST, PROBLEMS, RESULTS, Manifest, Result
 from causalarc.evaluators.runs import Run
 from causalarc.evaluators.scoring import rescored
-from causalarc.evaluators.shares import Share, gather, own_logs
-from causalarc.evaluators.tally import NameSet
+from causalarc.evaluators.shards import JobShard, gather, own_logs
 from causalarc.evaluators.threads import map_unordered
 from causalarc.files import atomic_write, beside
 from causalarc.models.chat import HaltError
@@ -70,7 +69,7 @@ def check_costs(prices: Mapping[str, Price], budget: float | None) -> None:
         raise InputError("the budget must be above 0")
 
 
-class Sitting(ABC, Generic[C]):
+class RunLoop(ABC, Generic[C]):
     """A subclass says where the cases and their solutions come from."""
 
     attempts: int
@@ -123,7 +122,7 @@ class Sitting(ABC, Generic[C]):
         return Run(out)
 
     @interrupts.listening()
-    def run_shard(self, out: Path, shard: Share, workers: int = 1, progress: bool = True) -> Run:
+    def run_shard(self, out: Path, shard: JobShard, workers: int = 1, progress: bool = True) -> Run:
         """One job of an array. It logs apart from the others, and adds its logs to the run's when it ends."""
         if self.budget is not None:
             raise InputError("--budget does not go with --shard, since no job sees what the others spend")
@@ -179,11 +178,11 @@ class Sitting(ABC, Generic[C]):
         """Before another release resumes a run, so that all its replies are read by one reader."""
         with atomic_write(run.path / RESULTS, overwrite=True) as file:
             for result in map_unordered(lambda old: rescored(*old, run.manifest, self.runner), run.records(), workers):
-                file.write(journal_line(result.model_dump(exclude_defaults=True)))
+                file.write(log_line(result.model_dump(exclude_defaults=True)))
 
     def _work(self, cases: Iterable[C], logs: Path, accounts: Accounts, workers: int, shown: RunProgress) -> None:
         results = work_through(cases, self.result, accounts, workers)
-        with closing(Journal(logs / RESULTS)) as log, closing(results):
+        with closing(LogWriter(logs / RESULTS)) as log, closing(results):
             for result in results:
                 log.append(result.model_dump(exclude_defaults=True))
                 shown.finish(result, earlier=False)
@@ -191,7 +190,7 @@ class Sitting(ABC, Generic[C]):
             notices.warning(f"Reused {accounts.reused} earlier replies, and got {accounts.sent} new ones.")
 
 
-class Asking(Sitting[C]):
+class SolvingLoop(RunLoop[C]):
     """A run that may send requests, and so has a dry run."""
 
     @abstractmethod
@@ -225,5 +224,5 @@ def _finished(out: Path, shown: RunProgress) -> NameSet:
         shown.finish(result, earlier=True)
         return True
 
-    mend_journal(out / RESULTS, Result.model_validate_json, keep, notices.warning)
+    mend_log(out / RESULTS, Result.model_validate_json, keep, notices.warning)
     return finished
