@@ -32,14 +32,15 @@ def ladder_chart(runs: Sequence[Run], suffix: str = ".svg", narrow: bool = False
     down, across = (len(columns), 1) if narrow else (1, len(columns))
     width = 3.9 if narrow else 2.2 + 2.8 * across
     sources = fill("; ".join(dict.fromkeys(captions.data(run)[:400] for run in runs)), int(width * _LETTERS_AN_INCH))
-    height = (1.35 if narrow else 0.8) + down * (0.55 + 0.42 * len(runs)) + 0.13 * sources.count("\n")
+    names = [name if len(name) <= _LONGEST_LABEL else f"{name[:40]}…{name[-34:]}" for name in captions.labels(runs)]
+    names = [fill(name, 22 if narrow else 38) for name in names]
+    row = max(0.42, *(0.16 * len(name.splitlines()) for name in names))
+    height = (1.35 if narrow else 0.8) + down * (0.55 + row * len(runs)) + 0.13 * sources.count("\n")
     figure = Figure((width, height), layout="constrained")
     panels = figure.subplots(down, across, sharey=True, squeeze=False).ravel()
     drawn: dict[str, None] = {}
     for axes, column in zip(panels, columns, strict=True):
         drawn |= _panel(axes, column, [split.get(column) for split in splits])
-    names = [name if len(name) <= _LONGEST_LABEL else f"{name[:40]}…{name[-34:]}" for name in captions.labels(runs)]
-    names = [fill(name, 22 if narrow else 38) for name in names]
     for axes in panels[:down]:
         axes.set_yticks(range(len(runs)), names, parse_math=False, color=INK, fontsize=9)
     panels[0].set_ylim(len(runs) - 0.4, -0.6)
