@@ -51,6 +51,11 @@ def test_the_grid_that_ends_a_reply_is_its_answer(thought, said, grid, data):
     assert read_reply(GRID, reply).value == grid
 
 
+def test_an_object_that_ends_a_reply_outweighs_a_draft_in_either_order_of_its_keys():
+    for pair in ({"input": [[1]], "output": [[2], [3]]}, {"output": [[2], [3]], "input": [[1]]}):
+        assert read_reply(GRID, f"Final answer: [[5, 5]]\nI have it now.\n{json.dumps(pair)}").value == [[2], [3]]
+
+
 @pytest.mark.parametrize(
     ("form", "draft", "answer"),
     [

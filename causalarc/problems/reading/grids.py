@@ -36,6 +36,7 @@ _RETRACTED = re.compile(
 )
 _CHECKED = re.compile(r"\b(?:check|verif|demo|example)[^.\n]*+\s*+\Z", re.IGNORECASE)
 _NO_MORE_WORDS = re.compile(r"(?:</\w++>|dtype=[\w.]++|[\W_])*+\Z")
+_INPUT_KEY = re.compile(r"""\s*+,\s*+["']input["']\s*+:\s*+""")
 _MORE_ON_THE_LINE = re.compile(r"[^\w\n]*+\w")
 # After these, a row begins in the middle of a line.
 _INLINE_LABEL = re.compile(rf"{_ANSWER}{_IS}?:(?=[ \t]*+[\d\[])|```\w{{0,12}}+(?<!\d)", re.IGNORECASE)
@@ -114,15 +115,23 @@ def _candidates(reply: str) -> tuple[str, list[_GridInText]]:
     if (row := _LAST_ROW.search(text)) and (row[1] or all(found.doubtful for found in everything)):
         text = f"{text[: row.end()]}\n{text[row.end() + 1 :]}"
         everything = _everything(text)
-    candidates = []
+    candidates, ending = [], _ending(text, everything)
     spans.reverse()
     for found in everything:
         while spans and spans[-1][1] <= found.start:
             spans.pop()
         wrapper = spans[-1][2] if spans and spans[-1][0] <= found.start else None
-        ends_reply = found is everything[-1] and bool(_NO_MORE_WORDS.match(text, found.end))
+        ends_reply = found is ending
         candidates.append(_GridInText(found, text[max(0, found.start - _LEAD) : found.start], wrapper, ends_reply))
     return text, candidates
+
+
+def _ending(text: str, everything: list[Found]) -> Found | None:
+    """The grid that ends the reply. A JSON object ends it with its answer, also where its input is the later key."""
+    if not everything or not _NO_MORE_WORDS.match(text, everything[-1].end):
+        return None
+    in_one_object = len(everything) > 1 and _INPUT_KEY.fullmatch(text, everything[-2].end, everything[-1].start)
+    return everything[-2 if in_one_object else -1]
 
 
 def _unwrapped(text: str) -> tuple[str, list[tuple[int, int, _Wrapper]]]:
