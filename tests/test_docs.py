@@ -22,7 +22,7 @@ README = page_of("../README")
 SCORING, TRAINING = README.split("## Write a world")
 
 
-@pytest.mark.parametrize("page", ["concepts", "generating", "certificates", "composed", "own-world"])
+@pytest.mark.parametrize("page", ["concepts", "generating", "certificates", "composed", "circuit", "own-world"])
 @pytest.mark.slow
 def test_the_examples_work(cli, page):
     shutil.copytree(ROOT / "examples", "examples")

@@ -89,7 +89,7 @@ worlds = together(
     click.option("--seed", type=int, default=0, show_default=True, help="The same seed gives the same tasks."),
     click.option(
         "--set", "options", metavar="KEY=VALUE", multiple=True, callback=parse_settings,
-        help="An option: demos, counterfactuals, interventional, size, difficulty, and others. Repeatable.",
+        help="An option, such as level, size, difficulty or demos. A list, as in level=1,2,4, is swept. Repeatable.",
     ),
 )  # fmt: skip
 

@@ -64,6 +64,8 @@ def _tags(task: Task, pair: Pair, examples: tuple[Example, ...]) -> dict[str, ob
     if any(demo.reveals and demo.input not in shown for demo in task.train):
         tags["note"] = "Some prompts have too few pairs to hold every demo that was drawn to reveal the rule."
     if certificate := pair.certificate:
+        if certificate.upper_bound:
+            tags.setdefault("note", "Some ceilings are upper bounds: the best guess may be right less often.")
         if certificate.query == "null" and not isinstance(pair, CounterfactualQuestion):
             tags["note"] = (
                 "The kinds of query are told apart by their answers, so a rung's ceiling holds for none alone."

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     import networkx as nx
 
 UNKNOWN = -1  # the one cell of an output that is not known
+_MOST_NODES = 150
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,8 @@ def sheet_of(task: AnyTask) -> Sheet:
     try:
         world = world_of(task)
         equations = _equations(world)
+        if (variables := len(world.structure.variables)) > _MOST_NODES:
+            raise InputError(f"its {variables} variables are too many to read")
         graphs = {"Causal graph": world.graph}
         if counterfactuals:
             graphs["Under the L3 question's intervention"] = world.do(counterfactuals[0].do).graph

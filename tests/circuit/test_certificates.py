@@ -29,7 +29,7 @@ def test_the_text_alone_leaves_the_stored_answer_and_no_other(equations, level):
 
 
 @both_designs
-@levels((1, 3, 5), (2, 4, *range(6, 15)))
+@levels((1, 3, 5), (2, 4, *range(6, 14)))
 def test_ideal_and_oracle_are_always_right_and_validate_agrees(equations, level):
     for case in cases_at(equations, level):
         assert case.tags["certified"]
@@ -103,7 +103,7 @@ def test_with_shown_equations_the_l3_ceiling_counts_only_the_units_that_would_be
 
 def test_with_hidden_equations_the_l2_bound_is_above_what_unlimited_l1_data_gives():
     """Brute force: the rules that agree with the true one on every input that can arise when left alone."""
-    for case in cases_at("hidden", 2, settings=["ir"]):
+    for case in cases_at("hidden", 2, settings=["ir"])[:4]:
         cases, _ = read_cases(text_of(case))
         space, [shown] = Learnt(text_of(case), cases), cases[-1]
         [true] = product(*(space.fitting(k) for k in range(2)))

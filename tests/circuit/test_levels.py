@@ -3,7 +3,7 @@
 import json
 from hashlib import sha256
 from itertools import pairwise
-from math import log2
+from math import comb, log2
 from pathlib import Path
 
 import networkx as nx
@@ -16,8 +16,9 @@ from causalarc.scms.circuit.levels import HIGHEST_LEVEL
 from causalarc.solvers.registry import as_solver
 from causalarc.tasks.rerun import world_of
 from causalarc.training.streams import Stream
-from tests.circuit.from_text import Learnt, Printed, read_cases
+from tests.circuit.from_text import Learnt, Printed, one_source, read_cases
 from tests.circuit.support import DESIGNS, both_designs, cases_at, is_right, levels, tasks_at, text_of
+from tests.manual import blocks, page_of
 
 GOLDEN = Path(__file__).with_name("levels.json")
 EVERY_LEVEL = range(1, HIGHEST_LEVEL + 1)
@@ -48,16 +49,16 @@ def test_prompts_are_short(equations, level):
 
 @pytest.mark.slow
 def test_each_level_of_hidden_equations_has_about_four_times_the_formulas_of_the_one_before():
-    """Counted from the prompt's words. The order of two terms of one kind makes no other formula."""
+    """Counted from the prompt's words: the formulas that read no source twice, each in one spelling."""
     bits = []
     for level in EVERY_LEVEL:
         text = text_of(cases_at("hidden", level)[0])
-        space, formulas = Learnt(text, read_cases(text)[0]), 0
-        for k in range(len(space.cells)):
-            first, *second = space.terms(k)
-            formulas += len(first) * (len(second[0]) / 2 if second else 1)
-        bits.append(log2(formulas))
-    assert all(1.3 < after - before < 2.9 for before, after in pairwise(bits)), bits
+        space = Learnt(text, read_cases(text)[0])
+        reads = sum(1 if gates == [one_source] else 2 for gates in space.places)
+        others = len(space.places[0]) - 1  # the gates besides the sum
+        ways = {3: 1 + 3 * others, 4: 1 + 6 * others + 3 * others**2}.get(reads, 1)
+        bits.append(log2(sum(ways * comb(len(space.cases[0][0].given) + k, reads) for k in range(len(space.cells)))))
+    assert all(1.4 < after - before < 2.6 for before, after in pairwise(bits)), bits
 
 
 @pytest.mark.slow
@@ -109,7 +110,7 @@ def test_the_graph_holds_the_edges_that_the_rule_uses(equations):
 
 
 @both_designs
-@pytest.mark.parametrize("level", [1, 2, 3])
+@levels((1,), (2, 3))
 def test_no_rule_is_in_both_splits(equations, level):
     def tables(split):
         """Each rule as the outputs that it gives, so that two spellings of one are the same."""
@@ -126,6 +127,7 @@ def test_no_rule_is_in_both_splits(equations, level):
     assert not tables("train") & tables("test")
 
 
+@pytest.mark.slow
 def test_a_task_is_the_same_in_any_slice_and_on_any_number_of_workers():
     plan = make_plan("circuit", options={"level": [1, 5], "equations": DESIGNS})
     lines = list(stream_lines(plan, range(12)))
@@ -134,10 +136,26 @@ def test_a_task_is_the_same_in_any_slice_and_on_any_number_of_workers():
 
 
 @both_designs
-@pytest.mark.parametrize("split", ["train", "test"])
+@pytest.mark.parametrize("split", ["train", pytest.param("test", marks=pytest.mark.slow)])
 def test_a_stream_gives_every_rung(equations, split):
     rows = Stream("circuit", split=split, options={"level": [1, 2, 4], "equations": equations}).rows(18)
     assert {row["rung"] for row in rows} == {"L1", "L2", "L3"}
+
+
+def test_the_manual_shows_a_real_prompt():
+    assert ("text", text_of(cases_at("hidden", 1)[2]) + "\n") in blocks(page_of("circuit"))
+
+
+def test_a_graph_that_is_too_large_to_read_is_left_out(cli):
+    causalarc.save(tasks_at("shown", 7), "tasks.jsonl")
+    assert "too many to read" in " ".join(cli("show", "tasks.jsonl").out.split())
+
+
+@pytest.mark.slow
+@both_designs
+def test_audit_passes(cli, equations):
+    done = cli("audit", "--suite", "circuit", "--set", "level=2,5", "--set", f"equations={equations}", "-n", 20)
+    assert done.status == 0, done.out
 
 
 @pytest.mark.parametrize(
@@ -152,7 +170,7 @@ def test_a_stream_gives_every_rung(equations, split):
         ("y0_rule=a0", "cannot be fixed"),
         ("null_effects=0.5", "takes no null_effects"),
         ("interventional=0", "raise interventional"),
-        ("ceiling=0.01", "ceiling of at most 0.01"),
+        pytest.param("ceiling=0.01", "ceiling of at most 0.01", marks=pytest.mark.slow),
     ],
 )
 def test_what_cannot_be_made_is_refused(cli, setting, words):

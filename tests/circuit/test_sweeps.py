@@ -19,7 +19,7 @@ def tags_of(cli, *arguments):
     [
         ("--suite=circuit", "level=1,2,4", "level", [1, 2, 4]),
         ("--suite=circuit", "equations=shown,hidden", "equations", ["shown", "hidden"]),
-        ("--suite=composed", "depth=1,2,3", "depth", [1, 2, 3]),
+        pytest.param("--suite=composed", "depth=1,2,3", "depth", [1, 2, 3], marks=pytest.mark.slow),
         ("--world=two-panel-gate", "difficulty=0,0.25", "difficulty", [0.0, 0.25]),
         ("--world=two-panel-gate", "interventional=1,2", "interventional", [1, 2]),
         ("--world=two-panel-gate", "demos=2,3", "option_demos", [2, 3]),

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
-from itertools import count, repeat
+from itertools import count, islice, repeat
 
 import numpy as np
 
@@ -103,7 +103,10 @@ class CircuitInference(Inference):
         """With shown equations no demo is needed, and the evidence of L2 is the intervention's words."""
         if self.tier.shown and len(question) == 1 and question[0].do:
             return self.blind(evidence, question, most)
-        return super().below(evidence, question, most)
+        chances = super().below(evidence, question, most and most + 1)
+        # No answer is all black.
+        rest = 1 - (chances.pop(output_grid(self.tier, [0] * self.tier.cells), 0) if len(chances) > 1 else 0)
+        return {output: chance / rest for output, chance in islice(chances.items(), most)}
 
     def blind(self, evidence: Evidence, question: Unit, most: int | None = None) -> Chances:
         """It sees the inputs that were set, and weighs every fair choice of other cells to set."""
