@@ -43,7 +43,8 @@ def browser_packs(runs: Sequence[Run]) -> dict[str, str]:
         owner = prompts_of.setdefault(run.manifest.digest, number)
         if owner == number:
             images.make_room(run)
-        problems, labelled, records = [], [], run.records()
+        problems: list[int] = []
+        labelled, records = [], run.records()
         while some := list(islice(records, _PROBLEMS_A_PACK)):
             pack = len(problems) // _PROBLEMS_A_PACK
             problems += [catalogue.place_of(asked) for asked, _ in some]
