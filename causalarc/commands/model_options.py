@@ -10,13 +10,12 @@ import orjson
 
 from causalarc.commands.options import POSITIVE, together
 from causalarc.errors import InputError, brief
-from causalarc.models.chat import Model
+from causalarc.models.chat import Model, Sampling
 from causalarc.models.costs import Price
 from causalarc.models.endpoint import Endpoint
 from causalarc.models.local import PREFIX, LocalModel
 from causalarc.models.metered import Traffic
-from causalarc.models.sampling import Sampling
-from causalarc.models.wire import PROTOCOLS
+from causalarc.models.protocols import PROTOCOLS
 
 
 def parse_extra(_context: click.Context, option: click.Parameter, given: Sequence[str]) -> dict[str, Any] | None:

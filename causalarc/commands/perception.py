@@ -15,7 +15,7 @@ from causalarc.commands.perceiver_options import SecondModel
 from causalarc.datasets.sources import Source
 from causalarc.errors import InputError
 from causalarc.evaluators.runs import Run
-from causalarc.models.sampling import Sampling
+from causalarc.models.chat import Sampling
 from causalarc.problems.solving import Solver
 from causalarc.problems.subjects import Drawing
 from causalarc.prompts.cases import Case

@@ -13,8 +13,8 @@ from causalarc.errors import InputError
 from causalarc.evaluators.accounts import first_draw
 from causalarc.evaluators.replies import attempt_id
 from causalarc.files import atomic_write, json_line
-from causalarc.models.sampling import Sampling
-from causalarc.models.wire import MOST_BATCH_BYTES, MOST_BATCH_REQUESTS, protocol_named
+from causalarc.models.chat import Sampling
+from causalarc.models.protocols import MOST_BATCH_BYTES, MOST_BATCH_REQUESTS, protocol_named
 from causalarc.prompts.cases import Case, Composer
 
 

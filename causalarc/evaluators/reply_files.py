@@ -12,7 +12,7 @@ from causalarc.errors import InputError
 from causalarc.files import parse_json, read_lines, read_text
 from causalarc.models.chat import ChatError, Reply, encodable
 from causalarc.models.outcomes import reason_in, stop_reason
-from causalarc.models.wire import batch_reply
+from causalarc.models.protocols import batch_reply
 
 _ENDING_KEYS = "finish_reason", "finishReason", "stop_reason", "done_reason"  # as each provider names it
 

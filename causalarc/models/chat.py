@@ -1,14 +1,20 @@
-"""The interface to any model."""
+"""The interface to any model: what it is asked, what it replies, and how it fails."""
 
+import math
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from hashlib import sha256
 from typing import Any, Literal, TypeAlias
 
 from causalarc.errors import InputError
 
 Message: TypeAlias = dict[str, Any]
 StopReason: TypeAlias = Literal["unreadable", "truncated", "refused"]  # why a reply holds no answer
+
+_OURS = ("model", "messages", "input", "stream", "n", "background")
+_SECRET = re.compile(r"api[-_]?key|secret|password|authorization|(access|auth)[-_]?token", re.IGNORECASE)
 
 
 class ChatError(Exception):
@@ -33,6 +39,44 @@ class CrowdedError(TransientError):
 
 class HaltError(InputError):
     """The run cannot go on for now, though nothing is wrong with it: it is summed up, and can be resumed."""
+
+
+@dataclass(frozen=True)
+class Sampling:
+    """What the user asks of a model's decoding. What is left unset is not sent."""
+
+    max_tokens: int | None = None
+    temperature: float | None = None
+    reasoning_effort: str | None = None
+    seed: int | None = None
+    extra: Mapping[str, Any] = field(default_factory=dict)  # further fields of the request, passed on as they are
+
+    def __post_init__(self) -> None:
+        if self.max_tokens is not None and not 1 <= self.max_tokens < 2**31:
+            raise InputError("--max-tokens must be from 1 to 2147483647")
+        if self.temperature is not None and not 0 <= self.temperature < math.inf:
+            raise InputError("--temperature must be a number from 0 up")
+        if self.seed is not None and not -(2**63) <= self.seed < 2**63:
+            raise InputError("--seed must fit in 64 bits")
+        for name in _OURS:
+            if name in self.extra:
+                raise InputError(f"--extra cannot set {name}: each request is one problem, and gets one whole reply")
+
+    def seed_for(self, attempt: int) -> int | None:
+        """The user's seed, then seeds made from it: with one seed, every attempt would be the same sample."""
+        if self.seed is None or attempt == 0:
+            return self.seed
+        return int.from_bytes(sha256(f"{self.seed}:{attempt}".encode()).digest()[:4]) >> 1
+
+    def record(self) -> dict[str, Any]:
+        values = vars(self) | {"extra": _without_secrets(self.extra) or None}
+        return {name: value for name, value in values.items() if value is not None}
+
+
+def _without_secrets(value: Any) -> Any:
+    if not isinstance(value, Mapping):
+        return value
+    return {name: "[hidden]" if _SECRET.search(name) else _without_secrets(item) for name, item in value.items()}
 
 
 @dataclass(frozen=True)

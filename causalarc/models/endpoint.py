@@ -12,14 +12,13 @@ from urllib.parse import urlsplit
 import orjson
 
 from causalarc.errors import InputError
-from causalarc.models.chat import ChatError, Message, Reply, TransientError
+from causalarc.models.chat import ChatError, Message, Reply, Sampling, TransientError
 from causalarc.models.costs import estimate_prompt, image_sizes, seems_blind
 from causalarc.models.cut_prompts import CutDetector
 from causalarc.models.ledger import Call, current_ledger
 from causalarc.models.metered import MeteredModel, Traffic
 from causalarc.models.outcomes import BadRequestError, OnlyReasoningError, reason_in, refusal_in
-from causalarc.models.sampling import Sampling
-from causalarc.models.wire import protocol_named
+from causalarc.models.protocols import protocol_named
 from causalarc.problems.pictures import image_part, image_urls
 
 if TYPE_CHECKING:
@@ -131,10 +130,10 @@ class Endpoint(MeteredModel):
         return reply
 
     def _settings_at_fault(self, error: BadRequestError, messages: Sequence[Message]) -> bool:
-        """Where neither the server nor an earlier reply tells, the same settings are tried with another prompt."""
+        """Unless the server's words and the run's log leave no doubt, the settings are tried with another prompt."""
         if self._takes_settings:
             return False
-        if error.of_settings or current_ledger().has_heard(self):
+        if error.of_settings != current_ledger().has_heard(self):
             return error.of_settings
         text, image = "Reply with the word OK.", next(image_urls(messages), None)
         content = [image_part(image), {"type": "text", "text": text}] if image else text
@@ -201,9 +200,9 @@ class Endpoint(MeteredModel):
         except (ValueError, RecursionError):
             payload = text
         if limited and received.status in (400, 422) and _NOT_TAKEN.search(reason := reason_in(payload)):
-            other = (_NEW_LIMIT,) if _OLD_LIMIT in reason else (_OLD_LIMIT,) if _NEW_LIMIT in reason else None
-            if other and names not in (other, (_OLD_LIMIT,)):
-                self._limit_names = other
+            other = _NEW_LIMIT if len(names) > 1 and _OLD_LIMIT in reason else _OLD_LIMIT
+            if names != (_OLD_LIMIT,) and (other == _NEW_LIMIT or _NEW_LIMIT in reason):
+                self._limit_names = (other,)
                 return self._post(messages, sampling, attempt)
         return received, payload
 

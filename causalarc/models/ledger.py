@@ -60,7 +60,7 @@ class Ledger:
         time.sleep(seconds)
 
 
-_CURRENT: ContextVar[Ledger | None] = ContextVar("ledger", default=None)
+_CURRENT: ContextVar[Ledger | None] = ContextVar("call_log", default=None)
 
 
 def current_ledger() -> Ledger:
@@ -68,9 +68,9 @@ def current_ledger() -> Ledger:
 
 
 @contextmanager
-def accounted_to(ledger: Ledger) -> Iterator[None]:
+def accounted_to(log: Ledger) -> Iterator[None]:
     """A solver that starts threads of its own must run them in `contextvars.copy_context()`."""
-    token = _CURRENT.set(ledger)
+    token = _CURRENT.set(log)
     try:
         yield
     finally:

@@ -4,11 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from causalarc.errors import InputError
-from causalarc.models.chat import ChatError, Message, Reply
+from causalarc.models.chat import ChatError, Message, Reply, Sampling
 from causalarc.models.metered import MeteredModel, Traffic
-from causalarc.models.sampling import Sampling
-from causalarc.models.tokens import end_of_turn, prompt_tokens
-from causalarc.models.weights import PREFIX, TURN, Weights, out_of_memory
+from causalarc.models.weights import PREFIX, TURN, Weights, end_of_turn, out_of_memory, prompt_tokens
 
 __all__ = ["PREFIX", "LocalModel"]
 

@@ -1,18 +1,25 @@
 """What every call goes through: the run's log, the cache, the budget, the rate limit and the retries."""
 
 import math
+import os
 import random
 import time
 from abc import abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from hashlib import sha256
+from pathlib import Path
 from threading import Condition, Lock, Semaphore
 from typing import Any
 from weakref import WeakValueDictionary
 
+import orjson
+from platformdirs import user_cache_path
+from pydantic import TypeAdapter, ValidationError
+
 from causalarc.errors import InputError
-from causalarc.models.cache import Cache, request_key
+from causalarc.files import atomic_write
 from causalarc.models.chat import (
     ChatError,
     CrowdedError,
@@ -28,6 +35,8 @@ from causalarc.models.ledger import Call, Ledger, accounted_to, current_ledger
 FIRST_WAIT, LONGEST_BACKOFF = 0.5, 30.0
 LONGEST_WAIT = 600.0  # a server that asks for more has run out of its daily quota
 MOST_UNREACHABLE = 3  # requests in a row, each with all its retries
+_CACHE_FORMAT = "replies-1"
+_REPLY = TypeAdapter(Reply)
 
 
 @dataclass(frozen=True)
@@ -44,6 +53,33 @@ class Traffic:
             raise InputError("--retries must be at least 0")
         if not (self.per_minute is None or self.per_minute >= 0.01) or not 0 < self.timeout <= 1e6:
             raise InputError("--rpm must be at least 0.01, and --timeout above 0 and at most 1000000")
+
+
+def request_key(model: Model, messages: Sequence[Message], attempt: int) -> str:
+    request = [model.name, model.settings(), list(messages), attempt]
+    return sha256(orjson.dumps(request, option=orjson.OPT_SORT_KEYS)).hexdigest()
+
+
+class Cache:
+    """Replies that runs share on request, one small file each, so that many processes can use it with no lock."""
+
+    def __init__(self) -> None:
+        chosen = os.environ.get("CAUSALARC_CACHE") or user_cache_path("causalarc")
+        self.folder = Path(chosen).expanduser() / _CACHE_FORMAT
+
+    def _path(self, key: str) -> Path:
+        return self.folder / key[:2] / f"{key}.json"
+
+    def get(self, key: str) -> Reply | None:
+        """An entry that is damaged is a miss."""
+        try:
+            return _REPLY.validate_json(self._path(key).read_bytes())
+        except (OSError, ValidationError):
+            return None
+
+    def put(self, key: str, reply: Reply) -> None:
+        with atomic_write(self._path(key), overwrite=True) as file:
+            file.write(orjson.dumps(reply, default=dict))
 
 
 class Pacer:
@@ -104,17 +140,17 @@ class MeteredModel(Model):
         """Make one request. Raise TransientError to have it made again."""
 
     def chat(self, messages: Sequence[Message], attempt: int = 0) -> Reply:
-        ledger = current_ledger()
-        draw = ledger.first_draw + attempt
+        log = current_ledger()
+        draw = log.first_draw + attempt
         key = request_key(self, messages, draw)
-        if known := ledger.recall(key) or (self._cache and self._cache.get(key)):
-            ledger.record(Call(self.name, key, attempt, known, cached=True))
+        if known := log.recall(key) or (self._cache and self._cache.get(key)):
+            log.record(Call(self.name, key, attempt, known, cached=True))
             return known
-        if stand_in := ledger.stand_in(self, messages):
+        if stand_in := log.stand_in(self, messages):
             return stand_in
-        reply = self._persist(messages, draw, ledger)
-        self._keep(key, reply, ledger)
-        ledger.record(Call(self.name, key, attempt, reply))
+        reply = self._persist(messages, draw, log)
+        self._keep(key, reply, log)
+        log.record(Call(self.name, key, attempt, reply))
         return reply
 
     def chat_once(self, messages: Sequence[Message], fault: Callable[[Reply], str | None]) -> Reply:
@@ -122,20 +158,20 @@ class MeteredModel(Model):
 
         One in which `fault` finds a cause is paid for and logged, but raises ChatError and is never used again.
         """
-        ledger, key = current_ledger(), request_key(self, messages, 0)
+        log, key = current_ledger(), request_key(self, messages, 0)
         with _turn_at(key):
-            if shared := ledger.shared(key):
+            if shared := log.shared(key):
                 return shared
-            for known in (ledger.recall(key), self._cache and self._cache.get(key)):
+            for known in (log.recall(key), self._cache and self._cache.get(key)):
                 if known and not fault(known):
-                    ledger.record(Call(self.name, key, 0, known, cached=True, shared=True))
+                    log.record(Call(self.name, key, 0, known, cached=True, shared=True))
                     return known
-            if stand_in := ledger.stand_in_shared(self, messages, key):
+            if stand_in := log.stand_in_shared(self, messages, key):
                 return stand_in
-            reply = self._persist(messages, 0, ledger)
+            reply = self._persist(messages, 0, log)
             if not (cause := fault(reply)):
-                self._keep(key, reply, ledger)
-            ledger.record(Call(self.name, key, 0, reply, shared=not cause))
+                self._keep(key, reply, log)
+            log.record(Call(self.name, key, 0, reply, shared=not cause))
             if cause:
                 raise ChatError(cause)
             return reply
@@ -144,27 +180,27 @@ class MeteredModel(Model):
         """Keep to one limit of rate between them."""
         self._pacer = other._pacer
 
-    def _persist(self, messages: Sequence[Message], attempt: int, ledger: Ledger) -> Reply:
+    def _persist(self, messages: Sequence[Message], attempt: int, log: Ledger) -> Reply:
         sent = 0
         while True:
             try:
                 with self._pacer.slot() as room:
-                    ledger.admit(self)
+                    log.admit(self)
                     if delay := self._pacer.take_turn():
-                        ledger.sleep(delay)
+                        log.sleep(delay)
                         continue
                     reply = self.send(messages, attempt)
             except TransientError as error:
                 if isinstance(error, CrowdedError) and (fewer := self._pacer.make_room(room)):
-                    ledger.notice(f"Retry with at most {fewer} in flight: {error}")
+                    log.notice(f"Retry with at most {fewer} in flight: {error}")
                 else:
                     sent += 1
-                    self._back_off(error, sent, ledger)
+                    self._back_off(error, sent, log)
             else:
                 self._unreachable = 0
                 return reply
 
-    def _back_off(self, error: TransientError, sent: int, ledger: Ledger) -> None:
+    def _back_off(self, error: TransientError, sent: int, log: Ledger) -> None:
         if error.wait is not None:
             if error.wait > LONGEST_WAIT:
                 raise HaltError(f"{error}; it asks for a wait of {error.wait:.0f} s")
@@ -176,10 +212,10 @@ class MeteredModel(Model):
             raise ChatError(f"{error}; gave up after {sent} request{'s' * (sent > 1)}")
         backoff = min(LONGEST_BACKOFF, FIRST_WAIT * 2 ** min(sent - 1, 16)) * random.uniform(0.75, 1)
         wait = backoff if error.wait is None else error.wait
-        ledger.notice(f"Retry {sent} of {self.traffic.retries} in {wait:.1f} s: {error}")
-        ledger.sleep(wait)
+        log.notice(f"Retry {sent} of {self.traffic.retries} in {wait:.1f} s: {error}")
+        log.sleep(wait)
 
-    def _keep(self, key: str, reply: Reply, ledger: Ledger) -> None:
+    def _keep(self, key: str, reply: Reply, log: Ledger) -> None:
         if self._cache is None:
             return
         try:
@@ -187,7 +223,7 @@ class MeteredModel(Model):
         except (InputError, OSError) as error:
             if not self._cache_failed:
                 self._cache_failed = True
-                ledger.notice(f"Note: cannot write to the cache: {error}")
+                log.notice(f"Note: cannot write to the cache: {error}")
 
 
 _TURNS: WeakValueDictionary[str, Semaphore] = WeakValueDictionary()

@@ -1,9 +1,9 @@
-"""Finds and loads local weights, in the same way for training and for evaluation."""
+"""Loads local weights and writes their prompts, in the same way for training and for evaluation."""
 
 import logging
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from copy import deepcopy
 from functools import cached_property
@@ -13,10 +13,13 @@ from pathlib import Path
 from threading import RLock
 from typing import Any
 
+from jinja2 import TemplateError
+
 from causalarc.errors import InputError
 from causalarc.extras import require
 from causalarc.files import parse_json, read_text
 from causalarc.models.adapters import Base, Quantization, adapter_in, digests_of
+from causalarc.models.chat import Message
 
 PREFIX = "hf:"
 _CONTEXT_IF_UNSTATED = 8192
@@ -175,6 +178,26 @@ class Weights:
 
     def _unloadable(self, cause: object) -> InputError:
         return InputError(f"{self.name}: cannot load it: {str(cause).strip().partition(chr(10))[0][:300]}")
+
+
+def prompt_tokens(tokenizer: Any, messages: Sequence[Message]) -> list[int]:
+    """Training and prediction both come here, so a model is asked in the very tokens that it was trained on."""
+    if not all(isinstance(message["content"], str) for message in messages):
+        raise InputError("these prompts hold pictures, and local weights take text only")
+    try:
+        encoded = tokenizer.apply_chat_template(list(messages), add_generation_prompt=True, return_dict=True)
+    except TemplateError as error:
+        raise InputError(f"the model's chat template refuses these prompts: {error}") from None
+    return list(encoded["input_ids"])
+
+
+def end_of_turn(tokenizer: Any) -> int:
+    """In many models it is not the tokenizer's end of sequence, so it is read from the chat template."""
+    turns = [{"role": "user", "content": "?"}, {"role": "assistant", "content": "[[0]]"}]
+    tail = tokenizer.apply_chat_template(turns, tokenize=False).rpartition("[[0]]")[2]
+    added = tokenizer.added_tokens_decoder
+    marks = [t for t in tokenizer.encode(tail, add_special_tokens=False) if t in added and added[t].content.strip()]
+    return int(marks[0] if marks else tokenizer.eos_token_id)
 
 
 def _cast(network: Any, dtype: Any) -> Any:

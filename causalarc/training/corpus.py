@@ -9,7 +9,7 @@ from itertools import count
 from tempfile import SpooledTemporaryFile
 from typing import Any
 
-from causalarc.models.tokens import end_of_turn, prompt_tokens
+from causalarc.models.weights import end_of_turn, prompt_tokens
 from causalarc.problems.problem import Message
 from causalarc.problems.reading.reasoning import finished_part
 from causalarc.scms.keyed import Pick, key_of

@@ -12,8 +12,7 @@ from causalarc.models.chat import ChatError, Model, Reply
 from causalarc.models.ledger import current_ledger
 from causalarc.models.local import LocalModel, complete, decoding_settings
 from causalarc.models.metered import MeteredModel
-from causalarc.models.tokens import prompt_tokens
-from causalarc.models.weights import TURN, Weights, out_of_memory
+from causalarc.models.weights import TURN, Weights, out_of_memory, prompt_tokens
 from causalarc.problems.problem import Message, Problem
 from causalarc.problems.solving import Solution, Solver
 from causalarc.problems.viewing import attempt_in

@@ -74,6 +74,13 @@ def test_every_figure_is_the_evaluator_s(inspect):
         assert [found.get(rung + end) for end in ("", "_low", "_high", "_ceiling", "_shortcut")] == pytest.approx(ours)
 
 
+@pytest.mark.parametrize("ending", ["unknown", "model_length"])
+def test_a_reply_with_no_good_ending_is_an_error_whatever_it_holds(inspect, ending):
+    right = answers(causalarc.generate("standard", n=1))
+    log = inspect("standard", lambda prompt: (right[prompt], ending), n=1)
+    assert {sample.scores["verdict"].metadata["verdict"] for sample in log.samples} == {"error"}
+
+
 def test_errors_are_clustered_by_task(inspect):
     """Where a task's three questions stand or fall together, they count as one."""
     tasks = causalarc.generate("standard", n=4)

@@ -112,6 +112,12 @@ def test_one_prompt_that_is_always_refused_is_one_error(server, evaluate, answer
     assert len(server.requests) == sent + 1
 
 
+def test_an_error_that_names_a_setting_cannot_end_every_resume(server, evaluate):
+    bad = failure(400, "Could not finish the message within max_tokens")
+    server.script = lambda request: bad if "[[2,0]]" in request.prompt else "[[1]]"
+    assert [evaluate().status for _ in range(2)] == [1, 1]
+
+
 def test_a_bad_request_whatever_the_prompt_stops_the_run(server, evaluate):
     server.script = lambda request: failure(400, "No")
     evaluate().refused("400: No")

@@ -6,14 +6,13 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from causalarc.errors import InputError, brief, unknown
-from causalarc.models.chat import ChatError, Message, Reply, TransientError, encodable
+from causalarc.models.chat import ChatError, Message, Reply, Sampling, TransientError, encodable
 from causalarc.models.outcomes import accepted, reason_in, refusal_in, stop_reason
-from causalarc.models.sampling import Sampling
 
 MOST_BATCH_REQUESTS, MOST_BATCH_BYTES = 50_000, 200_000_000  # in one file
 
 
-class Protocol(ABC):
+class WireProtocol(ABC):
     name: str
     title: str
     path: str
@@ -63,7 +62,7 @@ class Protocol(ABC):
     def _reply(self, payload: Any) -> Reply: ...
 
 
-class ChatCompletions(Protocol):
+class ChatCompletions(WireProtocol):
     name, title, path = "chat", "a chat completion", "/chat/completions"
     token_names = "prompt_tokens", "completion_tokens"
 
@@ -92,7 +91,7 @@ class ChatCompletions(Protocol):
         )
 
 
-class Responses(Protocol):
+class Responses(WireProtocol):
     name, title, path = "responses", "a response", "/responses"
     token_names = "input_tokens", "output_tokens"
 
@@ -122,10 +121,10 @@ class Responses(Protocol):
         )
 
 
-PROTOCOLS: dict[str, Protocol] = {protocol.name: protocol for protocol in (ChatCompletions(), Responses())}
+PROTOCOLS: dict[str, WireProtocol] = {protocol.name: protocol for protocol in (ChatCompletions(), Responses())}
 
 
-def protocol_named(name: str) -> Protocol:
+def protocol_named(name: str) -> WireProtocol:
     if name not in PROTOCOLS:
         raise InputError(unknown("API", name, PROTOCOLS))
     return PROTOCOLS[name]
