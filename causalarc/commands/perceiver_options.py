@@ -13,7 +13,7 @@ from causalarc.models.chat import Model
 from causalarc.models.endpoint import NO_KEY, address_or_default
 from causalarc.models.local import PREFIX
 from causalarc.models.metered import MeteredModel
-from causalarc.models.wire import PROTOCOLS
+from causalarc.models.protocols import PROTOCOLS
 
 _OWN: dict[str, dict[str, Any]] = {
     "base_url": {

@@ -12,9 +12,9 @@ from pydantic import TypeAdapter
 from causalarc.errors import InputError
 from causalarc.evaluators.logs import LogWriter, mend_log
 from causalarc.evaluators.records import Usage
+from causalarc.models.call_log import Call, CallLog
 from causalarc.models.chat import HaltError, Model, Reply
 from causalarc.models.costs import Price
-from causalarc.models.ledger import Call, Ledger
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -109,7 +109,7 @@ class Accounts:
         self._writer.close()
 
 
-class ProblemLedger(Ledger):
+class ProblemLog(CallLog):
     """What the models see while one problem is being solved."""
 
     def __init__(self, accounts: Accounts, problem: str) -> None:

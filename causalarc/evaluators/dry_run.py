@@ -13,9 +13,9 @@ from causalarc.evaluators.logs import read_log
 from causalarc.evaluators.loop import SolvingLoop
 from causalarc.evaluators.records import CALLS, MANIFEST
 from causalarc.evaluators.runs import Run
+from causalarc.models.call_log import Call, CallLog, logged_to
 from causalarc.models.chat import Model, Reply
 from causalarc.models.costs import cost_of, estimate_prompt, estimate_tokens
-from causalarc.models.ledger import Call, Ledger, accounted_to
 from causalarc.problems.problem import Message
 from causalarc.prompts.cases import Case
 
@@ -24,7 +24,7 @@ _CHOICE_TOKENS = 10  # where there is no case, all that is asked is a reflector'
 _DESCRIPTION_TOKENS, _DESCRIPTION = 200, "\0"  # a usual length, and what marks its place in a further prompt
 
 
-class _Counter(Ledger):
+class _Counter(CallLog):
     def __init__(self) -> None:
         self.earlier: dict[tuple[str, str], Reply] = {}
         self.problem, self.answer_tokens = "", 0
@@ -76,7 +76,7 @@ def dry_run_of(evaluation: SolvingLoop[Any], out: Path | None = None) -> dict[st
             refuse_other(Run(out), evaluation.manifest(evaluation.cases(), nowhere))
         calls = (call for _, call in read_log(out / CALLS, parse_call) if call)
         counter.earlier = {(ANY_PROBLEM if call.shared else call.id, call.key): call.reply for call in calls}
-    with closing(evaluation), closing(evaluation.runner), accounted_to(counter):
+    with closing(evaluation), closing(evaluation.runner), logged_to(counter):
         for case in evaluation.cases():
             problems += 1
             counter.problem, counter.first_draw = case.id, first_draw(case.id)

@@ -10,7 +10,7 @@ from typing import IO, Generic, Protocol, TypeVar
 
 from causalarc import interrupts
 from causalarc.errors import InputError, notices
-from causalarc.evaluators.accounts import Accounts, ProblemLedger
+from causalarc.evaluators.accounts import Accounts, ProblemLog
 from causalarc.evaluators.folder import held, install, refuse_other
 from causalarc.evaluators.images import ImageWriter
 from causalarc.evaluators.logs import LogWriter, NameSet, log_line, mend_log
@@ -21,9 +21,9 @@ from causalarc.evaluators.scoring import rescored
 from causalarc.evaluators.shards import JobShard, gather, own_logs
 from causalarc.evaluators.threads import map_unordered
 from causalarc.files import atomic_write, beside
+from causalarc.models.call_log import logged_to
 from causalarc.models.chat import HaltError
 from causalarc.models.costs import Price
-from causalarc.models.ledger import accounted_to
 from causalarc.problems.solving import Solution
 from causalarc.sandbox.runner import Runner
 from causalarc.version import __version__
@@ -49,9 +49,9 @@ def work_through(
     """
 
     def accounted(case: C) -> R:
-        ledger = ProblemLedger(accounts, case.id)
-        with accounted_to(ledger):
-            return do(case, ledger.usage)
+        log = ProblemLog(accounts, case.id)
+        with logged_to(log):
+            return do(case, log.usage)
 
     with closing(accounts):
         try:

@@ -12,7 +12,7 @@ from causalarc.evaluators.evaluator import CaseSolver
 from causalarc.evaluators.records import SolverRecord
 from causalarc.evaluators.reply_files import Row, rows_in
 from causalarc.evaluators.runs import Run
-from causalarc.models.ledger import Call, current_ledger
+from causalarc.models.call_log import Call, current_log
 from causalarc.problems.solving import Attempt, Solution
 from causalarc.prompts.cases import Case
 from causalarc.solvers.model import attempt_of
@@ -70,7 +70,7 @@ class Replies:
             if row and row.reply:
                 made.append(attempt_of(case.problem.form, row.reply))
                 if row.reply.usage or row.reply.served_by:
-                    current_ledger().record(Call(self.name, row.id, attempt, row.reply))
+                    current_log().record(Call(self.name, row.id, attempt, row.reply))
         return Solution(made, next((row.error for row in rows if row and row.error), None))
 
     def unknown_ids(self, run: Run) -> list[str]:

@@ -12,10 +12,10 @@ from urllib.parse import urlsplit
 import orjson
 
 from causalarc.errors import InputError
+from causalarc.models.call_log import Call, current_log
 from causalarc.models.chat import ChatError, Message, Reply, Sampling, TransientError
 from causalarc.models.costs import estimate_prompt, image_sizes, seems_blind
 from causalarc.models.cut_prompts import CutDetector
-from causalarc.models.ledger import Call, current_ledger
 from causalarc.models.metered import MeteredModel, Traffic
 from causalarc.models.outcomes import BadRequestError, OnlyReasoningError, reason_in, refusal_in
 from causalarc.models.protocols import protocol_named
@@ -112,7 +112,7 @@ class Endpoint(MeteredModel):
         except OnlyReasoningError as error:
             if not self._has_answered:  # else the parser works, and it was the model that gave no answer
                 self._only_reasoning += 1
-                if self._only_reasoning >= _MOST_ONLY_REASONING and not current_ledger().has_heard(self):
+                if self._only_reasoning >= _MOST_ONLY_REASONING and not current_log().has_heard(self):
                     raise InputError(str(error)) from None
                 raise
             reply = error.reply
@@ -125,7 +125,7 @@ class Endpoint(MeteredModel):
             self._check_sight(messages, tokens)
             written = reply.usage.get("output_tokens", 0)
             if is_ollama and not reply.lapse and self._cuts.was_outgrown(messages, tokens, written):
-                current_ledger().notice("A reply outgrew the context, and counts as cut off; see OLLAMA_CONTEXT_LENGTH")
+                current_log().notice("A reply outgrew the context, and counts as cut off; see OLLAMA_CONTEXT_LENGTH")
                 return replace(reply, lapse="truncated")  # as on a server that stops there
         return reply
 
@@ -133,7 +133,7 @@ class Endpoint(MeteredModel):
         """Unless the server's words and the run's log leave no doubt, the settings are tried with another prompt."""
         if self._takes_settings:
             return False
-        if error.of_settings != current_ledger().has_heard(self):
+        if error.of_settings != current_log().has_heard(self):
             return error.of_settings
         text, image = "Reply with the word OK.", next(image_urls(messages), None)
         content = [image_part(image), {"type": "text", "text": text}] if image else text
@@ -176,7 +176,7 @@ class Endpoint(MeteredModel):
         """Only a warning, since a server may also see images and leave them out of its count."""
         if not self._sight_checked and any(image_urls(messages)) and seems_blind(messages, tokens):
             self._sight_checked = True
-            current_ledger().notice(
+            current_log().notice(
                 f"Warning: {self.name} counted {tokens} input tokens, about as many as the text alone has. "
                 "If the model takes no images, its server is dropping them, and the scores mean nothing."
             )
@@ -184,7 +184,7 @@ class Endpoint(MeteredModel):
     def _charge(self, payload: Any, why: str) -> None:
         """Logs the tokens of a response that is paid for, and is no answer."""
         if any((usage := self._protocol.usage(payload)).values()):
-            current_ledger().record(Call(self.name, "", 0, Reply(None, usage=usage), discarded=why))
+            current_log().record(Call(self.name, "", 0, Reply(None, usage=usage), discarded=why))
 
     def _post(self, messages: Sequence[Message], sampling: Sampling, attempt: int = 0) -> tuple["Received", Any]:
         """The response and its JSON. A server that refuses one name of the limit is asked again with the other."""

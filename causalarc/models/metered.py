@@ -20,6 +20,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from causalarc.errors import InputError
 from causalarc.files import atomic_write
+from causalarc.models.call_log import Call, CallLog, current_log, logged_to
 from causalarc.models.chat import (
     ChatError,
     CrowdedError,
@@ -30,7 +31,6 @@ from causalarc.models.chat import (
     TransientError,
     UnreachableError,
 )
-from causalarc.models.ledger import Call, Ledger, accounted_to, current_ledger
 
 FIRST_WAIT, LONGEST_BACKOFF = 0.5, 30.0
 LONGEST_WAIT = 600.0  # a server that asks for more has run out of its daily quota
@@ -140,7 +140,7 @@ class MeteredModel(Model):
         """Make one request. Raise TransientError to have it made again."""
 
     def chat(self, messages: Sequence[Message], attempt: int = 0) -> Reply:
-        log = current_ledger()
+        log = current_log()
         draw = log.first_draw + attempt
         key = request_key(self, messages, draw)
         if known := log.recall(key) or (self._cache and self._cache.get(key)):
@@ -158,7 +158,7 @@ class MeteredModel(Model):
 
         One in which `fault` finds a cause is paid for and logged, but raises ChatError and is never used again.
         """
-        log, key = current_ledger(), request_key(self, messages, 0)
+        log, key = current_log(), request_key(self, messages, 0)
         with _turn_at(key):
             if shared := log.shared(key):
                 return shared
@@ -180,7 +180,7 @@ class MeteredModel(Model):
         """Keep to one limit of rate between them."""
         self._pacer = other._pacer
 
-    def _persist(self, messages: Sequence[Message], attempt: int, log: Ledger) -> Reply:
+    def _persist(self, messages: Sequence[Message], attempt: int, log: CallLog) -> Reply:
         sent = 0
         while True:
             try:
@@ -200,7 +200,7 @@ class MeteredModel(Model):
                 self._unreachable = 0
                 return reply
 
-    def _back_off(self, error: TransientError, sent: int, log: Ledger) -> None:
+    def _back_off(self, error: TransientError, sent: int, log: CallLog) -> None:
         if error.wait is not None:
             if error.wait > LONGEST_WAIT:
                 raise HaltError(f"{error}; it asks for a wait of {error.wait:.0f} s")
@@ -215,7 +215,7 @@ class MeteredModel(Model):
         log.notice(f"Retry {sent} of {self.traffic.retries} in {wait:.1f} s: {error}")
         log.sleep(wait)
 
-    def _keep(self, key: str, reply: Reply, log: Ledger) -> None:
+    def _keep(self, key: str, reply: Reply, log: CallLog) -> None:
         if self._cache is None:
             return
         try:
@@ -248,7 +248,7 @@ class _Adopted(MeteredModel):
 
     def send(self, messages: Sequence[Message], attempt: int) -> Reply:
         # If it wraps a metered model, the call must not be counted twice.
-        with accounted_to(Ledger()):
+        with logged_to(CallLog()):
             return self._model.chat(messages, attempt)
 
     def close(self) -> None:

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 from causalarc.errors import InputError
 from causalarc.extras import require
+from causalarc.models.call_log import current_log
 from causalarc.models.chat import ChatError, Model, Reply
-from causalarc.models.ledger import current_ledger
 from causalarc.models.local import LocalModel, complete, decoding_settings
 from causalarc.models.metered import MeteredModel
 from causalarc.models.weights import TURN, Weights, out_of_memory, prompt_tokens
@@ -136,7 +136,7 @@ class _Adapting(MeteredModel):
                 raise ChatError(f"every example to train on is longer than {longest:,} tokens")
             if corpus.too_long and not self._warned:
                 self._warned = True
-                current_ledger().notice(f"Note: examples of more than {longest:,} tokens are left out of training.")
+                current_log().notice(f"Note: examples of more than {longest:,} tokens are left out of training.")
             steps = recipe.steps_for(len(corpus)) if corpus else 0
             for step, batch in zip(range(steps), corpus.batches(recipe.batch_size, recipe.seed), strict=False):
                 learner.update(batch, step, steps)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from causalarc.errors import InputError
+from causalarc.models.call_log import current_log
 from causalarc.models.chat import HaltError
-from causalarc.models.ledger import current_ledger
 from causalarc.problems.problem import Backstage, Problem
 from causalarc.problems.solving import Access, Solution
 from causalarc.solvers.augarc import TURNS, AugArc
@@ -72,7 +72,7 @@ class Panel:
                 if place not in self._halts:
                     self._halts[place] = str(halt)
                     if len(self._halts) < len(self._members):
-                        current_ledger().notice(f"The other members go on without {member.seat.name}: {halt}")
+                        current_log().notice(f"The other members go on without {member.seat.name}: {halt}")
         if len(self._halts) == len(self._members):
             raise HaltError(self._halts[place])
         return Solution(error=self._halts[place])

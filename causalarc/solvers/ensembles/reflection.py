@@ -7,8 +7,8 @@ from typing import Any, Literal, TypeAlias
 
 import orjson
 
+from causalarc.models.call_log import current_log
 from causalarc.models.chat import ChatError, Model, Reply
-from causalarc.models.ledger import current_ledger
 from causalarc.models.metered import metered
 from causalarc.problems.forms import Form
 from causalarc.problems.problem import Message, Problem
@@ -60,7 +60,7 @@ class Reflector:
     def foresee(self, problem: Problem, candidates: Sequence[Candidate], attempts: int) -> None:
         """In a dry run a model's reply is blank, so count the request that its real one may call for."""
         question = self._question(problem.form, candidates, attempts)
-        current_ledger().stand_in(self.model, _followed_by(problem.messages, question))
+        current_log().stand_in(self.model, _followed_by(problem.messages, question))
 
     def _order(self, problem: Problem, candidates: Sequence[Candidate]) -> list[int]:
         """It follows from the seed, the prompt and the answers, so it tells nothing of the members or their votes."""

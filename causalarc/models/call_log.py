@@ -22,7 +22,7 @@ class Call:
     discarded: str | None = None  # why it is no answer, though it was paid for; then it has no key and no text
 
 
-class Ledger:
+class CallLog:
     """This one keeps nothing; it serves a model that is used outside any run."""
 
     first_draw = 0  # added to an attempt's number, so that replicates with one prompt share no seed and no cached reply
@@ -60,15 +60,15 @@ class Ledger:
         time.sleep(seconds)
 
 
-_CURRENT: ContextVar[Ledger | None] = ContextVar("call_log", default=None)
+_CURRENT: ContextVar[CallLog | None] = ContextVar("call_log", default=None)
 
 
-def current_ledger() -> Ledger:
-    return _CURRENT.get() or Ledger()
+def current_log() -> CallLog:
+    return _CURRENT.get() or CallLog()
 
 
 @contextmanager
-def accounted_to(log: Ledger) -> Iterator[None]:
+def logged_to(log: CallLog) -> Iterator[None]:
     """A solver that starts threads of its own must run them in `contextvars.copy_context()`."""
     token = _CURRENT.set(log)
     try:
