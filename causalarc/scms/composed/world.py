@@ -84,7 +84,8 @@ class Composed(CertifiedSCM):
         return np.where(covered, COVERED, hidden + 1)
 
     def _shifted(self, hidden: Array, shift: Array) -> Array:
-        return (hidden + shift) % 3
+        strength: Array = (hidden + shift) % 3
+        return strength
 
     def _scene(self, offset: Array, *levels: Array) -> Array:
         return drawing.draw(dict(zip(self.options.attributes, levels, strict=True)), offset, self.size)
