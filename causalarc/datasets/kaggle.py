@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +19,6 @@ from causalarc.datasets.documents import (
 from causalarc.datasets.loader import Entry, Loader
 from causalarc.datasets.records import (
     NOT_A_TASK,
-    REPEATED,
     arc_entry,
     is_a_task,
     lacks_outputs,
@@ -88,7 +88,6 @@ class SplitsLoader(Loader):
         # Other keys, such as a version, hold no tasks.
         splits = {name: part for name, part in document.items() if any(map(is_a_task, values_of(part, dict)))}
         answered = [name for name, tasks in splits.items() if _has_outputs(tasks)]
-        seen: dict[str, Any] = {}
         for split, tasks in sorted(splits.items()):
             if answered and split not in answered:
                 yield Entry(file, notices=(f"{file}: the split {brief(split)} has no test outputs; passed over.",))
@@ -99,11 +98,10 @@ class SplitsLoader(Loader):
                     yield Entry(place, self.format, fault=f"{place}: {NOT_A_TASK}")
                     continue
                 entry = arc_entry(task, place, name, {"split": split}, self.format)
-                if seen.get(name) == task:
-                    entry = Entry(place, notices=(REPEATED,))
-                elif not answered and lacks_outputs(entry):
+                if not answered and lacks_outputs(entry):
                     entry = unanswered(entry, f"{file}: its tests have no outputs")
-                seen[name] = task
+                copies = (other for other in answered or splits if other < split and splits[other].get(name) == task)
+                entry = replace(entry, copy_in=tuple(copies))
                 yield entry
 
 

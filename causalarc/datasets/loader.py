@@ -24,6 +24,7 @@ class Entry:
     fault: str | None = None  # a whole message, which begins with the place
     task: AnyTask | None = None  # in place of `record`, for a task that the loader has checked itself
     notices: tuple[str, ...] = ()  # they stop nothing; equal ones are said once
+    copy_in: tuple[str, ...] = ()  # earlier splits that hold this very task
 
     @property
     def id(self) -> str | None:

@@ -33,7 +33,7 @@ _OUR_FAMILIES = ("causalarc-task/", "causalarc-labels/")
 _WRAPPERS, _ID_KEYS = {"task", "data", "root", "puzzle", "problem"}, ("id", "task_id")
 _MINI_ARC_NAME = re.compile(r".*_[0-9a-z]{16,}")
 _RESPELT = 'Mini-ARC\'s files of 2022 are read with 3 for "3", and 0 for null.'
-REPEATED = "A task that another split holds too, with the same name and pairs, is read once, from the first."
+
 
 _PART = re.compile(r"part-\d+", re.IGNORECASE)
 
@@ -51,7 +51,7 @@ class RecordLoader(Loader):
 
     def entries(self, files: Sequence[File]) -> Iterator[Entry]:
         splits, stems = _splits(files), Counter(file.stem for file in files)
-        namesakes: dict[str, tuple[str, int]] = {}
+        namesakes: dict[tuple[str, int], list[File]] = {}
         folders = _Folders(files)
         for file in files:
             concept, split = _concept(file), splits.get(file.name)
@@ -62,10 +62,10 @@ class RecordLoader(Loader):
                         left_out(place) if folders.mixed else unanswered(entry, f"{place}: its tests have no outputs")
                     )
                 if stems[file.stem] > 1 and entry.record and entry.record.get("id") == file.stem:
-                    here = posixpath.dirname(file.name), hash(str(_pairs(entry.record)))
-                    first = namesakes.setdefault(file.stem, here)
-                    if first[0] != here[0] and first[1] == here[1]:
-                        entry = Entry(entry.place, notices=(REPEATED,))
+                    copies = namesakes.setdefault((file.stem, hash(str(_pairs(entry.record)))), [])
+                    if all(posixpath.dirname(copy.name) != posixpath.dirname(file.name) for copy in copies):
+                        entry = replace(entry, copy_in=tuple(splits.get(copy.name, "") for copy in copies))
+                    copies.append(file)
                 yield entry
 
 

@@ -2,8 +2,9 @@
 
 import logging
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from contextlib import closing
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from causalarc.tasks.schema import parse_task
 __all__ = ["Entry", "Source"]
 
 _MOST_NOTICES = 3
+_REPEATED = "A task that several splits hold, with the same name and pairs, is read once, from the first in use."
 
 
 class Source:
@@ -34,6 +36,13 @@ class Source:
         except InputError as error:
             raise InputError(self._with_broken(str(error))) from None
         self._said: set[str] = set()
+        self._splits: Set[str] = frozenset()
+
+    def favoring(self, splits: Set[str]) -> "Source":
+        """One in which these splits, named in lower case, also have the tasks that earlier splits repeat."""
+        source = copy(self)
+        source._splits = splits
+        return source
 
     def __iter__(self) -> Iterator[AnyTask]:
         notices: dict[str, None] = {}
@@ -60,7 +69,7 @@ class Source:
             empty = True
             for entry in self._read():
                 empty &= entry.task is None and entry.record is None and entry.fault is None
-                yield _unless_taken(entry, ids)
+                yield self._unless_repeated(entry) if entry.copy_in else _unless_taken(entry, ids)
         if empty:
             yield Entry(str(self.path), fault=f"{self.path}: it holds no tasks")
 
@@ -72,6 +81,11 @@ class Source:
                     yield replace(entry, format=loader.format) if nameless else entry
             except InputError as error:
                 yield Entry(str(self.path), fault=str(error))
+
+    def _unless_repeated(self, entry: Entry) -> Entry:
+        chosen = entry.record.get("tags", {}).get("split", "").lower() in self._splits
+        first = chosen and self._splits.isdisjoint(split.lower() for split in entry.copy_in)
+        return entry if first else Entry(entry.place, notices=(_REPEATED,))
 
     def _with_broken(self, fault: str) -> str:
         """A file that cannot be read may be one that a broken loader was meant for."""

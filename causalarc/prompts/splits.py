@@ -1,9 +1,15 @@
 """Chooses tasks by the split that their dataset puts them in."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence, Set
+from typing import Protocol, runtime_checkable
 
 from causalarc.errors import InputError, unknown
 from causalarc.tasks.labelled import AnyTask, LabelTask
+
+
+@runtime_checkable
+class _WithOverlappingSplits(Protocol):
+    def favoring(self, splits: Set[str]) -> Iterable[AnyTask]: ...
 
 
 def in_splits(
@@ -16,7 +22,7 @@ def in_splits(
     wanted = {name.lower() for name in ([splits] if isinstance(splits, str) else splits)}
     seen: set[str] = set()
     taken = 0
-    for task in tasks:
+    for task in tasks.favoring(wanted) if isinstance(tasks, _WithOverlappingSplits) else tasks:
         split = str(task.tags.get("split", "")).lower()
         names = {split, split.partition("_")[0] if isinstance(task, LabelTask) else ""} - {""}
         seen |= names

@@ -78,6 +78,17 @@ def test_no_task_of_a_split_is_lost_unnoticed(tmp_path, content, cause):
         answers(write(tmp_path, {"all.json": content}))
 
 
+@pytest.mark.parametrize("in_one_file", [True, False])
+def test_a_task_that_two_splits_hold_counts_in_either_and_once_in_both(cli, in_one_file):
+    splits = {"a": {"x": arc(1)}, "b": {"x": arc(1), "y": arc(2)}, "c": {"x": arc(1), "z": arc(3)}}
+    folders = {f"{split}/{name}.json": task for split, tasks in splits.items() for name, task in tasks.items()}
+    write("all", {"all.json": splits} if in_one_file else folders)
+    for chosen, n in {"": 3, "a": 1, "b": 2, "c": 2, "ab": 2, "ac": 2, "bc": 3}.items():
+        options = [word for split in chosen for word in ("--split", split)]
+        done = cli("evaluate", "all", *options, "--solver", "copy-input", "-o", f"run-{chosen}", "--json")
+        assert (done.status, done.out and done.json["n"]) == (0, n), (chosen, done.err)
+
+
 def attempt(color, test, task="a"):
     return {"answer": [[color]], "metadata": {"task_id": task, "pair_index": test}, "correct": True}
 
