@@ -206,7 +206,7 @@ def _edited(
     if isinstance(domain, Choice) and array.ndim == 1 and array.dtype.kind == "i":
         # The commonest change, one small number for another, is made to all its units at once.
         fitting = {value for value in domain.values if type(value) is int and 0 <= value < 128}
-        forced = {row: value for row, changes in edits.items() if (value := _number_set(changes)) in fitting}
+        forced = {row: new for row, changes in edits.items() if (new := _number_set(changes)) in fitting}
         array[list(forced)] = list(forced.values())
         edits = {row: changes for row, changes in edits.items() if row not in forced}
         if not edits:

@@ -42,7 +42,8 @@ class _Terms:
         if not self.terms:
             return np.zeros((1, cells.shape[1]), np.int8)
         entries = 9 * self._kinds[chosen, None] + 3 * cells[self._firsts[chosen]] + cells[self._seconds[chosen]]
-        return TABLES.take(entries)
+        values: Array = TABLES.take(entries)
+        return values
 
     def number(self, term: Term) -> int:
         swapped = Term(term.kind, term.second, term.first)

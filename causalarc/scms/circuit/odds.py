@@ -95,7 +95,7 @@ def _tabulated(wiring: Wiring, given: Values, members: int, forced: dict[str, in
         first.setdefault(answer, choice)
     distinct = list(first.values())
     settings, answers = settings[:, distinct], answers[:, distinct]
-    fair = answers.any(0)
+    fair: Array = np.asarray(answers.any(0))
     if tier.sets:
         fair &= ((answers != _outputs(tier, alone, 1, members)) & _unset(tier, settings)).any(0)
     for cell, value in (forced or {}).items():
