@@ -10,32 +10,17 @@ from causalarc.errors import WorldError
 from causalarc.generators.recipes import Recipe
 from causalarc.grids.batch import VOID
 from causalarc.grids.checks import MAX_SIDE, Array
-from causalarc.grids.replay import replays, same
+from causalarc.grids.replay import GridPair
 from causalarc.scms.engine import Outcome
 from causalarc.scms.interventions import Intervention
 from causalarc.scms.keyed import key_of, subkeys
 
-GridPair = tuple[Array, Array]
 Part = Literal["train", "interventional", "L1", "L2", "L3"]
 
 SIZE_HINT = "change size or difficulty"
 REPEAT = "the world has too few different inputs; raise size, or lower demos or counterfactuals"
 SHORTCUT = "a shortcut gives every answer; set shortcuts=allow"
 _OVERSIZE = f"a grid is empty or has a side over {MAX_SIDE}; {SIZE_HINT}"
-
-
-def shortcut(pair: GridPair, factual: GridPair | None = None) -> str | None:
-    """Name a shortcut that gives the pair's output, if there is one. `factual` is an L3 question's own."""
-    given, answer = pair
-    if not answer.any():
-        return "blank"
-    if same(given, answer):
-        return "copy-input"
-    if factual is None:
-        return None
-    if same(factual[1], answer):
-        return "copy-factual"
-    return "carry-over" if any(same(guess, answer) for guess in replays(factual[0], given, factual[1])) else None
 
 
 class ChangedPair(NamedTuple):

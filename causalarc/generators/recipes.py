@@ -35,7 +35,7 @@ class CertifiedOptions(TaskOptions):
     counterfactuals: int = Field(1, ge=1, le=10)  # only these can rule out a hidden cause as the lever
     interventional: int = Field(4, ge=0, le=50)
     interventions: Literal["all"] = "all"
-    ceiling: float = Field(0.5, ge=0.01, le=0.5)
+    ceiling: float = Field(0.5, ge=0.01, lt=1)
     null_effects: float = Field(0, ge=0, le=1)
 
 

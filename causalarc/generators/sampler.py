@@ -19,12 +19,11 @@ from causalarc.generators.batches import (
     Batch,
     ChangedPair,
     Drawn,
-    GridPair,
     Part,
     mark,
-    shortcut,
 )
 from causalarc.generators.recipes import Recipe
+from causalarc.grids.replay import GridPair, shortcut
 from causalarc.scms.interventions import Intervention
 from causalarc.scms.keyed import Pick, subkeys
 

@@ -74,7 +74,7 @@ def _settled(task: Task, examples: Sequence[Example]) -> list[bool]:
     back = view_of(task).inverse  # a world reads only the grids that it drew
     examples = [replace(e, input=back.grid(e.input), output=back.grid(e.output)) for e in examples]
     belief = world.inference().learn(Evidence(demos_of(examples), world.ground_rules()))
-    return [example.rung == "L1" and bool(belief.settled([Observation(example.input)]).all()) for example in examples]
+    return [example.rung == "L1" and belief.determines([Observation(example.input)]) for example in examples]
 
 
 def _scene_truth(problem: Problem, asked: Scene) -> dict[str, Any]:

@@ -22,11 +22,12 @@ class CertifiedSCM(SCM):
 
     Every variable that bears on the answer has a finite domain. The rule reaches the grids only through such
     variables, and offers look at no unit. A rule value of weight 0 is a rival: it is never drawn, but the
-    demos must rule it out.
+    demos must rule it out wherever it would give another answer.
     """
 
     abstract = True
     separating = True
+    single_rule: ClassVar[bool] = False  # the demos must leave one rule, and not just settle the answers
     mediators: ClassVar[tuple[str, ...]] = ()  # interventions on these are tagged as such
 
     def read(self, grid: Array) -> dict[str, Any]:
@@ -54,7 +55,7 @@ class CertifiedSCM(SCM):
 
     def build_inference(self) -> Inference:
         """Called once for each set of options, with no rule. A world too large for tables returns its own."""
-        return TableInference(self, self.read)
+        return TableInference(self, self.read, self.single_rule)
 
     def inference(self) -> Inference:
         """What exact reasoning about this world can tell. It knows the options, and not the rule."""

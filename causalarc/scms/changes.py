@@ -25,9 +25,9 @@ class Names(Protocol):
 
 def plain(value: Any) -> Any:
     """Numpy values and tuples as the lists and numbers that JSON gives back."""
-    if isinstance(value, np.ndarray | np.generic):
+    if isinstance(value, (np.ndarray, np.generic)):
         return value.tolist()
-    return [plain(item) for item in value] if isinstance(value, list | tuple) else value
+    return [plain(item) for item in value] if isinstance(value, (list, tuple)) else value
 
 
 def _place(where: Region | None, variable: Variable, voice: Voice) -> str:

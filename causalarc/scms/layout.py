@@ -75,6 +75,7 @@ class LadderLayout(CertifiedSCM):
 
     abstract = True
     viewable = True
+    single_rule = True
     task_options: ClassVar = {"ceiling": 0.34}
     band: ClassVar[int] = 1  # rows of causes
     gauge_rows: ClassVar[int] = 1

@@ -1,12 +1,16 @@
 """Checks a task's certificates again, from its grids."""
 
+from math import isclose
+from typing import Any
+
 from causalarc.errors import WorldError
 from causalarc.scms.certified import CertifiedSCM
 from causalarc.scms.inference.interface import Evidence, Observation, Unit
 from causalarc.scms.model import SCM
 from causalarc.tasks.record import CounterfactualQuestion, Intervened, Pair, Task
 
-HIGHEST_CEILING = 0.5
+_USUAL_CEILING = 0.5  # the highest, unless the task was made with a higher one
+_LAST_DIGIT = 1.5e-6  # a chance such as 1/128 may be rounded either way
 
 
 def _observed(pair: Pair) -> Observation:
@@ -25,6 +29,15 @@ def evidence_of(task: Task) -> Evidence:
     return Evidence([*demos, *map(unit_of, task.interventional)], (task.world and task.world.ground_rules) or "")
 
 
+def _agree(stored: dict[str, Any], right: dict[str, Any]) -> bool:
+    return stored.keys() == right.keys() and all(
+        isclose(stored[key], value, rel_tol=0.015) and abs(stored[key] - value) < _LAST_DIGIT
+        if isinstance(value, float)
+        else stored[key] == value
+        for key, value in right.items()
+    )
+
+
 def certificate_faults(task: Task, world: SCM) -> list[str]:
     questions: dict[str, Pair] = {f"test[{k}]": pair for k, pair in enumerate(task.test)}
     questions |= {f"questions[{k}]": pair for k, pair in enumerate(task.questions)}
@@ -34,7 +47,8 @@ def certificate_faults(task: Task, world: SCM) -> list[str]:
         proofs = world.inference().certify(world.rule, evidence_of(task), list(map(unit_of, questions.values())))
     except (WorldError, KeyError) as error:
         return [f"its certificates cannot be checked: {error}"]
-    faults = []
+    faults, allowed = [], task.origin and task.origin.options.get("ceiling")
+    highest = allowed if isinstance(allowed, float) and _USUAL_CEILING < allowed < 1 else _USUAL_CEILING
     if task.world and (task.world.ground_rules or "") != world.ground_rules():
         faults.append("world.ground_rules: they differ from what the world gives")
     if (origin := task.origin) and origin.release and (origin.suite, origin.seed) != (origin.release, 0):
@@ -46,8 +60,8 @@ def certificate_faults(task: Task, world: SCM) -> list[str]:
             right["query"] = world.query_kind(pair.do, left_alone == pair.output, world.rule)
         if not proof["determined"]:
             faults.append(f"{place}: the demos and the question do not determine this answer")
-        elif proof.get("ceiling", 0) > HIGHEST_CEILING:
+        elif proof.get("ceiling", 0) > highest:
             faults.append(f"{place}: its ceiling is {proof['ceiling']}, so it does not need its rung")
-        elif pair.certificate is None or pair.certificate.model_dump(exclude_none=True) != right:
+        elif pair.certificate is None or not _agree(pair.certificate.model_dump(exclude_none=True), right):
             faults.append(f"{place}.certificate: it should be {right}")
     return faults

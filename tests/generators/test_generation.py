@@ -7,10 +7,10 @@ import pytest
 
 import causalarc
 from causalarc.errors import InputError
-from causalarc.generators.batches import shortcut
 from causalarc.generators.fanout import stream_lines
 from causalarc.generators.recipes import make_plan
 from causalarc.generators.records import task_lines
+from causalarc.grids.replay import shortcut
 from causalarc.scms import SCM, Choice, Set, evidence, exogenous, mechanism, offer, registry
 from causalarc.tasks.schema import task_schema
 from tests.generators.support import records, suite_records

@@ -40,6 +40,7 @@ class Composed(CertifiedSCM):
     version = 2
     earlier_versions: ClassVar = {1: {"shifts": False}}
     viewable = True
+    single_rule = True
     Options = ComposedOptions
     options: ComposedOptions
     task_options: ClassVar = {"demos": 6, "interventional": 5}

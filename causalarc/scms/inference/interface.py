@@ -77,6 +77,10 @@ class Belief(ABC):
         alike: Array = (np.stack(outputs) == outputs[0]).all(0)
         return alike
 
+    def determines(self, question: Unit) -> bool:
+        """Whether exactly one last output is possible."""
+        return bool(self.settled(question).all())
+
 
 @dataclass(frozen=True)
 class Demand:
@@ -87,6 +91,15 @@ class Demand:
     interventional: int
     ceiling: float
     null_effects: float
+    shortcuts: str = "reject"
+
+
+class NoTaskError(WorldError):
+    """No task could be drafted. `remedies` are options that might help: the generator tries each before naming it."""
+
+    def __init__(self, message: str, remedies: Sequence[Mapping[str, Any]] = ()) -> None:
+        super().__init__(message)
+        self.remedies = remedies
 
 
 class Drafted(NamedTuple):
@@ -126,7 +139,7 @@ class Inference(ABC):
     def drafts(self, keys: Array, rules: Sequence[Rule], demand: Demand) -> list[Iterator[Draft]]:
         """For each task, drafts to try in turn until one's grids will do. They depend on its key and rule alone.
 
-        Where no draft can be found, the iterator raises WorldError with the reason.
+        Where no draft can be found, the iterator raises NoTaskError with the reason.
         """
 
     def learn(self, evidence: Evidence) -> Belief:

@@ -1,4 +1,4 @@
-"""Interventions as maps between a skeleton's value numbers, and the list of all that a world offers."""
+"""Interventions as maps between a compiled model's value numbers, and the list of all that a world offers."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ import numpy as np
 
 from causalarc.errors import WorldError
 from causalarc.scms.changes import Edit
-from causalarc.scms.inference.tables.skeleton import Skeleton, hashable
+from causalarc.scms.inference.tables.compiled import CompiledModel, Values, hashable
 from causalarc.scms.interventions import Intervention, replaces_mechanism
 from causalarc.scms.keyed import NothingToPickError, Pick
 
@@ -33,19 +33,19 @@ class Offered:
     chance: float
 
 
-def action_of(skeleton: Skeleton, intervention: Intervention | None) -> Action:
+def action_of(model: CompiledModel, intervention: Intervention | None) -> Action:
     plan = intervention.in_force() if intervention else {}
-    return tuple(_remap(skeleton, Intervention(changes=tuple(c)).model_dump_json()) for c in plan.values())
+    return tuple(_remap(model, Intervention(changes=tuple(c)).model_dump_json()) for c in plan.values())
 
 
 @lru_cache(maxsize=4096)
-def _remap(skeleton: Skeleton, changes_of_one_variable: str) -> Remap:
+def _remap(model: CompiledModel, changes_of_one_variable: str) -> Remap:
     changes = Intervention.model_validate_json(changes_of_one_variable).changes
     name, edits = changes[0].variable, [change for change in changes if isinstance(change, Edit)]
-    domain = skeleton.world.structure.variable(name).domain
-    if name not in skeleton.index or len(edits) < len(changes):
-        skeleton.refuse(f"an intervention rewires {name}, or {name} is part of the rule, the scenery or a grid")
-    node = skeleton.nodes[skeleton.index[name]]
+    domain = model.world.structure.variable(name).domain
+    if name not in model.index or len(edits) < len(changes):
+        model.refuse(f"an intervention rewires {name}, or {name} is part of the rule, the scenery or a grid")
+    node = model.nodes[model.index[name]]
 
     def changed(number: int) -> int | None:
         value = np.array(node.members[number])
@@ -56,7 +56,7 @@ def _remap(skeleton: Skeleton, changes_of_one_variable: str) -> Remap:
             return None
         return node.numbers.get(hashable(value.tolist()))
 
-    return Remap(skeleton.index[name], tuple(map(changed, range(len(node.members)))), replaces_mechanism(changes[0]))
+    return Remap(model.index[name], tuple(map(changed, range(len(node.members)))), replaces_mechanism(changes[0]))
 
 
 class _ScriptedPick(Pick):
@@ -75,33 +75,48 @@ class _ScriptedPick(Pick):
         return self.script[len(self.bounds) - 1]
 
 
-def _every_outcome(skeleton: Skeleton, kind: str) -> Iterator[tuple[Intervention | None, float]]:
+def _every_outcome(model: CompiledModel, kind: str) -> Iterator[tuple[Intervention | None, float]]:
     """Run an offer down every path of its choices, counting like an odometer."""
     script: list[int] = []
     for _ in range(MOST_INTERVENTIONS):
         pick = _ScriptedPick(script)
-        yield skeleton.world.propose(kind, pick), 1 / float(np.prod(pick.bounds))
+        yield model.world.propose(kind, pick), 1 / float(np.prod(pick.bounds))
         while script and script[-1] + 1 == pick.bounds[len(script) - 1]:
             script.pop()
         if not script:
             return
         script[-1] += 1
-    skeleton.refuse(f"the offer {kind} makes more than {MOST_INTERVENTIONS:,} choices")
+    model.refuse(f"the offer {kind} makes more than {MOST_INTERVENTIONS:,} choices")
 
 
 @cache
-def offered(skeleton: Skeleton) -> tuple[Offered, ...]:
+def offered(model: CompiledModel) -> tuple[Offered, ...]:
     """Every intervention that the world offers, with the chance that it is proposed."""
-    offers = skeleton.world.structure.offers
+    offers = model.world.structure.offers
     found: dict[Action, Offered] = {}
     for kind, offer in offers.items():
         if offer.parents:
-            skeleton.refuse(f"the offer {kind} looks at {offer.parents[0]}, so its choice could give that away")
-        for intervention, chance in _every_outcome(skeleton, kind):
+            model.refuse(f"the offer {kind} looks at {offer.parents[0]}, so its choice could give that away")
+        for intervention, chance in _every_outcome(model, kind):
             if intervention:
-                action = action_of(skeleton, intervention)
+                action = action_of(model, intervention)
                 earlier = found[action].chance if action in found else 0
                 found[action] = Offered(kind, intervention, action, earlier + chance / len(offers))
     if not found:
-        skeleton.refuse("it offers no intervention; declare one with @offer")
+        model.refuse("it offers no intervention; declare one with @offer")
     return tuple(found.values())
+
+
+@lru_cache(maxsize=4096)
+def offers_that_fit(model: CompiledModel, shown: Values) -> list[Offered]:
+    """Those that force no shown variable to another value than it has."""
+    seen = set(zip(model.shown, shown, strict=True))
+    return [option for option, forced in _forced_in_sight(model) if forced <= seen]
+
+
+@cache
+def _forced_in_sight(model: CompiledModel) -> list[tuple[Offered, set[tuple[int, int | None]]]]:
+    return [
+        (option, {(remap.node, remap.new[0]) for remap in option.action if remap.hard and remap.node in model.shown})
+        for option in offered(model)
+    ]

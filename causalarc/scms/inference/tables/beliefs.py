@@ -1,24 +1,23 @@
 """Conditions a set of rules on what is seen of a unit, and predicts what is not.
 
-A belief is a weighted sum of boxes, each a set of candidates for every factor. Once all of a unit's values are
-fixed, the factors are independent, so only hidden values make a box split.
+One sweep runs the mechanisms in order, for all of a unit's interventions side by side. After each stage it sums out
+the values that no later mechanism reads, so the work grows with the graph's width and not with its size.
 """
 
 from collections import defaultdict
-from functools import lru_cache
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache
+from itertools import takewhile
 from math import prod
-from typing import NamedTuple, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from causalarc.errors import WorldError
 from causalarc.scms.inference.tables.actions import Action, Remap
-from causalarc.scms.inference.tables.skeleton import Masks, Node, Skeleton, Values
-
-MOST_STATES = 200_000
-
-Boxes: TypeAlias = tuple[tuple[Masks, float], ...]
+from causalarc.scms.inference.tables.automata import MOST_STATES, Automaton, Edge, TooWideError, reduced
+from causalarc.scms.inference.tables.compiled import CompiledModel, Masks, Node, Schedule, Values, picker
 
 
-class SeenUnit(NamedTuple):
+class Glimpse(NamedTuple):
     """What is seen of a unit under one intervention. `effect` is None where the output is not shown."""
 
     action: Action
@@ -27,140 +26,248 @@ class SeenUnit(NamedTuple):
 
 
 # One unit under several interventions: the same noise, and so a twin network.
-Twins: TypeAlias = tuple[SeenUnit, ...]
+Twins: TypeAlias = tuple[Glimpse, ...]
+# An automaton with one layer for each block of the model. A label is a set of candidates for each of the block's
+# factors, and its weight is that of each rule in the set.
+Rules: TypeAlias = Automaton
+# Where it came from and the belief's next state, its weight, the open block's rules, and the values still needed.
+State: TypeAlias = tuple[Any, float, Masks, Values]
+Picker: TypeAlias = Callable[[Sequence[int]], Values]
+# A node's number, the node, the twin, its parents (None for noise), and the place of its factor in the block.
+Step: TypeAlias = tuple[int, Node, int, Picker | None, int]
 
-# The weight, the rules, the noise so far, the effects of the earlier views, and this view's values so far.
-_State: TypeAlias = tuple[float, Masks, Values, tuple[Values, ...], Values]
+
+class Sweep(NamedTuple):
+    """How one stage finds its values in a state."""
+
+    steps: list[Step]
+    keep: Picker
+    effects: list[Picker]  # for each twin
+    observed: list[tuple[int, int]]  # the nodes that a grid shows, each with its place in the first twin
 
 
-def belief_in(masks: Masks) -> Boxes:
-    return ((masks, 1.0),)
+def rules_in(model: CompiledModel, masks: Masks) -> Rules:
+    return tuple((((tuple([masks[factor] for factor in block]), 1.0, 0),),) for block in model.schedule.blocks)
 
 
-def simulate(skeleton: Skeleton, rule: Masks, noise: Values, action: Action = ()) -> Values:
-    """Every node's value, under one rule and one unit's noise."""
+@lru_cache(maxsize=1024)
+def alive(model: CompiledModel, rules: Rules) -> Masks:
+    """For each factor, the candidates that some believed rule has."""
+    union = [1] + [0] * (len(model.factors) - 1)
+    for block, layer in zip(model.schedule.blocks, rules, strict=False):
+        for edges in layer:
+            for masks, _, _ in edges:
+                for factor, mask in zip(block, masks, strict=True):
+                    union[factor] |= mask
+    return tuple(union)
+
+
+def simulate(model: CompiledModel, rule: Masks, noise: Values, action: Action = ()) -> Glimpse:
+    """What is seen of a unit, given its rule and its noise."""
     remaps = {remap.node: remap for remap in action}
     values: list[int] = []
     draws = iter(noise)
-    for k, node in enumerate(skeleton.nodes):
+    for k, node in enumerate(model.nodes):
+        remap = remaps.get(k)
         if node.prior:
             value = next(draws)
+        elif remap and remap.hard:
+            value = 0
         else:
             mask, given = rule[node.factor], node.parents_in(values)
-            for value, candidates in (node.table.get(given) or skeleton.outcomes(node, given)).items():  # noqa: B007
+            for value, candidates in node.table.get(given) or model.outcomes(node, given):  # noqa: B007
                 if candidates & mask:
                     break
-        values.append(_remapped(skeleton, remaps[k], value) if k in remaps else value)
-    return tuple(values)
+        values.append(_remapped(model, remap, value) if remap else value)
+    return Glimpse(action, model.shown_in(values), model.effects_in(values))
 
 
-def view_of(skeleton: Skeleton, values: Values, action: Action = ()) -> SeenUnit:
-    return SeenUnit(action, tuple([values[k] for k in skeleton.shown]), tuple([values[k] for k in skeleton.effects]))
+true_glimpse = lru_cache(maxsize=8192)(simulate)
 
 
-@lru_cache(maxsize=8192)
-def true_view(skeleton: Skeleton, rule: Masks, noise: Values, action: Action) -> SeenUnit:
-    return view_of(skeleton, simulate(skeleton, rule, noise, action), action)
-
-
-def _remapped(skeleton: Skeleton, remap: Remap, value: int) -> int:
+def _remapped(model: CompiledModel, remap: Remap, value: int) -> int:
     new = remap.new[value]
     if new is None:
-        raise WorldError(f"{skeleton.world.name}: a change takes {skeleton.nodes[remap.node].name} out of its domain")
+        raise WorldError(f"{model.world.name}: a change takes {model.nodes[remap.node].name} out of its domain")
     return new
 
 
-def _explain(skeleton: Skeleton, belief: Boxes, unit: Twins) -> list[_State]:
-    """Every way in which the believed rules can give what is seen."""
-    states: list[_State] = [(weight, masks, (), (), ()) for masks, weight in belief]
-    for view in unit:
-        seen = dict(zip(skeleton.shown, view.shown, strict=True))
-        seen.update(zip(skeleton.effects, view.effect or (), strict=False))
-        remaps = {remap.node: remap for remap in view.action}
-        for k, node in enumerate(skeleton.nodes):
-            if node.prior:
-                states = _draw(skeleton, states, node, skeleton.noise.index(k), remaps.get(k), seen.get(k))
-            else:
-                states = _compute(skeleton, states, node, remaps.get(k), seen.get(k))
-            if len(states) > MOST_STATES:
-                skeleton.refuse("its pairs leave too many hidden values open at once")
-        states = [(w, m, n, (*done, tuple([v[k] for k in skeleton.effects])), ()) for w, m, n, done, v in states]
+@cache
+def sweeps(schedule: Schedule, twins: int) -> list[Sweep]:
+    model = schedule.model
+    made, live = [], list[tuple[int, int]]()
+    for stage in schedule.stages:
+        steps: list[Step] = []
+        for k in stage.nodes:
+            node = model.nodes[k]
+            for twin in range(1 if node.prior else twins):
+                parents = None if node.prior else picker([live.index((parent, twin)) for parent in node.parents])
+                slot = schedule.blocks[stage.block].index(node.factor) if node.factor else -1
+                steps.append((k, node, twin, parents, slot))
+                live += [(k, each) for each in range(twins)] if node.prior else [(k, twin)]
+        effects = [picker([live.index((k, t)) for k in stage.nodes if k in model.effects]) for t in range(twins)]
+        observed = [(k, live.index((k, 0))) for k in stage.nodes if k in model.effects or k in model.shown]
+        kept = [place for place, (k, _) in enumerate(live) if k in stage.needed]
+        made.append(Sweep(steps, picker(kept), effects, observed))
+        live = [live[place] for place in kept]
+    return made
+
+
+Known: TypeAlias = list[tuple[dict[int, int], dict[int, Remap]]]  # for each twin, the seen values and the changes
+
+
+def known_of(model: CompiledModel, unit: Twins) -> Known:
+    known = []
+    for action, shown, effect in unit:
+        seen = dict(zip(model.shown, shown, strict=True))
+        seen.update(zip(model.effects, effect or (), strict=False))
+        known.append((seen, {remap.node: remap for remap in action}))
+    return known
+
+
+def advance(model: CompiledModel, states: list[State], steps: Sequence[Step], known: Known) -> list[State]:
+    """Every way in which these states go on through some steps and give what is seen."""
+    for k, node, twin, parents_in, slot in steps:
+        seen, remaps = known[twin]
+        wanted, remap, table = seen.get(k), remaps.get(k), node.table
+        following: list[State] = []
+        if parents_in is None:
+            draws = _draws(model, k, known)
+            following = [
+                (tag, w * chance, m, values + drawn) for tag, w, m, values in states for drawn, chance in draws
+            ]
+        elif remap and remap.hard:
+            forced = _remapped(model, remap, 0)
+            following = [(tag, w, m, (*values, forced)) for tag, w, m, values in states if wanted in (None, forced)]
+        elif slot < 0:
+            for tag, weight, masks, values in states:
+                given = parents_in(values)
+                value = (table.get(given) or model.outcomes(node, given))[0][0]
+                new = _remapped(model, remap, value) if remap else value
+                if wanted is None or new == wanted:
+                    following.append((tag, weight, masks, (*values, new)))
+        else:
+            for tag, weight, masks, values in states:
+                believed, given = masks[slot], parents_in(values)
+                for value, candidates in table.get(given) or model.outcomes(node, given):
+                    if kept := believed & candidates:
+                        new = _remapped(model, remap, value) if remap else value
+                        if wanted is None or new == wanted:
+                            narrowed = masks if kept == believed else (*masks[:slot], kept, *masks[slot + 1 :])
+                            following.append((tag, weight, narrowed, (*values, new)))
+                        if kept == believed:
+                            break
+        states = following
+        if len(states) > MOST_STATES:
+            raise TooWideError
     return states
 
 
-def _draw(
-    skeleton: Skeleton, states: list[_State], node: Node, slot: int, remap: Remap | None, seen: int | None
-) -> list[_State]:
-    following: list[_State] = []
-    for weight, masks, noise, done, values in states:
-        for value, chance in ((noise[slot], 1.0),) if done else node.prior or ():
-            new = _remapped(skeleton, remap, value) if remap else value
-            if seen is None or new == seen:
-                following.append((weight * chance, masks, noise if done else (*noise, value), done, (*values, new)))
-    return following
+@cache
+def _free_draws(node: Node, twins: int) -> list[tuple[Values, float]]:
+    return [((value,) * twins, chance) for value, chance in node.prior or ()]
 
 
-def _compute(
-    skeleton: Skeleton, states: list[_State], node: Node, remap: Remap | None, seen: int | None
-) -> list[_State]:
-    if remap and remap.hard:
-        forced = _remapped(skeleton, remap, 0)
-        return [(w, m, n, done, (*values, forced)) for w, m, n, done, values in states if seen in (None, forced)]
-    following: list[_State] = []
-    factor, parents_in, table = node.factor, node.parents_in, node.table
-    for weight, masks, noise, done, values in states:
-        believed, given = masks[factor], parents_in(values)
-        for value, candidates in (table.get(given) or skeleton.outcomes(node, given)).items():
-            if kept := believed & candidates:
-                new = _remapped(skeleton, remap, value) if remap else value
-                if seen is None or new == seen:
-                    narrowed = masks if kept == believed else (*masks[:factor], kept, *masks[factor + 1 :])
-                    following.append((weight, narrowed, noise, done, (*values, new)))
-    return following
+def _draws(model: CompiledModel, k: int, known: Known) -> list[tuple[Values, float]]:
+    """The values of some noise in each twin, with their chance."""
+    for seen, remaps in known:
+        if k in seen or k in remaps:
+            break
+    else:
+        return _free_draws(model.nodes[k], len(known))
+    draws: list[tuple[Values, float]] = []
+    for value, chance in model.nodes[k].prior or ():
+        drawn = []
+        for seen, remaps in known:
+            new = _remapped(model, remaps[k], value) if k in remaps else value
+            if seen.get(k, new) != new:
+                break
+            drawn.append(new)
+        else:
+            draws.append((tuple(drawn), chance))
+    return draws
+
+
+def merged(states: list[State], keep: Picker) -> list[State]:
+    """Sum out the values that are no longer needed."""
+    weights: dict[tuple[Any, Masks, Values], float] = defaultdict(float)
+    for tag, weight, masks, values in states:
+        weights[tag, masks, keep(values)] += weight
+    return [(tag, weight, masks, values) for (tag, masks, values), weight in weights.items()]
 
 
 @lru_cache(maxsize=8192)
-def condition(skeleton: Skeleton, belief: Boxes, unit: Twins) -> Boxes:
+def _prelude(model: CompiledModel, unit: Twins) -> tuple[list[State], int]:
+    """The states before the rule first matters, which all beliefs share; and the number of steps taken."""
+    steps = list(takewhile(lambda step: step[-1] < 0, sweeps(model.schedule, len(unit))[0].steps))
+    return advance(model, [(None, 1.0, (), ())], steps, known_of(model, unit)), len(steps)
+
+
+def trellis(
+    model: CompiledModel,
+    rules: Rules,
+    unit: Twins,
+    labels: Literal["rules", "answer", "both answers", "rule and answer"],
+) -> list[list[list[Edge]]]:
+    """Every way in which the believed rules can give what is seen, as paths with the chosen labels."""
+    known, blocks = known_of(model, unit), iter(rules)
+    layers: list[list[list[Edge]]] = []
+    frontier: dict[tuple[int, Masks, Values], int] = {(0, (), ()): 0} if rules else {}
+    states: list[State] = []
+    for stage, sweep in zip(model.schedule.stages, sweeps(model.schedule, len(unit)), strict=True):
+        if not frontier:
+            return []
+        steps = sweep.steps
+        if stage.opens and not layers:
+            start, done = _prelude(model, unit)
+            steps = steps[done:]
+            states = [
+                ((0, target), weight * chance, masks, values)
+                for masks, weight, target in next(blocks)[0]
+                for _, chance, _, values in start
+            ]
+        elif stage.opens:
+            believed = next(blocks)
+            states = [
+                ((source, target), weight, masks, values)
+                for (state, _, values), source in frontier.items()
+                for masks, weight, target in believed[state]
+            ]
+        elif labels != "rules":
+            states = [((source, state), 1.0, masks, values) for (state, masks, values), source in frontier.items()]
+        states, keep, closes = advance(model, states, steps, known), sweep.keep, stage.closes
+        if labels == "rules" and not closes:
+            states = merged(states, keep)
+            continue
+        layer: list[list[Edge]] = [[] for _ in frontier]
+        frontier, first, last = {}, sweep.effects[0], sweep.effects[-1]
+        for (source, state), weight, masks, values in states:
+            target = frontier.setdefault((state, () if closes else masks, keep(values)), len(frontier))
+            label: Any = masks
+            if labels != "rules":
+                label = last(values)
+                if labels != "answer":
+                    label = (first(values) if labels == "both answers" else masks, label)
+                if closes:
+                    weight *= prod(map(int.bit_count, masks))
+            layer[source].append((label, weight, target))
+        layers.append(layer)
+    return layers if frontier else []
+
+
+@lru_cache(maxsize=8192)
+def condition(model: CompiledModel, rules: Rules, unit: Twins) -> Rules:
     """The belief after seeing a unit. It is empty if no rule fits."""
-    boxes: dict[Masks, float] = defaultdict(float)
-    for weight, masks, *_ in _explain(skeleton, belief, unit):
-        boxes[masks] += weight
-    total = sum(boxes.values())
-    return tuple((masks, weight / total) for masks, weight in boxes.items())
+    return reduced(trellis(model, rules, unit, "rules"))[0]
 
 
 @lru_cache(maxsize=8192)
-def likelihoods(skeleton: Skeleton, belief: Boxes, unit: Twins) -> dict[tuple[Values, ...], float]:
-    """The weight of each combination of the views' effects, together with what is seen. Not to be changed."""
-    found: dict[tuple[Values, ...], float] = defaultdict(float)
-    for weight, masks, _, effects, _ in _explain(skeleton, belief, unit):
-        found[effects] += weight * prod(map(int.bit_count, masks))
-    return dict(found)
+def answers(model: CompiledModel, rules: Rules, unit: Twins) -> tuple[Automaton, float]:
+    """The chances of the last twin's effect, and the weight of what is seen."""
+    return reduced(trellis(model, rules, unit, "answer"))
 
 
-def hypotheses(skeleton: Skeleton, belief: Boxes, unit: Twins) -> list[tuple[float, Masks, Values, Values]]:
-    """Each way to give what is seen: its weight for one rule, its rules, its noise, and the last view's effect."""
-    return [(weight, masks, noise, done[-1]) for weight, masks, noise, done, _ in _explain(skeleton, belief, unit)]
-
-
-def predict(skeleton: Skeleton, belief: Boxes, *units: tuple[Twins, float]) -> dict[Values, float]:
-    """The chance of each effect of the last view, where the unit is one of several with these prior weights."""
-    found: dict[Values, float] = defaultdict(float)
-    for unit, prior in units:
-        for effects, weight in likelihoods(skeleton, belief, unit).items():
-            found[effects[-1]] += prior * weight
-    total = sum(found.values())
-    return {effect: weight / total for effect, weight in found.items()}
-
-
-def alive(belief: Boxes) -> Masks:
-    """For each factor, the candidates that some box still holds."""
-    union = belief[0][0]
-    for masks, _ in belief[1:]:
-        union = tuple(map(int.__or__, union, masks))
-    return union
-
-
-def restricted(belief: Boxes, allowed: Masks) -> Boxes:
-    boxes = ((tuple(map(int.__and__, masks, allowed)), weight) for masks, weight in belief)
-    return tuple((masks, weight) for masks, weight in boxes if all(masks))
+@lru_cache(maxsize=8192)
+def both_answers(model: CompiledModel, rules: Rules, unit: Twins) -> Automaton:
+    """The joint chances of a factual and a counterfactual effect. Each label is a pair."""
+    return reduced(trellis(model, rules, unit, "both answers"))[0]

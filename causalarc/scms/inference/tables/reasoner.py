@@ -1,9 +1,10 @@
 """The interface of inference, answered from a world's tables."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from functools import cache, partial
-from itertools import starmap
+from contextlib import contextmanager
+from functools import partial
+from itertools import product
 from math import prod
 from typing import Any
 
@@ -24,138 +25,184 @@ from causalarc.scms.inference.interface import (
     asked,
     frozen,
 )
-from causalarc.scms.inference.tables.beliefs import Boxes, Twins, belief_in, condition, hypotheses, predict
-from causalarc.scms.inference.tables.ceilings import blind, certify, learn, look_alikes, without_outputs
-from causalarc.scms.inference.tables.drafts import Chosen, Drafter, NoDraftError, spares
-from causalarc.scms.inference.tables.idle_edges import idle_edges
+from causalarc.scms.inference.tables.automata import MOST_STATES, Automaton, TooWideError, count, likeliest, reduced
+from causalarc.scms.inference.tables.beliefs import Rules, Twins, answers, condition, rules_in, trellis
+from causalarc.scms.inference.tables.ceilings import answers_of, asked_cases, blind, certify, effect_of, look_alikes
+from causalarc.scms.inference.tables.compiled import CompiledModel, Masks, Values
+from causalarc.scms.inference.tables.drafts import Chosen, Drafter, Selection, spares
 from causalarc.scms.inference.tables.reading import Reading
-from causalarc.scms.inference.tables.skeleton import Masks, Skeleton, Values
 from causalarc.scms.keyed import Pick, subkeys
 from causalarc.scms.model import SCM
 
-_MOST_DRAFTS = 60
-_OUTPUTS_TO_READ = 20
+_OUTPUTS_TO_READ = 20  # in a batch, where reading one draws every possible one; `validate` reads them all
+_MOST_ANSWERS = 20_000
+_RANKED = 64  # answers that are put in order, however few are wanted, so that ties fall alike
 
 
-def _twins(skeleton: Skeleton, unit: Unit) -> Twins:
-    return tuple(Reading(skeleton, seen.input).view(seen.output, seen.do) for seen in unit)
+@contextmanager
+def _within_limits(model: CompiledModel) -> Iterator[None]:
+    try:
+        yield
+    except TooWideError:
+        model.refuse(
+            f"more than {MOST_STATES:,} combinations of hidden values and rules must be kept in hand at once; "
+            "show more of its variables, or give its mechanisms fewer parents or rules"
+        )
 
 
-def _drawn(skeleton: Skeleton, question: Unit, chances: dict[Values, float], most: int | None = None) -> Chances:
-    reading = Reading(skeleton, question[-1].input)
+def _twins(model: CompiledModel, unit: Unit) -> Twins:
+    return tuple(Reading(model, seen.input).glimpse(seen.output, seen.do) for seen in unit)
+
+
+def _likeliest(model: CompiledModel, possible: Automaton, most: int | None) -> list[tuple[float, Values]]:
+    if most is None and count(possible) > _MOST_ANSWERS:
+        raise WorldError(f"{model.world.name}: {count(possible):,} outputs are possible, which are too many to list")
+    return [(chance, effect_of(labels)) for chance, labels in likeliest(possible, max(most or _MOST_ANSWERS, _RANKED))]
+
+
+def _drawn(model: CompiledModel, question: Unit, found: list[tuple[float, Values]], most: int | None) -> Chances:
     # Rounded, so that the order among equal chances does not hang on floating-point noise.
-    ranked = sorted(chances, key=lambda effect: (-round(chances[effect], 9), effect))[:most]
-    return {frozen(reading.draw(effect)): chances[effect] for effect in ranked}
+    ranked = sorted(found, key=lambda each: (-float(f"{each[0]:.9g}"), model.as_painted(each[1])))[:most]
+    grids = Reading(model, question[-1].input).outputs.draw([effect for _, effect in ranked]) if ranked else []
+    return {frozen(grid): chance for grid, (chance, _) in zip(grids, ranked, strict=True)}
 
 
 class TableBelief(Belief):
-    def __init__(self, skeleton: Skeleton, boxes: Boxes) -> None:
-        self.skeleton, self.boxes = skeleton, boxes
+    def __init__(self, model: CompiledModel, rules: Rules) -> None:
+        self.model, self.rules = model, rules
 
     def condition(self, unit: Unit) -> "TableBelief":
-        return TableBelief(self.skeleton, condition(self.skeleton, self.boxes, _twins(self.skeleton, unit)))
+        with _within_limits(self.model):
+            return TableBelief(self.model, condition(self.model, self.rules, _twins(self.model, unit)))
+
+    def _answers(self, question: Unit) -> Automaton:
+        with _within_limits(self.model):
+            return answers(self.model, self.rules, _twins(self.model, asked(question)))[0]
 
     def predict(self, question: Unit, most: int | None = None) -> Chances:
-        chances = predict(self.skeleton, self.boxes, (_twins(self.skeleton, asked(question)), 1))
-        return _drawn(self.skeleton, question, chances, most)
+        return _drawn(self.model, question, _likeliest(self.model, self._answers(question), most), most)
+
+    def determines(self, question: Unit) -> bool:
+        return count(self._answers(question)) == 1
 
 
 class TableInference(Inference):
-    def __init__(self, world: SCM, read: Callable[[Array], dict[str, Any]]) -> None:
+    def __init__(self, world: SCM, read: Callable[[Array], dict[str, Any]], single_rule: bool) -> None:
         super().__init__(world)
-        self.skeleton = Skeleton(world, read)
+        self.model, self.single_rule = CompiledModel(world, read), single_rule
 
     def prior(self, ground_rules: str = "") -> TableBelief:
-        return TableBelief(self.skeleton, belief_in(self.skeleton.drawn_rules))
+        return TableBelief(self.model, rules_in(self.model, self.model.drawn_rules))
 
     def knowing(self, rule: Rule) -> TableBelief:
-        return TableBelief(self.skeleton, belief_in(self.skeleton.rule_masks(rule)))
+        return TableBelief(self.model, rules_in(self.model, self.model.rule_masks(rule)))
 
     def look_alikes(self, rule: Rule) -> TableBelief:
-        return TableBelief(self.skeleton, look_alikes(self.skeleton, self.skeleton.rule_masks(rule)))
+        with _within_limits(self.model):
+            return TableBelief(self.model, look_alikes(self.model, self._drawn_masks(rule)))
 
-    def idle_edges(self, rule: Rule) -> set[tuple[str, str]]:
-        return idle_edges(self.skeleton, rule)
+    def _drawn_masks(self, rule: Rule) -> Masks:
+        masks = self.model.rule_masks(rule)
+        if not all(map(int.__and__, masks, self.model.drawn_rules)):
+            raise WorldError("world.rule: the world never draws this rule, so no ceiling holds for it")
+        return masks
+
+    def _learnt(self, among: Masks, evidence: Evidence) -> Rules:
+        rules = rules_in(self.model, among)
+        for unit in evidence.demos:
+            rules = condition(self.model, rules, _twins(self.model, unit))
+        return rules
 
     def blind(self, evidence: Evidence, question: Unit, most: int | None = None) -> Chances:
-        belief = self.learn(evidence)
-        assert isinstance(belief, TableBelief)
-        chances = blind(self.skeleton, belief.boxes, _twins(self.skeleton, asked(question)))
-        return _drawn(self.skeleton, question, chances, most)
+        model, wanted = self.model, max(most or _MOST_ANSWERS, _RANKED)
+        with _within_limits(model):
+            found = blind(model, self._learnt(model.drawn_rules, evidence), _twins(model, asked(question)), wanted)
+        return _drawn(model, question, found, most)
 
     def certify(self, rule: Rule, evidence: Evidence, questions: Sequence[Unit]) -> list[Proof]:
-        skeleton = self.skeleton
-        masks = skeleton.rule_masks(rule)
-        if not all(map(int.__and__, masks, skeleton.drawn_rules)):
-            raise WorldError("world.rule: the world never draws this rule, so no ceiling holds for it")
-        belief = learn(skeleton, (_twins(skeleton, unit) for unit in evidence.demos))
-        return [certify(skeleton, belief, masks, _twins(skeleton, question)) for question in questions]
+        model, masks = self.model, self._drawn_masks(rule)
+        with _within_limits(model):
+            belief = self._learnt(model.every_rule, evidence)
+            return [certify(model, belief, masks, _twins(model, question)) for question in questions]
 
     def drafts(self, keys: Array, rules: Sequence[Rule], demand: Demand) -> list[Iterator[Draft]]:
-        # Reading an output draws every possible one, so a sample must do here; `validate` reads them all.
-        outputs_to_read = iter(range(_OUTPUTS_TO_READ))
+        model, outputs_to_read = self.model, iter(range(_OUTPUTS_TO_READ))
 
-        def certified(
-            drafter: Drafter, shown: Sequence[Twins], evidence: Evidence, questions: Sequence[Unit]
-        ) -> list[Proof]:
+        def certified(masks: Masks, chosen: Selection, evidence: Evidence, questions: Sequence[Unit]) -> list[Proof]:
             """The draft conditioned on these values, so the grids must give back exactly them."""
-            for unit, views in zip((*evidence.demos, *questions), shown, strict=True):
-                for seen, view in zip(unit, views, strict=True):
-                    reading = Reading(self.skeleton, seen.input)
-                    if reading.shown != view.shown or (
-                        next(outputs_to_read, None) is not None and reading.view(seen.output).effect != view.effect
-                    ):
-                        self.skeleton.refuse("`read` does not give back the variables that the input was drawn from")
-            return [certify(self.skeleton, drafter.belief, drafter.rule, views) for views in shown[-3:]]
+            l1, l2, l3 = chosen.questions
+            shown = [demo.twins for demo in chosen.train] + [demo.twins[1:] for demo in chosen.interventional]
+            shown += [l1.twins, l2.twins[1:], l3.twins]
+            for unit, twins in zip((*evidence.demos, *questions), shown, strict=True):
+                for seen, twin in zip(unit, twins, strict=True):
+                    reading = Reading(model, seen.input)
+                    self._check_reading("`read` gives", model.shown, reading.shown, twin.shown)
+                    if not model.few_outputs or next(outputs_to_read, None) is not None:
+                        effect = reading.glimpse(seen.output).effect
+                        self._check_reading("an output reads as", model.effects, effect, twin.effect)
+            with _within_limits(model):
+                return [certify(model, chosen.belief, masks, twins) for twins in shown[-3:]]
 
-        def of_task(rule: Masks, units: Iterator[Any], pick: Pick) -> Iterator[Draft]:
-            """Only units are drawn again, never the rule."""
-            null, failures = pick.fraction() < demand.null_effects, 0
-            while True:
-                drafter = Drafter(self.skeleton, rule, demand, units, pick)
-                try:
-                    train, fresh = drafter.demos()
-                    l1, l2, l3 = drafter.questions(null)
-                except NoDraftError as error:
-                    if (failures := failures + 1) < _MOST_DRAFTS:
-                        continue
-                    raise WorldError(
-                        f"{self.world.name}: no certified task after {_MOST_DRAFTS} tries: it found no {error}"
-                    ) from None
-                shown = [*(c.views for c in train), *(c.views[1:] for c in fresh), l1.views, l2.views[1:], l3.views]
-                yield Draft(
-                    list(map(_drafted, train)),
-                    list(map(_drafted, fresh)),
-                    (_drafted(l1), _drafted(l2), _drafted(l3)),
-                    null,
-                    partial(certified, drafter, shown),
+        def of_task(drafter: Drafter) -> Iterator[Draft]:
+            self._drawn_masks(drafter.rule)
+            with _within_limits(model):
+                for chosen in drafter.selections():
+                    l1, l2, l3 = map(_drafted, chosen.questions)
+                    train, fresh = (list(map(_drafted, demos)) for demos in (chosen.train, chosen.interventional))
+                    yield Draft(train, fresh, (l1, l2, l3), drafter.null, partial(certified, drafter.masks, chosen))
+
+        return [
+            of_task(Drafter(model, rule, demand, units, Pick(key), self.single_rule))
+            for rule, units, key in zip(rules, spares(model, keys, rules), subkeys(keys, "offer").tolist(), strict=True)
+        ]
+
+    def _check_reading(self, how: str, nodes: Values, read: Values | None, drawn: Values | None) -> None:
+        for k, got, true in zip(nodes, read or (), drawn or (), strict=True) if read != drawn else ():
+            if got != true:
+                node = self.model.nodes[k]
+                self.model.refuse(
+                    f"{how} {node.name}={node.members[got].tolist()!r}, "
+                    f"but the grid was drawn from {node.name}={node.members[true].tolist()!r}"
                 )
 
-        picks = map(Pick, subkeys(keys, "offer").tolist())
-        return list(map(of_task, map(self.skeleton.rule_masks, rules), spares(self.skeleton, keys, rules), picks))
-
     def traits(self, rule: Rule) -> Iterable[Hashable]:
-        return enumerate(self.skeleton.rule_masks(rule))
+        return enumerate(self.model.rule_masks(rule))
 
     def guesses(self, rule: Rule, evidence: Evidence, question: Unit, seen: Counter[Hashable]) -> Chances:
-        @cache
-        def frequency(factor: int, candidates: int) -> int:
-            return sum(1 + seen[factor, 1 << bit] for bit in range(candidates.bit_length()) if candidates >> bit & 1)
+        model, twins = self.model, _twins(self.model, asked(question))
+        with _within_limits(model):
+            if len(question) > 1:
+                possible = answers_of(asked_cases(model, self.knowing(rule).rules, twins, null=False)[0])
+            else:
+                weighed = self._weighed(self.look_alikes(rule).rules, seen)
+                possible, _ = reduced(trellis(model, weighed, twins, "answer"))
+        return _drawn(model, question, _likeliest(model, possible, _RANKED), _RANKED)
 
-        known = self.look_alikes(rule) if len(question) == 1 else self.knowing(rule)
-        weights: dict[Values, float] = defaultdict(float)
-        unit = without_outputs(_twins(self.skeleton, asked(question)))
-        for weight, masks, _, effect in hypotheses(self.skeleton, known.boxes, unit):
-            weights[effect] += weight * prod(starmap(frequency, enumerate(masks)))
-        total = sum(weights.values())
-        return _drawn(self.skeleton, question, {effect: weight / total for effect, weight in weights.items()})
+    def _weighed(self, rules: Rules, seen: Counter[Hashable]) -> Rules:
+        """Each candidate counts once, and once more for each time that it was seen."""
+
+        def parts(factor: int, mask: int) -> list[tuple[int, int]]:
+            bits = [1 << bit for bit in range(mask.bit_length()) if mask >> bit & 1]
+            return [(mask, 1), *((bit, seen[factor, bit]) for bit in bits if seen[factor, bit])]
+
+        return tuple(
+            tuple(
+                tuple(
+                    (tuple(mask for mask, _ in split), weight * prod(times for _, times in split), target)
+                    for masks, weight, target in edges
+                    for split in product(*map(parts, block, masks))
+                )
+                for edges in layer
+            )
+            for block, layer in zip(self.model.schedule.blocks, rules, strict=True)
+        )
 
     def features(self, question: Unit, answer: FrozenGrid) -> Iterable[Hashable]:
         """The answer to this very question, each of its values, and which of them match which shown values."""
-        view = Reading(self.skeleton, question[-1].input).view(list(map(list, answer)), question[-1].do)
-        values = list(enumerate(view.effect or ()))
-        return [view, *values, *((k, j, value == shown) for k, value in values for j, shown in enumerate(view.shown))]
+        seen = Reading(self.model, question[-1].input).glimpse(list(map(list, answer)), question[-1].do)
+        values = list(enumerate(seen.effect or ()))
+        return [seen, *values, *((k, j, value == shown) for k, value in values for j, shown in enumerate(seen.shown))]
 
 
 def _drafted(chosen: Chosen) -> Drafted:
-    return Drafted(chosen.candidate.key, [(option.kind, option.intervention) for option in chosen.options])
+    return Drafted(chosen.spare.key, [(option.kind, option.intervention) for option in chosen.options])
