@@ -207,7 +207,8 @@ class CompiledModel:
 
     def _is_small(self) -> bool:
         hidden = [k for k, node in enumerate(self.nodes) if node.factor and k not in (*self.shown, *self.effects)]
-        noise, outputs = (prod(len(self.nodes[k].members) for k in nodes) for nodes in (self.noise, self.effects))
+        noise = prod(len(node.prior) for node in self.nodes if node.prior)
+        outputs = prod(len(self.nodes[k].members) for k in self.effects)
         return len(hidden) <= 2 and noise <= _SMALL and outputs <= _SMALL
 
     def _cuts(self) -> list[int]:
