@@ -81,7 +81,7 @@ class CertifiedSampler(Batch):
                     raise self._refusal(reason)
                 tried[self.drafting] = draft
             for task, (units, fault) in self._drawn(tried).items():
-                waiting[task] = fault or self._flaw(units, tried[task].null) or self._certify(task, tried[task], units)
+                waiting[task] = fault or self._flaw(task, tried[task], units) or self._certify(task, tried[task], units)
                 done[task] = units
             waiting = {task: reason for task, reason in waiting.items() if reason}
             if not waiting:
@@ -113,7 +113,7 @@ class CertifiedSampler(Batch):
         remaining = iter(drawn)
         return {task: (list(islice(remaining, len(own))), faults.get(task)) for task, own in parts.items()}
 
-    def _flaw(self, units: Sequence[Drawn], null: bool) -> str:
+    def _flaw(self, task: int, draft: Draft, units: Sequence[Drawn]) -> str:
         inputs = [{mark(pair[0]) for pair in (unit.factual, *(found.pair for found in unit.found))} for unit in units]
         if len(set().union(*inputs)) < sum(map(len, inputs)):
             return _REPEAT
@@ -121,7 +121,11 @@ class CertifiedSampler(Batch):
         solved = (
             shortcut(l1.factual)
             or shortcut(l2.found[0].pair)
-            or shortcut(l3.found[0].pair, None if null else l3.factual)
+            or shortcut(l3.found[0].pair, None if draft.null else l3.factual)
+            or (
+                not draft.null
+                and self.world.has_shortcut(l3.factual[0], l3.found[0].intervention, self.task_rules[task])
+            )
         )
         return _SHORTCUT if solved and self.options.shortcuts == "reject" else ""
 

@@ -44,6 +44,13 @@ class CertifiedSCM(SCM):
     def is_mediator(self, name: str, rule: Mapping[str, Any]) -> bool:
         return name in self.mediators
 
+    def has_shortcut(self, factual_input: Array, intervention: Intervention, rule: Mapping[str, Any]) -> bool:
+        """Whether a trick peculiar to this world answers an L3 question, which is then not asked.
+
+        Say so if it does under any hidden values; else being asked would be a clue to them.
+        """
+        return False
+
     def query_kind(self, intervention: Intervention, output_unchanged: bool, rule: Mapping[str, Any]) -> str:
         """How a question is tagged in reports."""
         targets = {change.variable for change in intervention.changes}

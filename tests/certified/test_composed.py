@@ -164,6 +164,15 @@ def test_questions_set_what_no_grid_shows_so_their_words_are_needed(composed):
     assert max(rungs["L2"]["accuracy"], rungs["L3"]["accuracy"]) < 0.65  # three standard errors above a third
 
 
+@pytest.mark.parametrize("shifts", [pytest.param(True, marks=pytest.mark.slow), False])
+def test_no_answer_is_the_factual_output_with_the_words_applied(shifts):
+    for task in causalarc.generate("composed", n=300 if shifts else 12, options={"shifts": shifts}):
+        l3 = task.questions[1]
+        for sides in (["output"], ["input", "output"]):
+            named = {name.split("_")[1]: level for name, level in settings(l3).items() if name.split("_")[0] in sides}
+            assert levels_of(np.array(l3.factual.output)) | named != levels_of(np.array(l3.output))
+
+
 def test_questions_without_effect_can_be_asked():
     for task in causalarc.generate("composed", n=4, options={"null_effects": 1, "size": 9}):
         assert task.questions[1].output == task.questions[1].factual.output

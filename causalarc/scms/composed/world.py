@@ -10,6 +10,7 @@ from causalarc.scms.certified import CertifiedSCM
 from causalarc.scms.composed import drawing
 from causalarc.scms.composed.library import LEVELS
 from causalarc.scms.composed.space import ComposedOptions, Space, space_of
+from causalarc.scms.interventions import Intervention
 from causalarc.scms.keyed import subkeys
 from causalarc.scms.layout import COVERED, YELLOW, bar, set_each
 from causalarc.scms.phrases import Phrase
@@ -126,6 +127,22 @@ class Composed(CertifiedSCM):
     def is_mediator(self, name: str, rule: Mapping[str, Any]) -> bool:
         mechanisms = (menu.mechanisms[rule[f"{child}_rule"]] for child, menu in self.space.menus.items())
         return name in self.space.mediators and any(name in mechanism.parents for mechanism in mechanisms)
+
+    def has_shortcut(self, factual_input: Array, intervention: Intervention, rule: Mapping[str, Any]) -> bool:
+        """Whether it is enough to copy the factual output, and give its objects the values that the words name."""
+        space, shown = self.space, self.read(factual_input)
+        mechanisms = {name: rule[f"{name}_rule"] for name in space.menus}
+        hidden = np.indices([3] * len(space.hidden)).reshape(len(space.hidden), -1)
+        named = {c.variable: np.full(hidden.shape[1], c.value) for c in intervention.changes if isinstance(c, Set)}
+        given = {name: np.full(hidden.shape[1], shown[name]) for name in space.inputs}
+        given |= zip(space.hidden, hidden, strict=True)
+        shifted = {name: (given[name] + named.get(name.replace("strength", "shift"), 0)) % 3 for name in space.hidden}
+        factual, answer = space.levels(mechanisms, given), space.levels(mechanisms, given | shifted | named)
+        taken_for_outputs = {name.replace("input", "output"): level for name, level in named.items()}
+        return any(
+            np.all([guess[name] == answer[name] for name in space.outputs], axis=0).any()
+            for guess in (factual | named, factual | taken_for_outputs | named)
+        )
 
     def ground_rules(self) -> str:
         return self.space.words
