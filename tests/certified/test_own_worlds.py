@@ -88,7 +88,8 @@ class Blurred(ThreeLamps):
         (Huge, "670,442,572,800 values, and the limit"),
         (OpenNoise, "length bears on the answer, so it needs a finite domain"),
         (NeverCovered, "hidden noise"),
-        (OneLampAtATime, "L2 needs a ceiling of at most 0.5, .* 0.666667.* With ceiling=0.67, this task and 15"),  # the best guess from below gets 2/3
+        # The best guess from below gets 2/3.
+        (OneLampAtATime, "L2 needs a ceiling of at most 0.5, .* 0.666667.* With ceiling=0.67, this task and 15"),
         (Misread, "`read` gives lamp_a=1, but the grid was drawn from lamp_a=[23]"),
         (Peeking, "looks at length"),
         (Undeclared, "frame must be declared with visible=True"),
