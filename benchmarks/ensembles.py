@@ -8,8 +8,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import causalarc
-from causalarc.evaluators.ensembles.combining import combine
 from causalarc.evaluators.submissions.marking import score_submission
+from causalarc.methods.ensembles.combining import combine
 from causalarc.models.local import LocalModel
 
 SUBMISSIONS = ("o1_high", "claude_sonnet", "claude_haiku")

@@ -12,12 +12,16 @@ if TYPE_CHECKING:
     from causalarc.datasets.shared import shared_tasks
     from causalarc.datasets.sources import Source
     from causalarc.datasets.tree import File
-    from causalarc.evaluators.attribution.overview import attribute
-    from causalarc.evaluators.ensembles.combining import combine
     from causalarc.evaluators.runs import Run
     from causalarc.evaluators.submissions.marking import score_submission
     from causalarc.generators.augmentation import Augmentation
     from causalarc.grids.views import View
+    from causalarc.methods.attribution.overview import attribute
+    from causalarc.methods.ensembles import Ensemble, Member
+    from causalarc.methods.ensembles.combining import combine
+    from causalarc.methods.ensembles.files import load_ensemble
+    from causalarc.methods.perception.perceivers import ModelPerceiver, Perceiver
+    from causalarc.methods.perception.two_stage import TwoStage
     from causalarc.models.chat import Model, Reply
     from causalarc.models.endpoint import Endpoint
     from causalarc.models.local import LocalModel
@@ -30,10 +34,6 @@ if TYPE_CHECKING:
     from causalarc.scms.model import SCM
     from causalarc.scms.registry import world
     from causalarc.solvers.augarc import AugArc
-    from causalarc.solvers.ensembles import Ensemble, Member
-    from causalarc.solvers.ensembles.files import load_ensemble
-    from causalarc.solvers.perceivers import ModelPerceiver, Perceiver
-    from causalarc.solvers.two_stage import TwoStage
     from causalarc.tasks.labelled import LabelTask
     from causalarc.tasks.record import Task
     from causalarc.training.finetuning import train
@@ -98,8 +98,8 @@ _HOMES = {
     "datasets.shared": ("shared_tasks",),
     "datasets.sources": ("Source",),
     "datasets.tree": ("File",),
-    "evaluators.attribution.overview": ("attribute",),
-    "evaluators.ensembles.combining": ("combine",),
+    "methods.attribution.overview": ("attribute",),
+    "methods.ensembles.combining": ("combine",),
     "evaluators.submissions.marking": ("score_submission",),
     "evaluators.runs": ("Run",),
     "generators.augmentation": ("Augmentation",),
@@ -116,10 +116,10 @@ _HOMES = {
     "scms.model": ("SCM",),
     "scms.registry": ("world",),
     "solvers.augarc": ("AugArc",),
-    "solvers.ensembles": ("Ensemble", "Member"),
-    "solvers.ensembles.files": ("load_ensemble",),
-    "solvers.perceivers": ("ModelPerceiver", "Perceiver"),
-    "solvers.two_stage": ("TwoStage",),
+    "methods.ensembles": ("Ensemble", "Member"),
+    "methods.ensembles.files": ("load_ensemble",),
+    "methods.perception.perceivers": ("ModelPerceiver", "Perceiver"),
+    "methods.perception.two_stage": ("TwoStage",),
     "tasks.labelled": ("LabelTask",),
     "tasks.record": ("Task",),
     "training.finetuning": ("train",),

@@ -24,6 +24,9 @@ from causalarc.evaluators.shards import JobShard
 from causalarc.files import atomic_write, json_line, refuse_existing
 from causalarc.generators.fanout import stream_lines
 from causalarc.generators.recipes import WorldSpec, make_plan
+from causalarc.methods.ensembles.files import is_ensemble_file
+from causalarc.methods.perception.perceivers import PerceiverSpec
+from causalarc.methods.perception.two_stage import TwoStage
 from causalarc.models.chat import Model
 from causalarc.models.costs import Price
 from causalarc.problems.solving import Solver
@@ -33,10 +36,7 @@ from causalarc.sandbox.runner import Runner
 from causalarc.scms.changes import plain
 from causalarc.solvers.augarc import TURNS, AugArc
 from causalarc.solvers.building import build_solver
-from causalarc.solvers.ensembles.files import is_ensemble_file
-from causalarc.solvers.perceivers import PerceiverSpec
 from causalarc.solvers.registry import SolverSpec, is_search
-from causalarc.solvers.two_stage import TwoStage
 from causalarc.tasks.labelled import AnyTask, LabelTask
 from causalarc.tasks.record import Task
 from causalarc.training.seen import overlap_warning

@@ -11,17 +11,17 @@ from causalarc.commands import model_options, options
 from causalarc.commands.model_options import ModelOptions, parse_prices
 from causalarc.commands.output import notice, print_json, print_rich, progress_bar
 from causalarc.errors import InputError
-from causalarc.evaluators.attribution.importing import import_labels, sample_rows
-from causalarc.evaluators.attribution.judging import Judging
-from causalarc.evaluators.attribution.overview import overview, refuse_other_items
-from causalarc.evaluators.attribution.spreadsheets import csv_bytes
-from causalarc.evaluators.attribution.steps import METHODS
-from causalarc.evaluators.attribution.traces import sample, settled_label
 from causalarc.evaluators.runs import Run
 from causalarc.files import atomic_write, refuse_existing
+from causalarc.methods.attribution.importing import import_labels, sample_rows
+from causalarc.methods.attribution.judging import Judging
+from causalarc.methods.attribution.overview import overview, refuse_other_items
+from causalarc.methods.attribution.report import flow_figure, section_of
+from causalarc.methods.attribution.spreadsheets import csv_bytes
+from causalarc.methods.attribution.steps import METHODS
+from causalarc.methods.attribution.traces import sample, settled_label
 from causalarc.reports import captions
 from causalarc.reports.scores_terminal import Fitted
-from causalarc.reports.sections.attribution import flow_figure, section_of
 
 _SAMPLE = 50  # as in the paper
 _PICTURES = (".svg", ".png", ".pdf")
@@ -117,7 +117,7 @@ def _refuse_misuse(
 
 
 def _export(run: Run, sheet: Path, size: int, seed: int, overwrite: bool, as_json: bool) -> None:
-    from causalarc.reports.labelling_page import labelling_page
+    from causalarc.methods.attribution.labelling_page import labelling_page
 
     if sheet.suffix.lower() != ".csv":
         raise InputError(f"{sheet}: the name must end in .csv")

@@ -9,8 +9,8 @@ from causalarc.commands.model_options import ModelOptions, parse_prices
 from causalarc.commands.output import conclude, print_plan
 from causalarc.errors import InputError, brief
 from causalarc.evaluators.dry_run import dry_run_of
-from causalarc.evaluators.ensembles.combining import combination_of, open_runs
 from causalarc.evaluators.rescoring import limits_of
+from causalarc.methods.ensembles.combining import combination_of, open_runs
 from causalarc.models.chat import Model
 
 

@@ -12,8 +12,8 @@ from causalarc.errors import InputError
 from causalarc.evaluators.records import NOT_RUN
 from causalarc.evaluators.runs import Run
 from causalarc.evaluators.shards import JobShard
+from causalarc.methods.perception.perceivers import ExactPerceiver, PerceiverSpec
 from causalarc.models.local import LocalModel
-from causalarc.solvers.perceivers import ExactPerceiver, PerceiverSpec
 from causalarc.solvers.registry import MOST_REPAIRS, NAMES, SolverSpec, is_search
 
 _GROUPS = {

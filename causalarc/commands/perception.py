@@ -15,17 +15,17 @@ from causalarc.commands.perceiver_options import SecondModel
 from causalarc.datasets.sources import Source
 from causalarc.errors import InputError
 from causalarc.evaluators.runs import Run
+from causalarc.methods.perception.exact import NO_PROGRAM
+from causalarc.methods.perception.report import MEANINGS, Study, differences, section_of, title
+from causalarc.methods.perception.two_stage import configurations
 from causalarc.models.chat import Sampling
 from causalarc.problems.solving import Solver
 from causalarc.problems.subjects import Drawing
 from causalarc.prompts.cases import Case
 from causalarc.reports import captions
 from causalarc.reports.scores_terminal import Fitted
-from causalarc.reports.sections.configurations import MEANINGS, Study, differences, section_of, title
 from causalarc.reports.side_by_side import overview
 from causalarc.reports.tables import Table
-from causalarc.solvers.exact import NO_PROGRAM
-from causalarc.solvers.two_stage import configurations
 from causalarc.tasks.record import Task
 
 

@@ -7,9 +7,9 @@ from causalarc.commands import options
 from causalarc.commands.output import notice, print_json, print_rich
 from causalarc.evaluators.runs import Run
 from causalarc.files import refuse_existing
+from causalarc.methods.ensembles.overlaps import run_overlaps
 from causalarc.reports.exports import writer_for
 from causalarc.reports.scores_terminal import terminal_scores
-from causalarc.reports.sections.overlaps import run_overlaps
 from causalarc.reports.side_by_side import run_differences
 
 

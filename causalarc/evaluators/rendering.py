@@ -6,11 +6,11 @@ from hashlib import sha256
 from typing import IO, Any
 
 from causalarc.errors import InputError
-from causalarc.evaluators.attribution.drawn import in_words
 from causalarc.evaluators.images import ImageWriter
 from causalarc.evaluators.logs import NameSet
 from causalarc.evaluators.records import ALWAYS, sent_and_expected
 from causalarc.files import json_line
+from causalarc.methods.attribution.drawn import in_words
 from causalarc.problems.forms import LabelForm
 from causalarc.problems.logic.form import LogicForm, constant_guesses
 from causalarc.prompts.cases import Case

@@ -12,8 +12,6 @@ from pydantic import ValidationError
 from causalarc import interrupts
 from causalarc.display import Displayed
 from causalarc.errors import InputError, brief
-from causalarc.evaluators.augarc import augarc_summary
-from causalarc.evaluators.ensembles.summary import summarise_ensemble
 from causalarc.evaluators.images import ImageReader
 from causalarc.evaluators.logs import ResultIndex
 from causalarc.evaluators.metrics import Metrics
@@ -33,7 +31,9 @@ from causalarc.evaluators.records import (
 from causalarc.evaluators.rows import row_of, table_of
 from causalarc.evaluators.summary import NO_SCORE, arc_rules, origins, summarise, unscored_summary
 from causalarc.files import parse_json, read_lines, read_text
+from causalarc.methods.ensembles.summary import summarise_ensemble
 from causalarc.problems.problem import Message
+from causalarc.solvers.augarc.summary import augarc_summary
 
 
 class Run(Displayed):

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from causalarc.evaluators.attribution.checks import with_checks
 from causalarc.evaluators.programs import ranked_by_fit
 from causalarc.evaluators.records import SANDBOX_FAILED, Asked, Judged, Manifest, Result, Verdict
 from causalarc.evaluators.scorers import form_of, scorer_for
+from causalarc.methods.attribution.checks import with_checks
 from causalarc.problems.forms import Form
 from causalarc.problems.programs import ProgramForm
 from causalarc.problems.solving import Attempt, Solution, read_reply

@@ -10,10 +10,10 @@ from typing import Any
 
 from causalarc import interrupts
 from causalarc.errors import InputError, unknown, whole_number
+from causalarc.methods.attribution.checked import with_steps
 from causalarc.problems.problem import Backstage, Problem
 from causalarc.problems.solving import Access
 from causalarc.prompts import classify
-from causalarc.prompts.checked import with_steps
 from causalarc.prompts.demos import DEMOS, choose_examples
 from causalarc.prompts.evidence import holds_evidence
 from causalarc.prompts.fixed import fixed_questions, is_fixed

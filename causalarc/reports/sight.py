@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from causalarc.evaluators.ensembles.summary import described_exactly
 from causalarc.evaluators.runs import Run
+from causalarc.methods.ensembles.summary import described_exactly
+from causalarc.methods.perception.perceivers import ExactPerceiver
 from causalarc.solvers.augarc import SETTING as AUGARC
-from causalarc.solvers.perceivers import ExactPerceiver
 
 EXACT_MARK = "¶"
 _EXACT = (

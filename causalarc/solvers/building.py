@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from causalarc.methods.ensembles.files import is_ensemble_file, load_ensemble
 from causalarc.problems.solving import Solver
 from causalarc.sandbox.runner import Runner
-from causalarc.solvers.ensembles.files import is_ensemble_file, load_ensemble
 from causalarc.solvers.registry import SolverSpec, as_solver, repairing
 
 

@@ -10,14 +10,14 @@ import numpy as np
 
 from causalarc.errors import InputError
 from causalarc.files import atomic_write
+from causalarc.methods.ensembles.files import is_ensemble_file, load_ensemble
+from causalarc.methods.ensembles.members import Member
+from causalarc.methods.ensembles.solver import Ensemble
 from causalarc.models.adapters import SEEN
 from causalarc.models.local import LocalModel
 from causalarc.problems.solving import Solver
 from causalarc.prompts.cases import Case
 from causalarc.scms.keyed import key_of
-from causalarc.solvers.ensembles.files import is_ensemble_file, load_ensemble
-from causalarc.solvers.ensembles.members import Member
-from causalarc.solvers.ensembles.solver import Ensemble
 from causalarc.tasks.content import family
 from causalarc.tasks.labelled import AnyTask
 from causalarc.tasks.record import Task

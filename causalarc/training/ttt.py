@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from causalarc.errors import InputError
 from causalarc.extras import require
+from causalarc.methods.ensembles.vote import count_votes
 from causalarc.models.call_log import current_log
 from causalarc.models.chat import ChatError, Model, Reply
 from causalarc.models.local import LocalModel, complete, decoding_settings
@@ -16,7 +17,6 @@ from causalarc.models.weights import TURN, Weights, out_of_memory, prompt_tokens
 from causalarc.problems.problem import Message, Problem
 from causalarc.problems.solving import Solution, Solver
 from causalarc.problems.viewing import attempt_in
-from causalarc.solvers.ensembles.vote import count_votes
 from causalarc.solvers.model import attempt_of
 from causalarc.training.corpus import Corpus
 from causalarc.training.lessons import lessons_of, views_of

@@ -8,9 +8,9 @@ from io import BytesIO
 from PIL import Image, ImageColor
 
 from causalarc import Model, Reply
-from causalarc.evaluators.attribution.steps import STEPS
 from causalarc.grids.colors import HEX
 from causalarc.grids.render import CELL
+from causalarc.methods.attribution.steps import STEPS
 from tests.evaluators.support import problem, write_run
 
 MIRROR = {

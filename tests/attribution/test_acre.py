@@ -4,9 +4,9 @@ import pytest
 
 import causalarc
 from causalarc import InputError
-from causalarc.evaluators.attribution.overview import attribute
-from causalarc.evaluators.attribution.scenes import check_causes, check_scenes
-from causalarc.evaluators.attribution.steps import STEPS
+from causalarc.methods.attribution.overview import attribute
+from causalarc.methods.attribution.scenes import check_causes, check_scenes
+from causalarc.methods.attribution.steps import STEPS
 from causalarc.problems.reading.sections import sections_in
 from causalarc.prompts.cases import Composer
 from causalarc.tasks.labelled import parse_label_task

@@ -5,14 +5,14 @@ import pytest
 
 import causalarc
 from causalarc import Attempt, Ensemble, Member, Reply, Solution, Solver, Task
-from causalarc.evaluators.attribution.overview import attribute
-from causalarc.evaluators.attribution.steps import STEPS
+from causalarc.methods.attribution.overview import attribute
+from causalarc.methods.attribution.steps import STEPS
+from causalarc.methods.perception.two_stage import TwoStage
 from causalarc.prompts.cases import Composer
 from causalarc.sandbox import SandboxError
 from causalarc.sandbox.runner import Runner
 from causalarc.solvers.augarc import AugArc
 from causalarc.solvers.model import ModelSolver
-from causalarc.solvers.two_stage import TwoStage
 from causalarc.tasks.rerun import world_of
 from tests.attribution.support import (
     MIRROR,

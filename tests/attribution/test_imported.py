@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 import causalarc
 from causalarc import Task
-from causalarc.evaluators.attribution.overview import attribute
-from causalarc.evaluators.attribution.spreadsheets import csv_bytes
-from causalarc.evaluators.attribution.steps import label_named
+from causalarc.methods.attribution.overview import attribute
+from causalarc.methods.attribution.spreadsheets import csv_bytes
+from causalarc.methods.attribution.steps import label_named
 from tests.attribution.support import MIRROR, Scripted, labelled_run, labels_in
 from tests.evaluators.support import read_rows, write_rows
 

@@ -5,11 +5,11 @@ import pytest
 
 import causalarc
 from causalarc import Reply, Task
-from causalarc.evaluators.attribution.overview import attribute
-from causalarc.evaluators.attribution.steps import MEANINGS
-from causalarc.evaluators.attribution.verdicts import verdict_in
+from causalarc.methods.attribution.overview import attribute
+from causalarc.methods.attribution.steps import MEANINGS
+from causalarc.methods.attribution.verdicts import verdict_in
+from causalarc.methods.perception.two_stage import TwoStage
 from causalarc.solvers.model import ModelSolver
-from causalarc.solvers.two_stage import TwoStage
 from causalarc.tasks.labelled import parse_label_task
 from tests.attribution.support import MIRROR, Scripted, grids_in, labelled_run, labels_in, text_of
 from tests.evaluators.support import read_rows, write_rows

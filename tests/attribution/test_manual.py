@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import causalarc
-from causalarc.evaluators.attribution.steps import APART, LABELS
+from causalarc.methods.attribution.steps import APART, LABELS
 from tests.attribution.support import RIGHT_RULE, labels_in, working
 from tests.attribution.test_imported import rows_of, saved
 from tests.manual import follow, page_of, undocumented

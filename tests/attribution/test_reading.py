@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from causalarc.evaluators.attribution.transcripts import check_grids
 from causalarc.grids.render import as_digits
+from causalarc.methods.attribution.transcripts import check_grids
 from causalarc.problems.forms import LIGHT, GridForm
 from causalarc.problems.reading.sections import sections_in
 from causalarc.problems.solving import read_reply

@@ -8,10 +8,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from causalarc.evaluators.attribution.statistics import kappa
-from causalarc.evaluators.attribution.steps import LABELS, STEPS
-from causalarc.reports.sections.attribution import section
-from causalarc.reports.sections.flow_chart import bands_of
+from causalarc.methods.attribution.flow_chart import bands_of
+from causalarc.methods.attribution.report import section
+from causalarc.methods.attribution.statistics import kappa
+from causalarc.methods.attribution.steps import LABELS, STEPS
 from tests.attribution.support import labelled_run
 
 # The paper's table: the sample, the errors at each step, and their shares of the errors as it prints them.

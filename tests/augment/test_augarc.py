@@ -12,8 +12,8 @@ from causalarc.errors import InputError
 from causalarc.generators.augmentation import Augmentation
 from causalarc.problems.solving import Attempt, Solution, Solver
 from causalarc.prompts.cases import Composer
-from causalarc.reports.sections.augarc import section
 from causalarc.solvers.augarc import AugArc
+from causalarc.solvers.augarc.report import section
 from tests.augment.strategies import arc_task
 from tests.stub_server import StubServer
 

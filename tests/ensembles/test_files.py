@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from causalarc import Run
-from causalarc.solvers.ensembles.files import load_ensemble
+from causalarc.methods.ensembles.files import load_ensemble
 from tests.ensembles.support import choosing
 from tests.evaluators.support import right_answer, write_tasks
 from tests.extras import needs

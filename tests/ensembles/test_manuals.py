@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from causalarc import Run
-from causalarc.solvers.ensembles import files
+from causalarc.methods.ensembles import files
 from tests.manual import follow, page_of, undocumented
 
 

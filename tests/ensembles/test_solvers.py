@@ -9,13 +9,13 @@ from hypothesis import strategies as st
 import causalarc
 from causalarc import Task
 from causalarc.errors import InputError
+from causalarc.methods.ensembles import Ensemble, Member
+from causalarc.methods.ensembles.choices import find_choices
 from causalarc.models.chat import ChatError, HaltError, Reply
 from causalarc.problems.problem import Query
 from causalarc.problems.solving import Attempt
 from causalarc.prompts.cases import Composer
 from causalarc.solvers.augarc import AugArc
-from causalarc.solvers.ensembles import Ensemble, Member
-from causalarc.solvers.ensembles.choices import find_choices
 from tests.ensembles.support import PROBLEM, Fixed, Scripted, candidates_in, cells, choosing, text_of
 
 

@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from causalarc import Run
+from causalarc.methods.perception.report import section
 from causalarc.reports import browser
 from causalarc.reports.browser import browser_packs
-from causalarc.reports.sections.configurations import section
 from tests.perception.support import (
     is_perception,
     mirror_tasks,

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import causalarc
+from causalarc.methods.perception.exact import describe
 from causalarc.problems.subjects import THINGS, Drawing, Scene
-from causalarc.solvers.exact import describe
 from tests.perception.support import acre_task, logo_task
 
 GRIDS = st.integers(1, 12).flatmap(

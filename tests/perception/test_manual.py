@@ -8,7 +8,7 @@ import pytest
 import causalarc
 from causalarc import Run
 from causalarc.commands.perceiver_options import perceiver
-from causalarc.solvers.perceivers import ModelPerceiver
+from causalarc.methods.perception.perceivers import ModelPerceiver
 from tests.evaluators.support import write_rows
 from tests.extras import needs
 from tests.manual import blocks, follow, page_of

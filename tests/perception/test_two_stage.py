@@ -10,10 +10,10 @@ import pytest
 
 import causalarc
 from causalarc import Endpoint, InputError, Run, Solver
+from causalarc.methods.perception.perceivers import PROMPTS, ModelPerceiver, Perceiver
+from causalarc.methods.perception.two_stage import TwoStage
 from causalarc.prompts.cases import Composer
 from causalarc.solvers.model import ModelSolver
-from causalarc.solvers.perceivers import PROMPTS, ModelPerceiver, Perceiver
-from causalarc.solvers.two_stage import TwoStage
 from tests.evaluators.support import read_rows
 from tests.perception.support import (
     acre_task,

@@ -351,10 +351,10 @@ def test_a_training_resumes_on_its_own_revision_when_the_hub_has_a_newer(train, 
 
 
 def test_overlap_is_noticed_under_any_wrapper_and_in_an_ensembles_file(cli, train):
+    from causalarc.methods.ensembles.solver import Ensemble
+    from causalarc.methods.perception.two_stage import TwoStage
     from causalarc.solvers.augarc import AugArc
-    from causalarc.solvers.ensembles.solver import Ensemble
     from causalarc.solvers.model import ModelSolver
-    from causalarc.solvers.two_stage import TwoStage
     from causalarc.training.seen import overlap_warning
 
     train("out", "--limit", 2, steps=1)

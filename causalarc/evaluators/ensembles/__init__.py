@@ -1,1 +1,0 @@
-"""Ensembles of finished runs, and what any ensemble's score is read beside."""
