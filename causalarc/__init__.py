@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from causalarc import hooks
 from causalarc.errors import InputError
 from causalarc.version import __version__
 
@@ -125,6 +126,25 @@ _HOMES = {
     "training.finetuning": ("train",),
     "training.ttt": ("TTTSolver",),
 }
+
+# The core imports none of the papers' methods, and nothing imports `reports` from below. They are plugged in here.
+hooks.plug("solver", "causalarc.solvers.search:SearchSolver")
+hooks.plug("checked prompt", "causalarc.methods.attribution.checked:with_steps")
+hooks.plug("checked reply", "causalarc.methods.attribution.checks:with_checks")
+hooks.plug(
+    "summary", "causalarc.solvers.augarc.report:summary_keys", "causalarc.methods.ensembles.summary:summary_keys"
+)
+hooks.plug("run label", "causalarc.methods.perception.sight:sight")
+hooks.plug("report notes", "causalarc.methods.perception.sight:sight_notes")
+hooks.plug(
+    "report section",
+    "causalarc.solvers.augarc.report:section",
+    "causalarc.methods.ensembles.report:section",
+    "causalarc.methods.ensembles.overlaps:section",
+    "causalarc.methods.perception.report:section",
+    "causalarc.methods.attribution.report:section",
+)
+hooks.plug("notebook", "causalarc.reports.notebook:html_of")
 
 
 def __getattr__(name: str) -> Any:

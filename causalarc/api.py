@@ -24,7 +24,7 @@ from causalarc.evaluators.shards import JobShard
 from causalarc.files import atomic_write, json_line, refuse_existing
 from causalarc.generators.fanout import stream_lines
 from causalarc.generators.recipes import WorldSpec, make_plan
-from causalarc.methods.ensembles.files import is_ensemble_file
+from causalarc.methods.ensembles.files import is_ensemble_file, load_ensemble
 from causalarc.methods.perception.perceivers import PerceiverSpec
 from causalarc.methods.perception.two_stage import TwoStage
 from causalarc.models.chat import Model
@@ -35,8 +35,8 @@ from causalarc.sandbox.limits import Limits
 from causalarc.sandbox.runner import Runner
 from causalarc.scms.changes import plain
 from causalarc.solvers.augarc import TURNS, AugArc
-from causalarc.solvers.building import build_solver
-from causalarc.solvers.registry import SolverSpec, is_search
+from causalarc.solvers.registry import SolverSpec, as_solver, repairing
+from causalarc.solvers.search.solver import is_search
 from causalarc.tasks.labelled import AnyTask, LabelTask
 from causalarc.tasks.record import Task
 from causalarc.training.seen import overlap_warning
@@ -141,9 +141,12 @@ def evaluate(
             raise InputError("--time-limit goes with --setting ps or --checked, or with --solver search")
         limits = replace(limits, cpu_seconds=time_limit) if limits else Limits().with_cpu(time_limit)
     runner = Runner(limits, unconfined=no_sandbox)
-    chosen = build_solver(
-        solver, runner, composer.settings, repair=repair, time_limit=time_limit, workers=workers, needs_keys=not dry_run
-    )
+    spec = solver
+    if is_ensemble_file(spec):
+        spec = load_ensemble(str(spec), runner=runner, workers=workers, needs_keys=not dry_run)
+    if repair:
+        spec = repairing(spec, repair, runner, composer.settings)
+    chosen = as_solver(spec, time_limit=time_limit, workers=workers)
     if warning := overlap_warning(solver, composer.cases(tasks, source)):
         notices.warning(warning)
     if perceiver is not None:

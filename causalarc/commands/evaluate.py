@@ -14,7 +14,8 @@ from causalarc.evaluators.runs import Run
 from causalarc.evaluators.shards import JobShard
 from causalarc.methods.perception.perceivers import ExactPerceiver, PerceiverSpec
 from causalarc.models.local import LocalModel
-from causalarc.solvers.registry import MOST_REPAIRS, NAMES, SolverSpec, is_search
+from causalarc.solvers.registry import MOST_REPAIRS, SolverSpec, solver_names
+from causalarc.solvers.search.solver import is_search
 
 _GROUPS = {
     "Main options": ("model", "base_url", "solver", "out", "workers", "dry_run"),
@@ -31,7 +32,7 @@ _GROUPS = {
 @click.command("evaluate", cls=options.GroupedCommand, groups=_GROUPS)
 @options.source
 @options.prompts
-@click.option("--solver", metavar="NAME", help=f"One of {', '.join(NAMES)}; or an ensemble's FILE.toml.")
+@click.option("--solver", metavar="NAME", help=f"One of {', '.join(solver_names())}; or an ensemble's FILE.toml.")
 @click.option("--model", metavar="NAME", help="A model at an OpenAI-compatible endpoint, or hf:NAME for local weights.")
 @model_options.connection
 @model_options.request
@@ -97,7 +98,7 @@ def _solver(given: dict[str, Any], needs_key: bool) -> SolverSpec:
 
 def _perceiver(second: SecondModel, solver: SolverSpec, needs_key: bool) -> PerceiverSpec | None:
     """It takes none of the solver's sampling options, so any reasoner can reuse its descriptions."""
-    if second.name is None or (isinstance(solver, str) and solver.lower() in NAMES):
+    if second.name is None or (isinstance(solver, str) and solver.lower() in solver_names()):
         return second.name  # which `evaluate` refuses beside a built-in solver
     if second.name.lower() == ExactPerceiver.name:
         second.refuse("a model as the perceiver")

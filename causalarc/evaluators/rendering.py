@@ -10,9 +10,11 @@ from causalarc.evaluators.images import ImageWriter
 from causalarc.evaluators.logs import NameSet
 from causalarc.evaluators.records import ALWAYS, sent_and_expected
 from causalarc.files import json_line
-from causalarc.methods.attribution.drawn import in_words
+from causalarc.grids.render import as_json
 from causalarc.problems.forms import LabelForm
 from causalarc.problems.logic.form import LogicForm, constant_guesses
+from causalarc.problems.pictures import PromptImage
+from causalarc.problems.subjects import Drawing, Scene
 from causalarc.prompts.cases import Case
 from causalarc.solvers.majority import Majority
 from causalarc.solvers.registry import SHORTCUTS
@@ -74,7 +76,7 @@ def asked_row(case: Case) -> dict[str, Any]:
     if case.question.truth:
         row["truth"] = case.question.truth
     if problem.pictures:
-        row["drawn"] = [in_words(picture) for picture in problem.pictures]
+        row["drawn"] = [_in_words(picture) for picture in problem.pictures]
     if problem.query and problem.form.name == "grid":
         row["input"] = problem.query.input
         if problem.query.do:
@@ -95,3 +97,11 @@ def asked_row(case: Case) -> dict[str, Any]:
         constant = constant_guesses(problem.form.parents, problem.form.functions)
         row["shortcuts"] = {name: guess == expected["tables"] for name, guess in constant.items()}
     return row
+
+
+def _in_words(picture: PromptImage) -> str | None:
+    """What a picture truly shows. None for a drawing, whose truth is the image itself."""
+    content = picture.content
+    if isinstance(content, Scene):
+        return ", ".join(map(str, content.things)) + (f"; the light is {content.light}" if content.light else "")
+    return None if isinstance(content, Drawing) else as_json(content)

@@ -1,6 +1,6 @@
 """A run: the folder with the log of one solver on one set of problems."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from functools import cached_property
 from hashlib import sha256
@@ -31,9 +31,11 @@ from causalarc.evaluators.records import (
 from causalarc.evaluators.rows import row_of, table_of
 from causalarc.evaluators.summary import NO_SCORE, arc_rules, origins, summarise, unscored_summary
 from causalarc.files import parse_json, read_lines, read_text
-from causalarc.methods.ensembles.summary import summarise_ensemble
+from causalarc.hooks import Hook
 from causalarc.problems.problem import Message
-from causalarc.solvers.augarc.summary import augarc_summary
+
+# Each is given a run and its summary so far, and returns more keys.
+_MORE_KEYS: Hook[Callable[["Run", dict[str, Any]], dict[str, Any]]] = Hook("summary")
 
 
 class Run(Displayed):
@@ -106,11 +108,10 @@ class Run(Displayed):
         if not self.manifest.scored:
             return unscored_summary(self.metrics, self.manifest) | origins(self.path / CALLS)
         summary = summarise(self.metrics, self.manifest) | origins(self.path / CALLS)
-        if "augarc" in self.manifest.solver.settings:
-            summary["augarc"] = augarc_summary(self.metrics, self.records())
-        rules, results = arc_rules(summary, self.manifest), (result for _, result in self.records())
-        ensemble = summarise_ensemble(results, self.metrics, self.manifest, by_task=rules is not None)
-        return summary | {"arc_rules": rules, "ensemble": ensemble}
+        summary["arc_rules"] = arc_rules(summary, self.manifest)
+        for more_keys in _MORE_KEYS:
+            summary |= more_keys(self, summary)
+        return summary
 
     def with_scores(self) -> "Run":
         """Itself, unless it has none to report."""

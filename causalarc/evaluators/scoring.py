@@ -1,19 +1,22 @@
 """Turns a solution into a verdict."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
 from causalarc.evaluators.programs import ranked_by_fit
 from causalarc.evaluators.records import SANDBOX_FAILED, Asked, Judged, Manifest, Result, Verdict
 from causalarc.evaluators.scorers import form_of, scorer_for
-from causalarc.methods.attribution.checks import with_checks
+from causalarc.hooks import Hook
 from causalarc.problems.forms import Form
 from causalarc.problems.programs import ProgramForm
 from causalarc.problems.solving import Attempt, Solution, read_reply
 from causalarc.sandbox.results import SandboxError
 from causalarc.sandbox.runner import Runner
+
+# Each is given an attempt, the truth of the steps that the prompt asked for, and the answer; it adds its findings.
+_STEP_CHECKS: Hook[Callable[[Judged, Mapping[str, Any], Any, Runner], Judged]] = Hook("checked reply")
 
 
 def judge(
@@ -33,7 +36,8 @@ def judge(
     if isinstance(form, ProgramForm):
         attempts = ranked_by_fit(attempts)
     if truth:
-        attempts = [with_checks(attempt, truth, expected, runner) for attempt in attempts]
+        for check in _STEP_CHECKS:
+            attempts = [check(attempt, truth, expected, runner) for attempt in attempts]
     faults = [attempt.findings["error"] for attempt in attempts if "error" in attempt.findings]
     error = next(iter(faults), None) if solution.error is None else solution.error
     verdicts = [attempt.verdict for attempt in attempts]

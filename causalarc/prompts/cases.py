@@ -1,6 +1,6 @@
 """Poses a task's questions. A case is a problem together with what the solver must not see."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from hashlib import sha256
@@ -10,7 +10,7 @@ from typing import Any
 
 from causalarc import interrupts
 from causalarc.errors import InputError, unknown, whole_number
-from causalarc.methods.attribution.checked import with_steps
+from causalarc.hooks import Hook
 from causalarc.problems.problem import Backstage, Problem
 from causalarc.problems.solving import Access
 from causalarc.prompts import classify
@@ -39,6 +39,7 @@ _SETTINGS: list[Setting] = [
 ]
 SETTINGS = {setting.name: setting for setting in _SETTINGS}  # those of tasks with grids
 _NEEDS = {name: setting.needs for name, setting in SETTINGS.items()} | {classify.NAME: classify.NEEDS}
+_STEPS: Hook[Callable[[AnyTask, Question, Problem], tuple[Question, Problem]]] = Hook("checked prompt")
 
 
 @dataclass(frozen=True)
@@ -173,7 +174,7 @@ class Composer:
         questions = classify.Classification(task, self.images)
         for demos, replicate in product(self.demos, range(self.replicates)):
             for index, (question, unworded) in enumerate(questions.posed(demos, self.pairs, replicate)):
-                question, unworded = with_steps(task, question, unworded) if self.checked else (question, unworded)
+                question, unworded = self._with_steps(task, question, unworded)
                 problem = Phrasing(self.wording, question.wording, questions.images)(unworded)
                 yield Case(_name(task, problem, index, demos, replicate), task, demos, question, problem, self.variant)
 
@@ -191,7 +192,7 @@ class Composer:
                 unworded = Problem(
                     setting.name, setting.rung, examples, question.query, (), question.form, checks=question.checks
                 )
-                question, unworded = with_steps(task, question, unworded) if self.checked else (question, unworded)
+                question, unworded = self._with_steps(task, question, unworded)
                 problem = turner.worded(Phrasing(self.wording, question.wording, self.images), unworded)
                 yield Case(
                     _name(task, problem, index, demos, replicate),
@@ -201,6 +202,11 @@ class Composer:
                     problem,
                     self.variant,
                 )
+
+    def _with_steps(self, task: AnyTask, question: Question, problem: Problem) -> tuple[Question, Problem]:
+        for ask_for_steps in _STEPS if self.checked else ():
+            question, problem = ask_for_steps(task, question, problem)
+        return question, problem
 
     def _as_sent(self, question: Question, problem: Problem) -> Question:
         """A user's templates may leave out evidence. The built-in ones show all that a problem has."""

@@ -1,14 +1,16 @@
 """The words around the figures: what each run is called, what it was run on, and what a reader must know."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, get_args
 
 from causalarc.errors import printable
 from causalarc.evaluators.records import Verdict
 from causalarc.evaluators.runs import Run
-from causalarc.reports.sight import sight, sight_notes
+from causalarc.hooks import Hook
 
+_MORE_LABELS: Hook[Callable[[Run], str]] = Hook("run label")  # what follows the solver's name
+_MORE_NOTES: Hook[Callable[[Sequence[Run]], Iterable[str]]] = Hook("report notes")
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 _MARKS = {"problem": "", "class": " †", "unit": " ‡"}
 _MARK_NOTES = {
@@ -30,7 +32,7 @@ def labels(runs: Sequence[Run]) -> list[str]:
         repair = run.manifest.solver.settings.get("repair")
         return run.manifest.solver.name + (f", {effort}" if effort else "") + (f", repair {repair}" if repair else "")
 
-    names = [name(run) + sight(run) for run in runs]
+    names = [name(run) + "".join(more(run) for more in _MORE_LABELS) for run in runs]
     folders = [f"{text} ({run.path.resolve().name})" for text, run in zip(names, runs, strict=True)]
     numbered = [f"{text} #{number}" for number, text in enumerate(folders, 1)]
     name_uses, folder_uses = Counter(names), Counter(folders)
@@ -129,7 +131,7 @@ def notes(runs: Sequence[Run]) -> list[str]:
         )
     if any(summary["apart"] for summary in summaries):
         found.append("Questions whose intervention changes nothing are counted apart, since copying solves them.")
-    found += sight_notes(runs)
+    found += (note for more in _MORE_NOTES for note in more(runs))
     found += _program_notes([summary for summary in summaries if summary["programs"]])
     if any("lr" in summary["by_setting"] for summary in summaries):
         found.append("In lr, the shortcut always names the same operators.")

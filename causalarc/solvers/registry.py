@@ -1,32 +1,38 @@
 """Finds a solver by name, and makes one of a model or a plain function."""
 
 from collections.abc import Callable, Sequence
+from importlib.metadata import EntryPoint, entry_points
 from typing import Any, TypeAlias
 
 from causalarc.errors import InputError, unknown
+from causalarc.hooks import Hook
 from causalarc.models.chat import Model
 from causalarc.problems.problem import Problem
 from causalarc.problems.solving import Attempt, Solution, Solver, read_reply
 from causalarc.sandbox.runner import Runner
-from causalarc.solvers import plugins
 from causalarc.solvers.ideal import Ideal, IdealBelow, IdealBlind
 from causalarc.solvers.limited import Limited
 from causalarc.solvers.majority import Majority
 from causalarc.solvers.model import ModelSolver
 from causalarc.solvers.oracle import Oracle
 from causalarc.solvers.repair import RepairingSolver
-from causalarc.solvers.search import SearchSolver
 from causalarc.solvers.shortcuts import CarryOver, CopyFactual, CopyInput, NearestDemo
 
 SolverSpec: TypeAlias = str | Solver | Model | Callable[[Problem], Any]
 
+ENTRY_POINTS = "causalarc.solvers"
 MOST_REPAIRS = 100
 SHORTCUTS: tuple[Solver, ...] = (CopyInput(), CopyFactual(), CarryOver(), NearestDemo())
 BUILT_IN: dict[str, Solver] = {
     solver.name: solver for solver in (Oracle(), Ideal(), IdealBelow(), IdealBlind(), Majority(), *SHORTCUTS)
 }
-# The search needs an extra, so it is made only when it is asked for. A limited solver takes any number of steps.
-NAMES = (*BUILT_IN, SearchSolver.name, "limited-100", "limited-10000")
+# These take options and may need an extra, so each is made only when it is asked for.
+_OF_METHODS: Hook[type[Solver]] = Hook("solver")
+
+
+def solver_names() -> list[str]:
+    """Those that need no plug-in. A limited solver takes any number of steps."""
+    return [*BUILT_IN, *(kind.name for kind in _OF_METHODS), "limited-100", "limited-10000"]
 
 
 class FunctionSolver(Solver):
@@ -40,10 +46,6 @@ class FunctionSolver(Solver):
         return Solution([read_reply(problem.form, v) if isinstance(v, str) else Attempt(v) for v in values])
 
 
-def is_search(spec: SolverSpec) -> bool:
-    return isinstance(spec, str) and spec.lower() == SearchSolver.name
-
-
 def repairing(spec: SolverSpec, repairs: int, runner: Runner, settings: Sequence[str]) -> Solver:
     if not isinstance(spec, Model) or "ps" not in settings:
         raise InputError("--repair goes with a --model and --setting ps")
@@ -52,10 +54,8 @@ def repairing(spec: SolverSpec, repairs: int, runner: Runner, settings: Sequence
     return RepairingSolver(spec, runner, repairs)
 
 
-def as_solver(spec: SolverSpec, *, time_limit: float | None = None, workers: int = 1) -> Solver:
-    """`time_limit` and `workers` are for the search."""
-    if is_search(spec):
-        return SearchSolver(workers=workers) if time_limit is None else SearchSolver(time_limit, workers=workers)
+def as_solver(spec: SolverSpec, **options: Any) -> Solver:
+    """`options` are for a method's solver that is given by name. One that is None keeps its default."""
     if isinstance(spec, Solver):
         return spec
     if isinstance(spec, Model):
@@ -64,10 +64,27 @@ def as_solver(spec: SolverSpec, *, time_limit: float | None = None, workers: int
         return FunctionSolver(spec)
     if spec.lower() in BUILT_IN:
         return BUILT_IN[spec.lower()]
+    for kind in _OF_METHODS:
+        if spec.lower() == kind.name:
+            return kind(**{name: value for name, value in options.items() if value is not None})
     if limited := Limited.named(spec.lower()):
         return limited
-    points = plugins.installed()
+    points = {point.name.lower(): point for point in entry_points(group=ENTRY_POINTS)}
     if spec.lower() not in points:
-        raise InputError(unknown("solver", spec, [*NAMES, *points]))
-    found = plugins.load(point := points[spec.lower()])
+        raise InputError(unknown("solver", spec, [*solver_names(), *points]))
+    found = _load(point := points[spec.lower()])
     return found if isinstance(found, Solver) else FunctionSolver(found, point.name)
+
+
+def _load(point: EntryPoint) -> Any:
+    """A Solver, made here if the entry point names its class; or a function from a problem to its answer."""
+    try:
+        found = point.load()
+        made = found() if isinstance(found, type) and issubclass(found, Solver) else found
+        if isinstance(made, type) or not (isinstance(made, Solver) or callable(made)):
+            raise TypeError("it is neither a Solver nor a function")
+    except (Exception, SystemExit) as error:
+        raise InputError(f"the solver {point.name} ({point.value}) failed: {type(error).__name__}: {error}") from error
+    if isinstance(made, Solver) and not hasattr(made, "name"):
+        made.name = point.name
+    return made

@@ -10,9 +10,9 @@ import causalarc
 from causalarc import Run
 from causalarc.methods.ensembles import Ensemble
 from causalarc.methods.ensembles.overlap import overlap_and_gain
+from causalarc.methods.perception.sight import sight
 from causalarc.methods.perception.two_stage import TwoStage
 from causalarc.problems.solving import Attempt
-from causalarc.reports.sight import sight
 from tests.ensembles.support import Fixed, candidates_in, choosing, entry, saved, text_of, write_json
 from tests.evaluators.support import read_rows, write_rows, write_tasks
 from tests.stub_server import StubServer, failure

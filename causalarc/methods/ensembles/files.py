@@ -22,7 +22,8 @@ from causalarc.models.metered import Traffic
 from causalarc.problems.solving import Solver
 from causalarc.sandbox.runner import Runner
 from causalarc.solvers.augarc import AugArc
-from causalarc.solvers.registry import as_solver, is_search, repairing
+from causalarc.solvers.registry import as_solver, repairing
+from causalarc.solvers.search.solver import is_search
 
 FORMAT = "causalarc-ensemble/1"
 MOST_CHARACTERS, MOST_DEPTH, MOST_MEMBERS = 2**20, 8, 100

@@ -8,9 +8,9 @@ from causalarc.errors import printable
 from causalarc.evaluators.runs import Run
 from causalarc.methods.ensembles import overlaps
 from causalarc.methods.ensembles.summary import marked_name
+from causalarc.methods.perception.sight import EXACT_MARK
 from causalarc.reports.captions import labels
 from causalarc.reports.sections.section import Section
-from causalarc.reports.sight import EXACT_MARK
 from causalarc.reports.tables import Cell, Table, TableRow, cell_of, split_table
 
 _UNION = "The union is right where any attempt of any member is. No choice among them can do better."

@@ -1,17 +1,17 @@
 """What an ensemble's score must be read beside: its members, their union, and how well its reflector chose."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from causalarc.evaluators.metrics import Metrics
-from causalarc.evaluators.records import Manifest, Result
+from causalarc.evaluators.runs import Run
 from causalarc.evaluators.statistics import share_interval
 from causalarc.grids.checks import Array
 from causalarc.methods.ensembles.overlap import overlap_and_gain, whole_tasks
-from causalarc.methods.perception.perceivers import ExactPerceiver
+from causalarc.methods.perception.sight import described_exactly
 
 _ACCESS_MARKS = {"class": " †", "unit": " ‡"}
 # For each problem: is the vote's answer right, and for a reflector that was asked: its first choice, the vote's
@@ -19,15 +19,18 @@ _ACCESS_MARKS = {"class": " †", "unit": " ‡"}
 _VOTE, _CHOICE, _FAVOURITE, _CHANCE = range(4)
 
 
-def summarise_ensemble(
-    results: Iterable[Result], metrics: Metrics, manifest: Manifest, by_task: bool
-) -> dict[str, Any] | None:
-    """`results` follow `metrics`. With `by_task`, members are compared on whole tasks, as is usual for ARC."""
+def summary_keys(run: Run, summary: dict[str, Any]) -> dict[str, Any]:
+    return {"ensemble": _summarise(run, by_task=summary["arc_rules"] is not None)}
+
+
+def _summarise(run: Run, by_task: bool) -> dict[str, Any] | None:
+    """With `by_task`, members are compared on whole tasks, as is usual for ARC."""
+    metrics, manifest = run.metrics, run.manifest
     settings = manifest.solver.settings
     if not {"ensemble", "members", "member_settings"} <= settings.keys():
         return None
     log = _Log(metrics, len(settings["members"]), manifest.attempts)
-    for row, result in enumerate(results):
+    for row, (_, result) in enumerate(run.records()):
         if record := result.evidence.get("ensemble"):
             log.add(row, record, [candidate.verdict == "correct" for candidate in result.candidates])
     if not log.seen:
@@ -61,12 +64,6 @@ def summarise_ensemble(
         "inner_fallbacks": log.inner_fallbacks,
         "overlap": overlap_and_gain(names, *((tasks, "tasks") if by_task else (list(log.any.T), "problems"))),
     }
-
-
-def described_exactly(settings: Mapping[str, Any]) -> bool:
-    """Whether code described the pictures for a solver, or for any member within it."""
-    within = settings.get("member_settings", ())
-    return settings.get("perceiver") == ExactPerceiver.name or any(map(described_exactly, within))
 
 
 def marked_name(member: Mapping[str, Any]) -> str:

@@ -7,8 +7,8 @@ from typing import Any, TypeAlias
 from causalarc.errors import printable
 from causalarc.evaluators.comparisons import between_runs
 from causalarc.evaluators.runs import Run
+from causalarc.methods.perception.sight import EXACT_MARK, describes_itself, identity, is_exact, perceiver_of
 from causalarc.reports.sections.section import Section
-from causalarc.reports.sight import EXACT_MARK, describes_itself, identity, is_exact, perceiver_of
 from causalarc.reports.tables import Cell, Table, TableRow, cell_of
 from causalarc.solvers.augarc import SETTING as AUGARC
 

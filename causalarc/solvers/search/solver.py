@@ -87,6 +87,10 @@ class SearchSolver(Solver):
         pool.shutdown(cancel_futures=True)
 
 
+def is_search(spec: object) -> bool:
+    return isinstance(spec, str) and spec.lower() == SearchSolver.name
+
+
 def _search(
     demos: list[tuple[Grid, Grid]], query: Grid, seconds: float, nodes: int | None, without: list[str]
 ) -> list[tuple[Grid, dict[str, Any]]]:

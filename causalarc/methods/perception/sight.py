@@ -1,9 +1,9 @@
 """What a run's reasoner was shown: text, pictures, or a perceiver's words."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 from causalarc.evaluators.runs import Run
-from causalarc.methods.ensembles.summary import described_exactly
 from causalarc.methods.perception.perceivers import ExactPerceiver
 from causalarc.solvers.augarc import SETTING as AUGARC
 
@@ -22,6 +22,12 @@ def perceiver_of(run: Run) -> str | None:
 
 def is_exact(run: Run) -> bool:
     return perceiver_of(run) == ExactPerceiver.name
+
+
+def described_exactly(settings: Mapping[str, Any]) -> bool:
+    """Whether code described the pictures for a solver, or for any member within it."""
+    within = settings.get("member_settings", ())
+    return settings.get("perceiver") == ExactPerceiver.name or any(map(described_exactly, within))
 
 
 def sight(run: Run) -> str:
