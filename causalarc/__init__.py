@@ -33,10 +33,10 @@ if TYPE_CHECKING:
     from causalarc.problems.subjects import Drawing, Labelled, Scene, Thing
     from causalarc.sandbox import Limits, Sandbox
     from causalarc.scms.model import SCM
-    from causalarc.scms.registry import world
     from causalarc.solvers.augarc import AugArc
     from causalarc.tasks.labelled import LabelTask
     from causalarc.tasks.record import Task
+    from causalarc.tasks.rerun import world
     from causalarc.training.finetuning import train
     from causalarc.training.ttt import TTTSolver
 
@@ -115,7 +115,7 @@ _HOMES = {
     "problems.subjects": ("Drawing", "Labelled", "Scene", "Thing"),
     "sandbox": ("Limits", "Sandbox"),
     "scms.model": ("SCM",),
-    "scms.registry": ("world",),
+    "tasks.rerun": ("world",),
     "solvers.augarc": ("AugArc",),
     "methods.ensembles": ("Ensemble", "Member"),
     "methods.ensembles.files": ("load_ensemble",),

@@ -95,7 +95,7 @@ def _equations(world: SCM) -> list[Equation]:
             Equation(printable(f"output = {f['formula']}, for {f['cells']}"), f.get("latex", ""))
             for f in logic["functions"]
         ]
-    return [Equation(f"{name} = {formula}", _latex(formula)) for name, formula in world.equations().items()]
+    return [Equation(f"{name} = {formula}", _latex(formula)) for name, formula in world.cell_formulas().items()]
 
 
 def _latex(formula: object) -> str:

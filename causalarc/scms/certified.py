@@ -1,11 +1,12 @@
 """The base class of worlds whose questions carry certificates."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from causalarc.errors import WorldError
 from causalarc.grids.checks import Array
 from causalarc.scms.inference.interface import Inference
+from causalarc.scms.inference.network import idle_edges
 from causalarc.scms.inference.tables.reasoner import TableInference
 from causalarc.scms.interventions import Intervention
 from causalarc.scms.model import SCM
@@ -33,6 +34,14 @@ class CertifiedSCM(SCM):
     def read(self, grid: Array) -> dict[str, Any]:
         """The visible variables that an input shows: those that bear on the answer or that the output needs."""
         raise WorldError(f"{self.name}: it cannot be certified: it has no `read`")
+
+    def shown_in(self, grid: Array) -> Mapping[str, Any]:
+        return {} if type(self).read is CertifiedSCM.read else self.read(grid)
+
+    def known_idle_edges(self) -> Collection[tuple[str, str]]:
+        # The default inference knows of none, and a world that it refuses must still answer queries.
+        is_default = type(self).build_inference is CertifiedSCM.build_inference
+        return () if is_default else self.inference().idle_edges(self.rule)
 
     def ground_rules(self) -> str:
         """What a prompt must say, beyond what it says of every certified world, for its questions to be fair.
@@ -75,7 +84,7 @@ class CertifiedSCM(SCM):
         """Given a whole rule, without the edges that this rule leaves idle."""
         graph = super().graph
         if self.rule.keys() == set(self.structure.named("rule")):
-            idle = self.inference().idle_edges(self.rule)
+            idle = idle_edges(self.mechanism_tables())
             graph.remove_edges_from(idle)
             graph.graph["cut"] = [edge for edge in graph.graph["cut"] if edge not in idle]
         return graph

@@ -30,6 +30,13 @@ def plain(value: Any) -> Any:
     return [plain(item) for item in value] if isinstance(value, (list, tuple)) else value
 
 
+def hashable(value: Any) -> Any:
+    """Arrays and lists as tuples, so that values can be keys."""
+    if isinstance(value, (np.ndarray, np.generic)):
+        value = value.tolist()
+    return tuple(map(hashable, value)) if isinstance(value, (list, tuple)) else value
+
+
 def _place(where: Region | None, variable: Variable, voice: Voice) -> str:
     return voice.say(variable.label) if where is None else where.words(variable, voice)
 

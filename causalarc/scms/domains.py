@@ -2,8 +2,9 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
+from fractions import Fraction
 from itertools import permutations, product
-from math import perm
+from math import isclose, perm, prod
 from typing import Any
 
 import numpy as np
@@ -46,6 +47,20 @@ class Finite(Domain, ABC):
     @abstractmethod
     def draw(self, rng: Rng, shape: tuple[int, ...] = ()) -> Array: ...
 
+    def fractions(self) -> list[Fraction]:
+        """The probabilities of `members`, without rounding."""
+        return _shares(self.members()[1].tolist())
+
+
+def _shares(weights: Sequence[float]) -> list[Fraction]:
+    """Each weight is read as its author meant it: 1 - 0.7 as 3/10, and 1 / 3 as a third."""
+    meant = {}
+    for weight in set(weights):
+        near = Fraction(float(weight)).limit_denominator(10**6)
+        meant[weight] = near if near and isclose(near, weight, rel_tol=1e-13, abs_tol=1e-15) else Fraction(str(weight))
+    total = sum(meant[weight] for weight in weights)
+    return [meant[weight] / total for weight in weights]
+
 
 class Choice(Finite):
     """One of some numbers or names; equally likely unless weights are given."""
@@ -66,6 +81,9 @@ class Choice(Finite):
     def members(self) -> tuple[Array, Array]:
         weights = np.ones(self.size) if self.weights is None else np.array(self.weights)
         return self._array, weights / weights.sum()
+
+    def fractions(self) -> list[Fraction]:
+        return _shares([1] * self.size if self.weights is None else self.weights)
 
     def draw(self, rng: Rng, shape: tuple[int, ...] = ()) -> Array:
         return rng.choice(self._array, shape, self.weights)
@@ -119,6 +137,9 @@ class Vector(Finite):
         indices = np.array(list(product(range(len(values)), repeat=self.length)))
         return values[indices], prior[indices].prod(1)
 
+    def fractions(self) -> list[Fraction]:
+        return [prod(each, start=Fraction(1)) for each in product(self.entry.fractions(), repeat=self.length)]
+
     def draw(self, rng: Rng, shape: tuple[int, ...] = ()) -> Array:
         return self.entry.draw(rng, (*shape, self.length))
 
@@ -147,6 +168,9 @@ class Arrangement(Vector):
     def members(self) -> tuple[Array, Array]:
         indices = np.array(list(permutations(range(self.entry.size), self.length)))
         return self.entry.members()[0][indices], np.full(self.size, 1 / self.size)
+
+    def fractions(self) -> list[Fraction]:
+        return [Fraction(1, self.size)] * self.size
 
     def draw(self, rng: Rng, shape: tuple[int, ...] = ()) -> Array:
         return rng.distinct(self.entry.members()[0], self.length, shape)

@@ -12,7 +12,7 @@ import numpy as np
 from causalarc.errors import WorldError
 from causalarc.grids.batch import stack, unstack
 from causalarc.grids.checks import Array, Grid
-from causalarc.scms.changes import Change, Copy, Edit, Set, Use
+from causalarc.scms.changes import Change, Copy, Edit, Set, Use, hashable
 from causalarc.scms.domains import Choice, Finite, Picture
 from causalarc.scms.interventions import Intervention, replaces_mechanism
 from causalarc.scms.structure import Structure
@@ -70,6 +70,22 @@ class Outcome(Mapping[str, Array]):
     def pairs(self) -> list[tuple[Grid, Grid]]:
         """The input and the output of each unit."""
         return [(a.tolist(), b.tolist()) for a, b in zip(self.each("input"), self.each("output"), strict=True)]
+
+    def table(self, codes: bool = False) -> dict[str, list[Any]]:
+        """A column for each variable but the rule and the grids, as `pandas.DataFrame` takes them.
+
+        A vector is a tuple. With `codes`, whatever is not a number becomes one: its place in its domain, or else
+        among the values that occur.
+        """
+        columns = {}
+        for name, variable in self.structure.variables.items():
+            if variable.role != "rule" and self[name].ndim <= 2:
+                column = columns[name] = list(hashable(self[name]))
+                if codes and (self[name].ndim == 2 or self[name].dtype.kind not in "iuf"):
+                    values = variable.domain.values if isinstance(variable.domain, Choice) else sorted(set(column))
+                    places = {value: place for place, value in enumerate(values)}
+                    columns[name] = [places.setdefault(value, len(places)) for value in column]
+        return columns
 
     def take(self, rows: Rows) -> "Outcome":
         rows = np.asarray(rows, np.intp)

@@ -1,11 +1,13 @@
 """The base class of every world."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from copy import copy
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self, TypeAlias, overload
 
 import numpy as np
+import orjson
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from causalarc.display import Displayed
@@ -14,13 +16,20 @@ from causalarc.grids.checks import MAX_SIDE, Array
 from causalarc.scms.changes import Change, plain
 from causalarc.scms.domains import Finite
 from causalarc.scms.engine import Outcome, Units, call, evaluate, new_parents
+from causalarc.scms.inference.network import Tables
+from causalarc.scms.inference.queries import Event, Posterior
 from causalarc.scms.interventions import Intervention, replaces_mechanism
 from causalarc.scms.keyed import NothingToPickError, Pick, Rng, key_of, subkeys
-from causalarc.scms.structure import Structure
+from causalarc.scms.structure import GRIDS, Structure
 from causalarc.scms.symbolic import formulas
 
 if TYPE_CHECKING:
     import networkx as nx
+
+Do: TypeAlias = Mapping[str, Any] | Intervention | Change | Sequence[Change] | None
+_MOST_RULES_KEPT = 32
+# Only users call these, so a world may still give a variable one of their names.
+_QUERIES = {"probability", "posterior", "latex", "to_dot", "units_of"}
 
 
 class WorldOptions(BaseModel):
@@ -35,7 +44,8 @@ class WorldOptions(BaseModel):
 class SCM(Displayed):
     """A structural causal model with the grids `input` and `output` among its variables.
 
-    An instance is immutable. `rule` fixes some or all of the rule variables; the others are drawn.
+    An instance is immutable. `causalarc.world` gives one with a whole rule. Made directly, `rule` may leave rule
+    variables open, which a generator then draws for each task.
     """
 
     name: ClassVar[str]
@@ -128,6 +138,24 @@ class SCM(Displayed):
         vars(ruled).update(vars(self), rule=dict(rule))
         return ruled
 
+    def seeded(self, seed: int = 0) -> Self:
+        """This world with one whole rule: what `rule` leaves open is drawn from the seed."""
+        if not self._open():
+            return self
+        drawn = self.draw_rules(np.array([key_of(self.name, str(seed))], np.uint64))
+        return self.with_rule({name: values[0].tolist() for name, values in drawn.items()})
+
+    def _open(self) -> list[str]:
+        return [name for name in self.structure.named("rule") if name not in self.rule]
+
+    def _need_whole_rule(self) -> None:
+        for name in self._open():
+            raise WorldError(f"{self.name}: the rule does not give {name}; give it, or draw a rule with `seeded`")
+
+    def fixed_value(self, name: str) -> Array:
+        """A constant or a part of the rule, as a batch of one."""
+        return self._typed(name, [self.rule.get(name, self.structure.variables[name].value)])
+
     def rule_arrays(self, rules: Sequence[Mapping[str, Any]]) -> dict[str, Array]:
         """Some rules in the form that `draw_units` takes, one row each."""
         return {name: self._typed(name, [rule[name] for rule in rules]) for name in self.structure.named("rule")}
@@ -140,8 +168,7 @@ class SCM(Displayed):
         """One unit for each key, under the rule in the same row of `rules`, or else under this world's."""
         keys = np.asarray(keys, np.uint64)
         if rules is None:
-            for name in set(self.structure.named("rule")) - self.rule.keys():
-                raise WorldError(f"{self.name}: the rule does not give {name}")
+            self._need_whole_rule()
             rules = self.draw_rules(keys)
         noise = {name: self._draw(name, keys) for name in self.structure.named("constant", "exogenous")}
         return Units(keys, {**rules, **noise})
@@ -149,7 +176,7 @@ class SCM(Displayed):
     def _draw(self, name: str, keys: Array) -> Array:
         variable = self.structure.variables[name]
         if variable.role == "constant" or name in self.rule:
-            return self._typed(name, [self.rule.get(name, variable.value)]).repeat(len(keys), axis=0)
+            return self.fixed_value(name).repeat(len(keys), axis=0)
         rng = Rng(subkeys(keys, name))
         if variable.function is None and isinstance(variable.domain, Finite):
             return variable.domain.draw(rng)
@@ -157,11 +184,17 @@ class SCM(Displayed):
         return call(self, self.structure, name, variable.function, [rng], len(keys))
 
     def sample_units(self, n: int, seed: int = 0) -> Units:
-        """`n` fresh units. What `rule` leaves open is drawn once, from the seed, for all of them."""
+        """`n` fresh units. The seed draws their noise, and never the rule: an open one is that of `seeded()`."""
         if n < 1:
             raise WorldError(f"{self.name}: cannot sample {n} units")
-        root = key_of(self.name, str(seed))
-        return self.draw_units(subkeys(root, np.arange(n)), self.draw_rules(np.full(n, root, np.uint64)))
+        return self.seeded().draw_units(subkeys(key_of(self.name, str(seed)), np.arange(n)))
+
+    def units_of(self, *pairs: Any) -> Units:
+        """The units behind some of a task's pairs, to be run again or under another intervention."""
+        keys = [getattr(pair, "unit", None) for pair in pairs]
+        if not keys or not all(isinstance(key, str) for key in keys):
+            raise WorldError(f"{self.name}: give pairs of a generated task, as in units_of(*task.train)")
+        return self.draw_units([int(str(key), 16) for key in keys])
 
     def run(self, units: Units) -> Outcome:
         """Every variable's value for these units: L1 on a plain world; after `do`, L2 or L3."""
@@ -212,13 +245,105 @@ class SCM(Displayed):
         """What was done, in plain English; never what follows from it."""
         return " ".join(change.words(self.structure) for change in (intervention or self.intervention).changes)
 
+    @overload
+    def probability(
+        self, event: Event, *, given: Any = None, do: Do = None, factual: Any = None, exact: Literal[True]
+    ) -> Fraction: ...
+    @overload
+    def probability(
+        self, event: Event, *, given: Any = None, do: Do = None, factual: Any = None, exact: Literal[False] = False
+    ) -> float: ...
+    def probability(
+        self, event: Event, *, given: Any = None, do: Do = None, factual: Any = None, exact: bool = False
+    ) -> float | Fraction:
+        """The probability that each variable in `event` has its value, or one of its set of values.
+
+        `given` is evidence about the world asked of, after `do`. `factual` is evidence about the same unit left alone.
+        Nothing is sampled. With `exact`, nothing is rounded either, and the result is a Fraction.
+        """
+        posterior = self.posterior(given, do=do, factual=factual)
+        return posterior.probability(event, exact=True) if exact else posterior.probability(event)
+
+    def posterior(self, given: Any = None, *, do: Do = None, factual: Any = None) -> Posterior:
+        """What evidence tells of a unit's variables. Evidence may be one of a task's pairs.
+
+        A pair in `given` brings its own intervention and factual pair, if it has them.
+        """
+        if isinstance(do, Mapping):
+            do = Intervention.of(**{str(name): value for name, value in do.items()})
+        changes = [do] if isinstance(do, BaseModel | str) else list(do or ())
+        if _is_pair(given):
+            if changes or (factual and hasattr(given, "factual")):
+                raise WorldError(
+                    f"{self.name}: a pair in `given` brings its own intervention and factual pair; "
+                    "to ask what another intervention would have done, pass the pair as `factual`"
+                )
+            changes, factual = [given.do] if hasattr(given, "do") else [], getattr(given, "factual", factual)
+        if _is_pair(factual) and hasattr(factual, "do"):
+            raise WorldError(f"{self.name}: `factual` is a unit left alone, but this pair has an intervention")
+        given, factual = ({n: getattr(e, n) for n in GRIDS} if _is_pair(e) else e for e in (given, factual))
+        intervention = Intervention.of(self.intervention, *changes)
+        SCM.describe(self, intervention)  # checks names and values, even where they do not bear on the query
+        return Posterior(self.mechanism_tables(), intervention, given, factual)
+
+    def mechanism_tables(self) -> Tables:
+        """Its mechanisms under its rule, as tables that are filled when they are needed."""
+        self._need_whole_rule()
+        key = self.structure, orjson.dumps(self.rule, option=orjson.OPT_SORT_KEYS)
+        if (tables := _tables.pop(key, None)) is None:
+            world = self.with_rule(self.rule)
+            world.intervention = Intervention()
+            tables = Tables(world, world.known_idle_edges)
+            if len(_tables) >= _MOST_RULES_KEPT:
+                _tables.pop(next(iter(_tables)), None)
+        _tables[key] = tables
+        return tables
+
+    def known_idle_edges(self) -> Collection[tuple[str, str]]:
+        """Edges that the rule leaves idle, for a world whose mechanisms name too many parents to be tabulated."""
+        return ()
+
+    def shown_in(self, grid: Array) -> Mapping[str, Any]:
+        """What a world can read of an input's parents; None for one that this input covers."""
+        return {}
+
     def equations(self) -> dict[str, Any]:
-        """The sympy formula of each symbolic variable, under this world's rule and interventions."""
+        """The sympy expression of each symbolic or finite mechanism, under this world's rule and interventions."""
+        from causalarc.scms.inference.equations import finite_equations  # sympy is slow to import
+
+        found, ruled = self.cell_formulas(), [name for name in self.rule if name in self.intervention.in_force()]
+        if not self._open():
+            outcome = self.run(self.sample_units(1)) if ruled else None
+            changed = {name: outcome.one(name, 0) for name in ruled if outcome}
+            found |= finite_equations(self.with_rule(self.rule | changed).mechanism_tables(), self.intervention)
+        return {name: found[name] for name in self.structure.order if name in found}
+
+    def cell_formulas(self) -> dict[str, Any]:
+        """Those of `equations()` that were declared as symbolic."""
         values, plan = dict(self.rule), self.intervention.in_force()
         if plan:
             outcome = self.run(self.sample_units(1))
             values |= {name: outcome.one(name, 0) for name in self.rule}
         return {name: formula for name, formula in formulas(self.structure, values).items() if name not in plan}
+
+    def latex(self) -> dict[str, str]:
+        """Each of `equations()` in LaTeX."""
+        from causalarc.scms.inference.equations import latex
+
+        return {name: latex(expression) for name, expression in self.equations().items()}
+
+    def to_dot(self) -> str:
+        """`graph` in Graphviz's language. Noise is dashed, the rule is boxed, and what `do` changed is bold."""
+        graph, looks = self.graph, {"exogenous": ["style=dashed"], "rule": ["shape=box"], "constant": ["shape=box"]}
+        quoted = {name: orjson.dumps(name).decode() for name in (self.name, *graph)}
+        lines = [
+            f"{quoted[name]} [{', '.join(looks.get(node['role'], []) + ['penwidth=3'] * bool(node['intervened']))}]"
+            for name, node in graph.nodes(data=True)
+        ]
+        lines += [f"{quoted[parent]} -> {quoted[child]}" for parent, child in graph.edges]
+        return (
+            f"digraph {quoted[self.name]} {{\n" + "".join(f"  {line.removesuffix(' []')};\n" for line in lines) + "}\n"
+        )
 
     @property
     def graph(self) -> "nx.DiGraph[str]":
@@ -239,6 +364,11 @@ class SCM(Displayed):
         return graph
 
 
+def _is_pair(evidence: object) -> bool:
+    return isinstance(evidence, BaseModel) and all(hasattr(evidence, name) for name in GRIDS)
+
+
+_tables: dict[tuple[Structure, bytes], Tables] = {}  # by rule, the last used last
 _structures: dict[tuple[type[SCM], str], Structure] = {}
 
 
@@ -247,7 +377,7 @@ def structure_of(world_class: type[SCM], options: WorldOptions | None = None) ->
     options = options or world_class.Options()
     key = world_class, options.model_dump_json()
     if key not in _structures:
-        reserved = [*dir(SCM), *SCM.__annotations__, "options", "rule", "intervention", "structure"]
+        reserved = {*dir(SCM), *SCM.__annotations__, "options", "rule", "intervention", "structure"} - _QUERIES
         _structures[key] = Structure(str(world_class.name), world_class.declarations(options), reserved)
     return _structures[key]
 

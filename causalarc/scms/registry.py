@@ -1,7 +1,7 @@
 """Finds a world: by name, by the paper's id, in a Python file, or through an entry point."""
 
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from functools import cache
 from hashlib import blake2b
 from importlib import import_module
@@ -12,7 +12,6 @@ from pathlib import Path
 from pkgutil import iter_modules
 from traceback import extract_tb
 from types import CodeType, ModuleType
-from typing import Any
 
 from causalarc.errors import InputError, WorldError, unknown
 from causalarc.scms.model import SCM, structure_of
@@ -89,14 +88,6 @@ def find_worlds(spec: str | Path | type[SCM]) -> list[type[SCM]]:
                 return [world]
     ids = [world.paper_id for world in built_in().values() if world.paper_id]
     raise InputError(unknown("world", str(spec), [*all_worlds(), *ids]))
-
-
-def world(name: str | Path, /, rule: Mapping[str, Any] | None = None, **options: Any) -> SCM:
-    """The world of this name or paper id, or the one in this `.py` file."""
-    first, *others = find_worlds(name)
-    if others:
-        raise InputError(f"{name}: it defines several worlds; load it, then ask for one by name")
-    return first(rule, **options)
 
 
 class _FromSource(SourceFileLoader):

@@ -10,6 +10,7 @@ import numpy as np
 
 from causalarc.grids.batch import look_up
 from causalarc.grids.checks import Array
+from causalarc.scms.changes import hashable
 from causalarc.scms.domains import Mask
 from causalarc.scms.structure import Structure
 from causalarc.scms.variables import Function, Variable, mechanism
@@ -33,17 +34,13 @@ def symbolic(*, label: str = "") -> Callable[[Function], Variable]:
 
         def apply(_world: object, *arrays: Array) -> Array:
             units = len(arrays[0])
-            columns = [[None] * units if a.ndim == 3 else list(map(_hashable, a.tolist())) for a in arrays]
+            columns = [[None] * units if a.ndim == 3 else list(map(hashable, a.tolist())) for a in arrays]
             tables = np.array([table(*values) for values in zip(*columns, strict=True)])
             return look_up(tables, truth_rows([array for array in arrays if array.ndim == 3]))
 
         return replace(variable, function=apply, formula=formula)
 
     return declare
-
-
-def _hashable(value: Any) -> Any:
-    return tuple(value) if isinstance(value, list) else value
 
 
 def _expression(formula: Function, given: Mapping[str, Any]) -> Any:
@@ -75,6 +72,6 @@ def formulas(structure: Structure, values: Mapping[str, Any]) -> dict[str, Any]:
         variable = structure.variables[name]
         plain = [p for p in variable.parents if not isinstance(structure.variables[p].domain, Mask)]
         if variable.formula and all(parent in values for parent in plain):
-            given = {p: _hashable(values[p]) if p in plain else None for p in variable.parents}
+            given = {p: hashable(values[p]) if p in plain else None for p in variable.parents}
             found[name] = _expression(variable.formula, given)
     return found

@@ -1,16 +1,41 @@
 """From a record back to the world that made it, and the faults that the record has against that world."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
 
-from causalarc.errors import InputError, WorldError
+from causalarc.errors import InputError, WorldError, brief
 from causalarc.grids.colors import color_words
 from causalarc.scms.glossary import Glossary
 from causalarc.scms.interventions import Intervention
 from causalarc.scms.model import SCM
-from causalarc.scms.registry import lookup
+from causalarc.scms.registry import find_worlds, lookup
 from causalarc.tasks.certificates import certificate_faults
 from causalarc.tasks.record import Intervened, Task
 from causalarc.tasks.viewing import fixed_colors, record_in, restored, view_of
+
+
+def world(
+    source: str | Path | type[SCM] | Task, /, rule: Mapping[str, Any] | None = None, seed: int = 0, **options: Any
+) -> SCM:
+    """A world with one rule: a task's own, or that of a name, a paper id, a class or a `.py` file.
+
+    What `rule` leaves open is drawn once, from the seed. `world.rule` holds it all.
+    """
+    if isinstance(source, Task):
+        if rule or seed or options:
+            raise InputError("a task has its own rule and options; to change them, ask for its world by name")
+        try:
+            return world_of(source)
+        except InputError as error:
+            raise InputError(f"task {source.id}: {error}") from None
+    if not isinstance(source, str | Path | type):
+        raise InputError(f"{brief(source)} is not a generated task, nor a world's name, class or file")
+    first, *others = find_worlds(source)
+    if others:
+        raise InputError(f"{source}: it defines several worlds; load it, then ask for one by name")
+    own_seed = {"seed": seed} if "seed" in first.Options.model_fields and seed else {}
+    return first(rule, **options, **own_seed).seeded(seed)
 
 
 def world_of(task: Task) -> SCM:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+import causalarc
 from causalarc.scms import registry
 
 COMMAND = [sys.executable, "-m", "causalarc"]
@@ -94,7 +95,7 @@ def test_a_world_edited_within_a_second_is_not_the_old_one(cli, monkeypatch, nam
         os.utime(name, (1e9, 1e9))
         monkeypatch.setattr(registry, "_files", {})  # as in a new process
         monkeypatch.setattr(registry, "_registered", {})
-        assert registry.world(name).__doc__ == summary
+        assert causalarc.world(name).__doc__ == summary
     assert list(Path().iterdir()) == [Path(name)]
 
 

@@ -130,7 +130,7 @@ def test_the_matrix_follows_the_size_and_the_formulas_follow_the_rule():
     with pytest.raises(causalarc.InputError, match="intervention on result"):
         world.do(result=True).cell_graph()
     with pytest.raises(causalarc.InputError, match="does not give operators"):
-        causalarc.world("alternating-gate").cell_graph()
+        type(world)().cell_graph()
 
 
 def test_show_gives_the_equations(cli, gates):

@@ -86,6 +86,11 @@ class Circuit(CertifiedSCM):
     def _output(self, *cells: Array) -> Array:
         return np.array(cells, np.int8).T.reshape(len(cells[0]), -1, self.tier.output_width)
 
+    def shown_in(self, grid: Array) -> dict[str, Any]:
+        cells = dict(zip((*self.tier.inputs, *self.tier.gauges), grid.ravel().tolist(), strict=True))
+        covered = {"covered": GREY in cells.values()} if self.tier.gauges else {"covered": None}
+        return covered | {name: None if value == GREY else value for name, value in cells.items()}
+
     def draw_rules(self, keys: Array) -> dict[str, Array]:
         if len(self.rule) == len(ruled_cells(self.tier)):
             return super().draw_rules(keys)

@@ -167,7 +167,10 @@ class Inference(ABC):
         raise WorldError(f"{self.world.name}: its inference cannot tell which rules look alike")
 
     def idle_edges(self, rule: Rule) -> set[tuple[str, str]]:
-        """The edges along which, under this rule, no change of the parent changes the child."""
+        """The edges along which, under this rule, no change of the parent changes the child.
+
+        They are found without this where a mechanism has few parents.
+        """
         return set()
 
     def guesses(self, rule: Rule, evidence: Evidence, question: Unit, seen: Counter[Hashable]) -> Chances:

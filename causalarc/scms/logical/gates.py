@@ -85,12 +85,6 @@ class Gate(SCM):
             ],
         }
 
-    def latex(self) -> dict[str, str]:
-        """Each of `equations()` in LaTeX."""
-        from sympy import latex
-
-        return {name: latex(formula) for name, formula in self.equations().items()}
-
     def cell_graph(self) -> "nx.DiGraph[cells.Cell]":
         """An edge from each input cell to the output cell that it bears on, which holds its `formula` and `latex`."""
         return cells.cell_graph(self, self.panels)

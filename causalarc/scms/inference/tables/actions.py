@@ -8,8 +8,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from causalarc.errors import WorldError
-from causalarc.scms.changes import Edit
-from causalarc.scms.inference.tables.compiled import CompiledModel, Values, hashable
+from causalarc.scms.changes import Edit, hashable
+from causalarc.scms.inference.tables.compiled import CompiledModel, Values
 from causalarc.scms.interventions import Intervention, replaces_mechanism
 from causalarc.scms.keyed import NothingToPickError, Pick
 

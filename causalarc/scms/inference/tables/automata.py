@@ -68,7 +68,8 @@ def _determinized(layers: Automaton) -> Automaton:
     mixtures, made = [{0: 1.0}], []
     for layer in layers:
         numbers: dict[Any, int] = {}
-        following, states = [], []
+        following: list[dict[int, float]] = []
+        states = []
         for mixture in mixtures:
             by_label: dict[Any, dict[int, float]] = defaultdict(lambda: defaultdict(float))
             for state, share in mixture.items():

@@ -17,6 +17,7 @@ import numpy as np
 
 from causalarc.errors import WorldError
 from causalarc.grids.checks import Array
+from causalarc.scms.changes import hashable
 from causalarc.scms.domains import Finite
 from causalarc.scms.engine import call
 from causalarc.scms.inference.decoding import MOST_LISTED
@@ -31,10 +32,6 @@ _ROWS_AT_A_TIME = 2048
 
 Masks: TypeAlias = tuple[int, ...]  # a set of candidates for each factor
 Values: TypeAlias = tuple[int, ...]
-
-
-def hashable(value: Any) -> Any:
-    return tuple(value) if isinstance(value, list) else value
 
 
 def picker(places: Sequence[int]) -> Callable[[Sequence[int]], Values]:
@@ -282,8 +279,8 @@ class CompiledModel:
         )
         found: list[list[tuple[int, int]]] = [[] for _ in settings]
         strays: set[int] = set()  # a value outside the domain is a fault only on parents that really occur
-        values = np.unique(made).tolist() if made.ndim == 1 else set(map(tuple, made.tolist()))
-        for value in sorted(values, key=lambda value: node.numbers.get(value, -1)):
+        distinct = np.unique(made).tolist() if made.ndim == 1 else set(map(tuple, made.tolist()))
+        for value in sorted(distinct, key=lambda value: node.numbers.get(value, -1)):
             matches = (made.reshape(len(settings), factor.size, -1) == value).all(2)
             bits, width = np.packbits(matches, axis=1, bitorder="little").tobytes(), -(-factor.size // 8)
             giving = np.flatnonzero(matches.any(1)).tolist()

@@ -5,10 +5,10 @@ else the ceiling allows for it, so being kept gives nothing away. The demos are 
 """
 
 from bisect import bisect
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, partial
 from itertools import accumulate, count
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -40,7 +40,7 @@ from causalarc.scms.inference.tables.ceilings import (
     settles,
     without_outputs,
 )
-from causalarc.scms.inference.tables.compiled import CompiledModel, Values, hashable
+from causalarc.scms.inference.tables.compiled import CompiledModel, Values
 from causalarc.scms.inference.tables.reading import Reading
 from causalarc.scms.inference.tables.refusals import Flaw, Refusals, Rejected
 from causalarc.scms.keyed import Pick, subkeys
@@ -79,6 +79,10 @@ class Selection(NamedTuple):
 Draw = Callable[[], Chosen | None]
 
 
+def _keys(values: Array) -> Iterable[Any]:
+    return map(tuple, values.tolist()) if values.ndim > 1 else values.tolist()
+
+
 def spares(model: CompiledModel, keys: Array, rules: Sequence[Rule]) -> list[Iterator[Spare]]:
     """For each task, an endless stream of units that pass the world's requirements."""
     world, nodes = model.world, [model.nodes[k] for k in model.noise]
@@ -88,7 +92,7 @@ def spares(model: CompiledModel, keys: Array, rules: Sequence[Rule]) -> list[Ite
         rows = np.repeat(tasks, _POOL)
         units = subkeys(keys[rows], "unit", np.tile(number * _POOL + np.arange(_POOL), len(tasks)))
         values = world.draw_units(units, {}).values
-        noise = zip(*([n.numbers[hashable(v)] for v in values[n.name].tolist()] for n in nodes), strict=True)
+        noise = zip(*(map(n.numbers.__getitem__, _keys(values[n.name])) for n in nodes), strict=True)
         parts = [np.ascontiguousarray(values[name]).reshape(len(units), -1).view(np.uint8) for name in model.scenery]
         scenery = map(bytes, np.hstack([np.zeros((len(units), 0), np.uint8), *parts]))
         found = list(map(Spare, units.tolist(), noise, scenery))

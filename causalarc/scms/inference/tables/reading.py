@@ -24,7 +24,7 @@ class Reading:
             values = model.read(np.asarray(grid))
             for name in model.to_read - values.keys():
                 model.refuse(f"`read` does not give {name}, which the input shows")
-            self.shown = tuple([model.number(model.nodes[k], plain(values[model.nodes[k].name])) for k in model.shown])
+            self.shown = tuple([model.number(model.nodes[k], values[model.nodes[k].name]) for k in model.shown])
             self._given = {name: values[name] for name in model.repainted}
         except WorldError:
             raise
