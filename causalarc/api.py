@@ -7,7 +7,7 @@ from dataclasses import replace
 from inspect import signature
 from pathlib import Path
 from tempfile import mkdtemp
-from typing import Any, Literal, TypeAlias, overload
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, overload
 
 import orjson
 
@@ -40,6 +40,9 @@ from causalarc.solvers.search.solver import is_search
 from causalarc.tasks.labelled import AnyTask, LabelTask
 from causalarc.tasks.record import Task
 from causalarc.training.seen import overlap_warning
+
+if TYPE_CHECKING:
+    from causalarc.reports.report import Report
 
 Tasks: TypeAlias = AnyTask | Iterable[AnyTask] | Path | str
 
@@ -223,16 +226,27 @@ def score(
 
 
 @interrupts.listening()
-def report(runs: Run | Path | str | Iterable[Run | Path | str], out: Path | str, *, overwrite: bool = False) -> None:
-    """Write the scores of some runs: a page (.html), tables (.csv, .md, .tex) or the chart (.svg, .pdf, .png)."""
-    from causalarc.reports.exports import writer_for
+def report(
+    runs: Run | Path | str | Iterable[Run | Path | str],
+    out: Path | str | None = None,
+    *,
+    only: str | Iterable[str] = (),
+    overwrite: bool = False,
+) -> "Report":
+    """The scores of some runs, or `only` the tables and figures with these names.
+
+    `out` is a page (.html), tables (.csv, .md, .tex) or a figure (.svg, .pdf, .png).
+    """
+    from causalarc.reports.report import Report
 
     listed = [runs] if isinstance(runs, Run | Path | str) else list(runs)
     if not listed:
         raise InputError("a report needs at least one run")
-    write = writer_for(Path(out))
-    with atomic_write(Path(out), overwrite) as file:
-        file.write(write([(run if isinstance(run, Run) else Run(run)).with_scores() for run in listed]))
+    found = Report.of([(run if isinstance(run, Run) else Run(run)).with_scores() for run in listed])
+    found = found[only] if only else found
+    if out is not None:
+        found.save(out, overwrite=overwrite)
+    return found
 
 
 def show(task: AnyTask, out: Path | str | None = None, *, overwrite: bool = False) -> None:

@@ -17,6 +17,7 @@ _IN_PYTHON = {
     **{f"--{name}": name.replace("-", "_") for name in _ARGUMENTS.split()},
     **{f"--{name}": f"{name.replace('-', '_')}=True" for name in _SWITCHES.split()},
     "--no-cache": "cache=False",
+    "--list": "Report.names",
     "-o": "out",
     "-n": "n",
     "--price": "prices",

@@ -10,8 +10,6 @@ from causalarc.commands import options
 from causalarc.commands.output import print_rich, progress
 from causalarc.errors import printable
 from causalarc.files import atomic_write, refuse_existing
-from causalarc.reports.scores_page import scores_page
-from causalarc.reports.scores_terminal import terminal_scores
 
 _TASKS = 96
 _SOLVERS = ("ideal", "ideal-blind", "ideal-below", "oracle", "nearest-demo", "carry-over", "copy-factual", "copy-input")
@@ -39,10 +37,11 @@ def command(out: Path | None, overwrite: bool) -> None:
             runs.append(api.evaluate(source, name, folder / "runs" / name, overwrite=overwrite, progress=False))
             advance()
         samples = {task.world.theme: task for task in reversed(tasks) if task.world}
+        report = api.report(runs)
         with atomic_write(page, overwrite) as file:
-            file.write(scores_page(runs, [samples[theme] for theme in sorted(samples)]))
+            file.write(report.page([samples[theme] for theme in sorted(samples)]))
     click.echo(f"{_TASKS} fresh tasks of the suite ladder. Each asks one question per rung, on the same rule.")
-    print_rich(terminal_scores(runs))
+    print_rich(report)
     click.echo(_HOW_TO_READ)
     own = shlex.join(["causalarc", "evaluate", str(source), "--model", "NAME", "-o", str(folder / "runs" / "model")])
     click.echo(f"\nThe report, with pictures of the tasks: {printable(str(page))}")

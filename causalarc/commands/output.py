@@ -53,7 +53,7 @@ def progress(doing: str, total: int | None = None) -> Iterator[Callable[[], None
 def conclude(run: "Run", as_json: bool, remedy: str = "The same command redoes only those.") -> int:
     """Print a run's scores, and return the exit status."""
     from causalarc.evaluators.summary import NO_SCORE
-    from causalarc.reports.scores_terminal import terminal_scores
+    from causalarc.reports.report import Report
 
     summary = run.summary
     if not run.manifest.scored:
@@ -61,7 +61,7 @@ def conclude(run: "Run", as_json: bool, remedy: str = "The same command redoes o
     if as_json:
         print_json(summary)
     elif run.manifest.scored and summary["errors"] < summary["n"]:  # a table of zeros would pass for a result
-        print_rich(terminal_scores([run]))
+        print_rich(Report.of([run]))
     if not summary["unfinished"]:
         return 0
     notice(f"{unfinished(run)}. {remedy}".strip())

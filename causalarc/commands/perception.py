@@ -24,7 +24,7 @@ from causalarc.problems.subjects import Drawing
 from causalarc.prompts.cases import Case
 from causalarc.reports import captions
 from causalarc.reports.scores_terminal import Fitted
-from causalarc.reports.side_by_side import overview
+from causalarc.reports.sections.scores import overview
 from causalarc.reports.tables import Table
 from causalarc.tasks.record import Task
 
@@ -122,7 +122,10 @@ def _conclude(study: Study, as_json: bool) -> int:
                 *map(Text, [*captions.sources(runs), ""]),
                 *(Fitted(table) for table in (*section.tables, _references(runs)) if table.rows),
                 *(Text(line, "yellow") for line in captions.warnings(runs)),
-                *(Text(line, "dim") for line in (*section.notes, *captions.notes(runs))),
+                *(
+                    Text(line, "dim")
+                    for line in (*section.notes, *captions.notes(runs), *captions.marks(runs).values())
+                ),
             )
         )
     faults = [f"{title(name)} {unfinished(run)}." for name, run in study.items() if run.summary["unfinished"]]

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, get_args
+from typing import get_args
 
 from causalarc.errors import printable
 from causalarc.evaluators.records import Verdict
@@ -10,18 +10,46 @@ from causalarc.evaluators.runs import Run
 from causalarc.hooks import Hook
 
 _MORE_LABELS: Hook[Callable[[Run], str]] = Hook("run label")  # what follows the solver's name
-_MORE_NOTES: Hook[Callable[[Sequence[Run]], Iterable[str]]] = Hook("report notes")
+_MORE_NOTES: Hook[Callable[[Sequence[Run]], Iterable[str]]] = Hook("report notes")  # each starts with its mark
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 _MARKS = {"problem": "", "class": " †", "unit": " ‡"}
 _MARK_NOTES = {
-    "class": "† Handed the world's class, though not its rule or noise.",
-    "unit": "‡ Reruns the world from its rule and noise. It checks the pipeline, and is no measure of reasoning.",
+    "class": "† Is given the world's code, with all its possible rules, but not the true rule or the hidden values.",
+    "unit": "‡ Is given the true rule and hidden values. It checks the pipeline, and is no measure of reasoning.",
 }
-LEGEND = (
-    "Brackets hold 95% intervals, clustered by rule or task. Every problem is in the denominator, answered or not. "
-    "A shortcut learns no rule."
+_RUNGS = {
+    "L1": "L1 (observation) asks for the output of a new input.",
+    "L2": "L2 (intervention) asks for it when something is set by hand.",
+    "L3": "L3 (counterfactual) asks what a case that really happened would have given, had something been set.",
+}
+_SETTINGS = {
+    "ar": "(abstract reasoning) puts the L1 question",
+    "ir": "(interventional reasoning) puts the L2 question",
+    "cr": "(counterfactual reasoning) puts the L3 question",
+    "ps": "(program synthesis) asks for a program",
+    "lr": "(logical reasoning) asks for the logical functions, and its shortcut always names the same operators",
+}
+_SOLVERS = {
+    ("oracle", "unit"): "reruns the true world",
+    ("ideal", "class"): "reasons exactly from what a prompt shows",
+    ("ideal-blind", "class"): "reasons exactly, but is not told the intervention",
+    ("ideal-below", "class"): "reasons exactly, but lacks the evidence of the question's rung",
+    ("nearest-demo", "problem"): "copies the output of the most similar demo",
+    ("carry-over", "problem"): "does to the factual output what was done to the input",
+    ("copy-factual", "problem"): "copies the factual output",
+    ("copy-input", "problem"): "copies the input",
+    ("majority", "problem"): "gives the commonest answer among the demos",
+}
+_CEILING = (
+    "The ceiling is the line to beat: the best score that can be expected at L2 from observation alone, and at L3 "
+    "without the factual output (what really happened)."
 )
-_CEILING = "The ceiling is the most that can be expected without the rung's own evidence."
+_ATTEMPTS = "With K attempts it is K times that of one guess, up to 100%."
+_SHORTCUT = "The best shortcut is the best single guess of a baseline that learns no rule, such as copying."
+_INTERVALS = (
+    "Brackets hold 95% intervals, which allow for questions that share a task or a rule. "
+    "A problem that was never answered counts as wrong."
+)
 
 
 def labels(runs: Sequence[Run]) -> list[str]:
@@ -121,32 +149,35 @@ def _warnings_of(run: Run) -> Iterator[str]:
         yield printable(f"{notice[:1].upper()}{notice[1:].rstrip('.')}.")
 
 
+def marks(runs: Sequence[Run]) -> dict[str, str]:
+    """What each mark in a run's label means."""
+    notes = [note for access, note in _MARK_NOTES.items() if any(run.summary["access"] == access for run in runs)]
+    return {note[0]: note for note in (*notes, *(note for more in _MORE_NOTES for note in more(runs)))}
+
+
 def notes(runs: Sequence[Run]) -> list[str]:
+    """What a newcomer needs in order to read an accuracy."""
     summaries = [run.summary for run in runs]
+    rungs = [text for rung, text in _RUNGS.items() if any(rung in summary["by_rung"] for summary in summaries)]
+    columns = [scores for summary in summaries for scores in (summary["total"] or {}).get("split", {}).values()]
     bounded = [s for s in summaries if any("ceiling" in scores for scores in s["by_rung"].values())]
-    found = [LEGEND + f" {_CEILING}" * bool(bounded)]
-    if any(summary["attempts"] > 1 for summary in bounded):
-        found.append(
-            "With K attempts the ceiling is K times that of one guess, up to 100%. A shortcut has one attempt."
-        )
+    several = any(summary["attempts"] > 1 for summary in bounded)
+    lines = [_CEILING * bool(bounded), _ATTEMPTS * several, _SHORTCUT * any("best_shortcut" in c for c in columns)]
+    found = [" ".join(rungs) * (len(rungs) > 1), settings_in_words(runs), " ".join(filter(None, lines)), _INTERVALS]
     if any(summary["apart"] for summary in summaries):
         found.append("Questions whose intervention changes nothing are counted apart, since copying solves them.")
-    found += (note for more in _MORE_NOTES for note in more(runs))
-    found += _program_notes([summary for summary in summaries if summary["programs"]])
-    if any("lr" in summary["by_setting"] for summary in summaries):
-        found.append("In lr, the shortcut always names the same operators.")
-    found += [note for access, note in _MARK_NOTES.items() if any(s["access"] == access for s in summaries)]
-    return found + list(dict.fromkeys(printable(note) for summary in summaries for note in summary["notes"]))
+    found += [printable(note) for summary in summaries for note in summary["notes"]]
+    return list(dict.fromkeys(filter(None, found)))
 
 
-def _program_notes(summaries: Sequence[dict[str, Any]]) -> Iterator[str]:
-    programs = [summary["programs"] for summary in summaries]
-    if any(own["with_fresh_units"] for own in programs):
-        yield (
-            "A program is right if it gives the test's output and those of 20 fresh units. It carries over if it "
-            "also gives those of counterfactuals that keep the mechanism."
-        )
-    if any(summary["attempts"] > 1 for summary in summaries):
-        yield "A problem counts as right if any of its programs is. They are ranked by their fit to the demos alone."
-    if any(own["with_fresh_units"] < own["n"] for own in programs):
-        yield "On a task that none of our worlds made, a program is graded on the task's tests alone."
+def settings_in_words(runs: Sequence[Run]) -> str:
+    asked = [f"{name} {text}" for name, text in _SETTINGS.items() if any(name in r.summary["by_setting"] for r in runs)]
+    return f"A setting is a way of asking: {'; '.join(asked)}." * bool(asked)
+
+
+def solvers_in_words(runs: Sequence[Run]) -> str:
+    """What each built-in solver among these is."""
+    solvers = {run.manifest.solver.name: run.manifest.solver.access for run in runs}
+    return " ".join(
+        f"{name} {_SOLVERS[name, access]}." for name, access in solvers.items() if (name, access) in _SOLVERS
+    )

@@ -1,75 +1,62 @@
-"""A report as a file, chosen by its suffix. In every one, foreign text stays text."""
+"""A report's tables as text for other programs. In each format, foreign text stays text."""
 
 import csv
 import re
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterator, Sequence
 from io import StringIO
-from pathlib import Path
+from textwrap import wrap
 
-from causalarc.errors import InputError, printable
+from tabulate import tabulate
+
 from causalarc.evaluators.runs import Run
-from causalarc.reports import captions, side_by_side
-from causalarc.reports.breakdowns import run_tables
-from causalarc.reports.sections.registry import sections_of
+from causalarc.reports import captions
+from causalarc.reports.sections.section import Section
 from causalarc.reports.tables import Cell, Table
 
 _CSV_COLUMNS = (
     "table", "run", "row", "column", "value", "low", "high", "n", "correct", "remark", "release", "fingerprint",
+    "p", "name",
 )  # fmt: skip
-_LATEX = {
-    **{character: f"\\{character}" for character in "&%$#_{}"},
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "|": r"\textbar{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "†": r"\dag{}",
-    "‡": r"\ddag{}",
-    "§": r"\S{}",
-    # At the start of a row, these would be read as arguments of the line break before it.
-    "[": "{[}",
-    "]": "{]}",
-    "*": "{*}",
-}
+_LATEX = str.maketrans(
+    {
+        **{character: f"\\{character}" for character in "&%$#_{}"},
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "|": r"\textbar{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "†": r"\dag{}",
+        "‡": r"\ddag{}",
+        "§": r"\S{}",
+        "¶": r"\P{}",
+        # At the start of a row, these would be read as arguments of the line break before it.
+        "[": "{[}",
+        "]": "{]}",
+        "*": "{*}",
+    }
+)
+_LETTERS_A_LINE = 72  # of a small font, in a one-column paper
+_LONGEST_LABEL = 24
 
 
-def all_tables(runs: Sequence[Run]) -> list[Table]:
-    own = [table for label, run in zip(captions.labels(runs), runs, strict=True) for table in run_tables(run, label)]
-    own += [table for section in sections_of(runs) for table in section.tables]
-    return [table for table in (side_by_side.overview(runs), *side_by_side.shared_tables(runs), *own) if table.rows]
-
-
-def _remarks(runs: Sequence[Run]) -> list[str]:
-    further = [printable(note) for section in sections_of(runs) for note in section.notes]
-    return [*captions.sources(runs), *captions.warnings(runs), *captions.notes(runs), *further]
-
-
-def _title(table: Table) -> str:
-    return f"{table.title}: {table.run}" if table.run else table.title
-
-
-def _words(cell: Cell | None) -> str:
-    return " ".join(filter(None, [cell.text, cell.span, cell.count, cell.remark])) if cell else "-"
-
-
-def as_csv(runs: Sequence[Run]) -> bytes:
+def as_csv(runs: Sequence[Run], sections: Sequence[Section]) -> str:
     """One line for each cell of each table, with shares as fractions and nothing rounded."""
     named = dict(zip(captions.labels(runs), runs, strict=True))
     text = StringIO()
     writer = csv.writer(text)
     writer.writerow(_CSV_COLUMNS)
-    for table in all_tables(runs):
+    for table in (table for section in sections for table in section.tables):
         for row in table.rows:
             about = [named[name] for name in (table.run, row.label) if name in named][:1] or runs
             data = {(run.summary["release"], run.manifest.fingerprint) for run in about}
             identity = data.pop() if len(data) == 1 else (None, None)
             for column, cell in zip(table.columns, row.cells, strict=True):
                 if cell:
+                    place = [table.title, table.run, row.label, column]
                     figures = [cell.value, *(cell.interval or (None, None)), cell.n, cell.correct, cell.remark]
-                    writer.writerow(map(_inert, [table.title, table.run, row.label, column, *figures, *identity]))
-    return text.getvalue().encode()
+                    writer.writerow(map(_inert, [*place, *figures, *identity, cell.p, table.name]))
+    return text.getvalue()
 
 
 def _inert(value: object) -> object:
@@ -77,71 +64,75 @@ def _inert(value: object) -> object:
     return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
 
 
-def as_markdown(runs: Sequence[Run]) -> bytes:
+def _aligned(rows: list[list[str]], style: str) -> str:
+    sides = ["left", *["right"] * (len(rows[0]) - 1)]
+    return tabulate(rows, "firstrow", style, colalign=sides, disable_numparse=True)
+
+
+def as_markdown(runs: Sequence[Run], sections: Sequence[Section]) -> str:
     def escaped(text: str) -> str:
         return re.sub(r"[\\`*_\[\]<>|#&~$!]|:(?=//)|(?<=www)\.", r"\\\g<0>", text)
 
-    def line(cells: Sequence[str]) -> str:
-        return f"| {' | '.join(cells)} |"
+    def words(cell: Cell | None) -> str:
+        return " ".join(filter(None, [cell.text, cell.span, cell.count, cell.aside])) if cell else "-"
 
-    def lines(table: Table) -> Iterator[str]:
-        yield f"## {escaped(_title(table))}\n"
-        yield line([escaped(text) for text in (table.corner, *table.columns)])
-        yield line(["---", *["---:"] * len(table.columns)])
-        yield from (line([escaped(row.label), *(escaped(_words(cell)) for cell in row.cells)]) for row in table.rows)
+    def blocks(section: Section) -> Iterator[str]:
+        yield f"## {escaped(section.title)}"
+        yield from (f"**{escaped(label.strip())}**: {escaped(text)}" for label, text in section.findings)
+        for table in section.tables:
+            yield from [f"### {escaped(table.heading)}"] * (table.heading != section.title)
+            yield escaped(table.caption)
+            rows = [[table.corner, *table.columns], *([row.label, *map(words, row.cells)] for row in table.rows)]
+            yield _aligned([list(map(escaped, row)) for row in rows], "pipe")
+        yield from map(escaped, section.notes)
 
-    parts = [*map(escaped, _remarks(runs)), *("\n".join(lines(table)) for table in all_tables(runs))]
-    return ("\n\n".join(parts) + "\n").encode()
-
-
-def as_latex(runs: Sequence[Run]) -> bytes:
-    """Tables to `\\input`, for the package booktabs. The first one's caption carries the notes."""
-
-    def escaped(text: str) -> str:
-        return text.translate(str.maketrans(_LATEX))
-
-    def figure(cell: Cell | None) -> str:
-        if cell is None:
-            return "--"
-        small = " ".join(filter(None, [cell.span, cell.remark]))
-        text = escaped(cell.text) + (rf" {{\scriptsize {escaped(small)}}}" if small else "")
-        return re.sub(r"-(?=\d)", "$-$", text)
-
-    def lines(table: Table, remarks: Sequence[str]) -> Iterator[str]:
-        yield r"\begin{table}[htbp]\centering\small"
-        yield rf"\caption{{{escaped(' '.join([f'{_title(table)}.', *remarks]))}}}"
-        yield rf"\begin{{tabular}}{{l{'r' * len(table.columns)}}}\toprule"
-        yield " & ".join(escaped(text) for text in (table.corner, *table.columns)) + r" \\ \midrule"
-        yield from (" & ".join([escaped(row.label), *map(figure, row.cells)]) + r" \\" for row in table.rows)
-        yield r"\bottomrule\end{tabular}\end{table}"
-
-    tables = ["\n".join(lines(table, () if k else _remarks(runs))) for k, table in enumerate(all_tables(runs))]
-    return ("\n\n".join([r"% Needs \usepackage{booktabs}", *tables]) + "\n").encode()
+    first, *others = [list(blocks(section)) for section in sections if section.tables or section.findings]
+    remarks = map(escaped, [*captions.sources(runs), *captions.warnings(runs)])
+    return "\n\n".join(filter(None, [*first, *remarks, *(block for other in others for block in other)])) + "\n"
 
 
-def _as_page(runs: Sequence[Run]) -> bytes:
-    from causalarc.reports.scores_page import scores_page  # matplotlib is slow to import
-
-    return scores_page(runs)
-
-
-def _as_chart(suffix: str, runs: Sequence[Run]) -> bytes:
-    from causalarc.reports.ladder_chart import ladder_chart
-
-    return ladder_chart(runs, suffix)
-
-
-_WRITERS: dict[str, Callable[[Sequence[Run]], bytes]] = {
-    ".html": _as_page,
-    ".htm": _as_page,
-    ".csv": as_csv,
-    ".md": as_markdown,
-    ".tex": as_latex,
-    **{suffix: partial(_as_chart, suffix) for suffix in (".svg", ".pdf", ".png")},
-}
+def as_latex(runs: Sequence[Run], sections: Sequence[Section]) -> str:
+    """Tables to `\\input`, for the package booktabs. A section's notes stand in small print under its first table."""
+    blocks, remarks = [r"% Needs \usepackage{booktabs}"], [*captions.warnings(runs), *captions.sources(runs)]
+    for section in sections:
+        blocks += [rf"\noindent\textbf{{{_tex(label)}}}: {_tex(text)}" for label, text in section.findings]
+        notes = list(section.notes)
+        for table in section.tables:
+            blocks.append("\n".join(_latex_table(table, [*notes, *remarks])))
+            notes, remarks = [], []
+    return "\n\n".join([*blocks, *map(_tex, remarks)]) + "\n"
 
 
-def writer_for(path: Path) -> Callable[[Sequence[Run]], bytes]:
-    if path.suffix.lower() not in _WRITERS:
-        raise InputError(f"{path}: the name must end in one of {', '.join(_WRITERS)}")
-    return _WRITERS[path.suffix.lower()]
+def _tex(text: str) -> str:
+    return text.translate(_LATEX)
+
+
+def _latex_table(table: Table, notes: Sequence[str]) -> Iterator[str]:
+    """A table that is too wide has each cell on several lines, and wraps its headings and labels."""
+    cells = [[cell.lines(counts=False) if cell else ["--"] for cell in row.cells] for row in table.rows]
+    longest = max(map(len, [table.corner, *(row.label for row in table.rows)]))
+    columns = zip(table.columns, *([" ".join(lines) for lines in row] for row in cells), strict=True)
+    stacked = longest + sum(2 + max(map(len, column)) for column in columns) > _LETTERS_A_LINE
+
+    def stack(lines: Sequence[str], side: str = "t") -> str:
+        if not stacked or len(lines) < 2:
+            return " ".join(lines)
+        return rf"\begin{{tabular}}[{side}]{{@{{}}r@{{}}}}" + r"\\".join(lines) + r"\end{tabular}"
+
+    def figure(lines: Sequence[str]) -> str:
+        first, *rest = (re.sub(r"(?<!\w)-(?=\d)", "$-$", _tex(line)) for line in lines)
+        return stack([first, *(rf"{{\scriptsize {line}}}" for line in rest)])
+
+    room = max(6, (_LETTERS_A_LINE - min(longest, _LONGEST_LABEL)) // max(1, len(table.columns)) - 2)
+    headings = [stack([*map(_tex, wrap(column, room, break_long_words=False))], "b") for column in table.columns]
+    rows = [[_tex(row.label), *map(figure, own)] for row, own in zip(table.rows, cells, strict=True)]
+    _, _, heading, _, *body, _, _ = _aligned([[_tex(table.corner), *headings], *rows], "latex_raw").split("\n")
+    first = r"p{.24\linewidth}" if stacked and longest > _LONGEST_LABEL else "l"
+    yield r"\begin{table}[htbp]\centering\small" + r"\setlength{\tabcolsep}{4pt}" * stacked
+    yield rf"\caption[{{{_tex(table.heading)}}}]{{{_tex(f'{table.heading}. {table.caption}'.strip())}}}"
+    yield rf"\label{{tab:{table.name}}}\smallskip"
+    yield from (rf"\begin{{tabular}}{{{first}{'r' * len(table.columns)}}}", r"\toprule", heading, r"\midrule", *body)
+    yield from (r"\bottomrule", r"\end{tabular}")
+    if notes:
+        yield rf"\par\smallskip\parbox{{\linewidth}}{{\scriptsize {_tex(' '.join(notes))}}}"
+    yield r"\end{table}"

@@ -5,9 +5,8 @@ from inspect import getdoc
 
 from causalarc.errors import printable
 from causalarc.evaluators.runs import Run
-from causalarc.reports import captions, side_by_side
-from causalarc.reports.ladder_chart import ladder_chart
 from causalarc.reports.pages import render_page
+from causalarc.reports.report import Report
 from causalarc.reports.sheet import FigurePanel, Sheet, sheet_of
 from causalarc.scms.interventions import Intervention
 from causalarc.scms.model import SCM
@@ -19,16 +18,8 @@ _UNITS = 2
 
 def html_of(shown: object) -> str:
     if isinstance(shown, Run):
-        runs = [shown]
-        page = render_page(
-            "notebook_run.html",
-            sources=captions.sources(runs),
-            warnings=captions.warnings(runs),
-            chart=ladder_chart(runs),
-            overview=side_by_side.overview(runs),
-            notes=captions.notes(runs),
-        )
-    elif isinstance(shown, SCM):
+        return Report.of([shown])._repr_html_()
+    if isinstance(shown, SCM):
         page = render_page("notebook_sheet.html", sheet=_world_sheet(shown))
     elif isinstance(shown, Task | LabelTask):
         page = render_page("notebook_sheet.html", sheet=sheet_of(shown))

@@ -1,6 +1,6 @@
-"""Scores in the terminal."""
+"""A report in the terminal."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from rich import table as rich_table
@@ -8,50 +8,42 @@ from rich.box import SIMPLE_HEAD
 from rich.console import Console, ConsoleOptions, Group, RenderableType, RenderResult
 from rich.text import Text
 
-from causalarc.errors import printable
 from causalarc.evaluators.runs import Run
-from causalarc.reports import breakdowns, captions, program_tables, side_by_side
-from causalarc.reports.sections.registry import sections_of
+from causalarc.reports import captions
+from causalarc.reports.sections.section import Section
 from causalarc.reports.style import RUNG_COLORS
 from causalarc.reports.tables import Cell, Table
 
-_MOST_ROWS = 20
-_FOR_THE_PAGE = ("world", "kind", "size", "ambiguous", "certified")
 
-
-def terminal_scores(runs: Sequence[Run]) -> RenderableType:
-    """One run in detail, or several side by side."""
-    heading = [Text(line) for line in captions.sources(runs)]
-    tables = [side_by_side.overview(runs)]
-    if len(runs) == 1:
-        tables += _details(runs[0])
-    elif len(runs) == 2:
-        tables.append(side_by_side.differences(runs))
-    tables += [program_tables.shares(runs), program_tables.outcomes(runs)]
-    if len(runs) == 1 or any(run.summary["apart"] for run in runs):
-        tables.append(side_by_side.asides(runs))
-    sections = [section for section in sections_of(runs) if section.in_terminal]
-    tables += [table for section in sections for table in section.tables]
+def terminal_report(
+    runs: Sequence[Run], sections: Sequence[Section], folded: Sequence[str], is_whole: bool
+) -> RenderableType:
+    more = f"`causalarc report` has more, with --only NAME or --all: {', '.join(folded)}."
     return Group(
-        *heading,
-        Text(),
-        *(Fitted(table) for table in tables if table.rows),
-        *(Text(line) for line in captions.outcomes(runs[0]) if len(runs) == 1),
+        *(line for section in sections for line in _lines(section, is_whole)),
+        *(Text(line) for line in captions.sources(runs)),
+        *(Text(line) for line in captions.outcomes(runs[0]) if len(runs) == 1 and is_whole),
         *(Text(line, "yellow") for line in captions.warnings(runs)),
-        *(Text(line, "dim") for line in captions.notes(runs)),
-        *(Text(printable(line), "dim") for section in sections for line in section.notes),
+        *[Text(more, "dim")] * bool(folded),
     )
 
 
-def _details(run: Run) -> list[Table]:
-    tags = [tag for tag in breakdowns.varied_tags(run) if tag not in _FOR_THE_PAGE]
-    if len(run.summary.get("by_size", ())) > len(run.summary.get("by_world", ())):  # sizes were varied on purpose
-        tags.append("size")
-    tables = [breakdowns.by_tag(run, tag, "") for tag in tags]
-    if len(run.summary["by_demos"]) > 1:
-        tables += [breakdowns.setting_by_demos(run, ""), breakdowns.demo_differences(run, "")]
-    tables += [breakdowns.pass_at_k(run, ""), breakdowns.rung_differences(run, "")]
-    return [table for table in tables if len(table.rows) <= _MOST_ROWS]
+def _lines(section: Section, is_whole: bool) -> Iterator[RenderableType]:
+    yield Text(section.title, "bold underline")
+    yield from (Text.assemble((label, "bold"), f": {text}") for label, text in section.findings)
+    for figure in section.figures:
+        if figure.in_text:
+            yield figure.in_text
+        elif not is_whole:
+            yield Text(f"{figure.name} is a picture: write it with -o {figure.name}.pdf", "dim")
+    for table in section.tables:
+        heading = table.heading * (table.heading != section.title)
+        if heading or table.caption:
+            yield Text.assemble((heading, "bold"), ". " * bool(heading and table.caption), table.caption)
+        yield Fitted(table)
+    yield from (Text(note, "dim") for note in section.notes)
+    if section.notes or not section.tables:
+        yield Text()
 
 
 @dataclass(frozen=True)
@@ -80,6 +72,6 @@ class Fitted:
 def _cell(cell: Cell | None, stacked: bool) -> Text:
     if cell is None:
         return Text("-", "dim")
-    first = [Text(cell.text), Text(cell.count, "dim")]
-    lines = [Text(" ").join(filter(None, first)), Text(cell.span, "dim"), Text(cell.remark, "dim")]
-    return Text("\n" if stacked else " ").join(filter(None, lines))
+    text = Text("\n".join(cell.lines()) if stacked else cell.words)
+    text.stylize("dim", len(cell.text))
+    return text

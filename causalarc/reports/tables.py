@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from causalarc.errors import printable
+from causalarc.evaluators.statistics import p_in_words
 from causalarc.problems.problem import RUNGS
 
 _UNANSWERED = {
@@ -25,6 +26,7 @@ class Cell:
     n: int | None = None
     correct: int | None = None
     remark: str = ""
+    p: float | None = None
 
     @property
     def text(self) -> str:
@@ -49,6 +51,18 @@ class Cell:
     def count(self) -> str:
         return "" if self.n is None else f"n={self.n}" if self.correct is None else f"{self.correct}/{self.n}"
 
+    @property
+    def aside(self) -> str:
+        return ", ".join(filter(None, ["" if self.p is None else p_in_words(self.p), self.remark]))
+
+    @property
+    def words(self) -> str:
+        return " ".join(filter(None, [self.text, self.count, self.span, self.aside]))
+
+    def lines(self, counts: bool = True) -> list[str]:
+        """For a narrow column."""
+        return list(filter(None, [f"{self.text} {self.count * counts}".strip(), self.span, *self.aside.split(", ")]))
+
 
 def _percent(share: float) -> str:
     """Only none is 0, and only all is 100."""
@@ -69,6 +83,12 @@ class Table:
     columns: list[str]
     rows: list[TableRow]
     run: str = ""  # the label of the run that it is about, if it is about one
+    name: str = ""  # what a user picks it by; the title gives one
+    caption: str = ""  # one short sentence
+
+    @property
+    def heading(self) -> str:
+        return f"{self.title}: {self.run}" if self.run else self.title
 
 
 def unanswered_in(scores: Mapping[str, Any]) -> str:
@@ -84,11 +104,18 @@ def cell_of(scores: Mapping[str, Any] | None) -> Cell | None:
     if scores.get("answered") == 0:
         return Cell(None, n=scores["n"], remark=remark)
     if "difference" in scores:
-        return Cell(scores["difference"], "difference", scores["interval"], scores["n"], remark=remark)
+        return Cell(scores["difference"], "difference", scores["interval"], scores["n"], None, remark, scores.get("p"))
     return Cell(scores["accuracy"], "share", scores.get("interval"), scores["n"], scores.get("correct"), remark)
 
 
-def split_table(title: str, corner: str, rows: Iterable[tuple[str, Mapping[str, Any]]], run: str = "") -> Table:
+def split_table(
+    title: str,
+    corner: str,
+    rows: Iterable[tuple[str, Mapping[str, Any]]],
+    run: str = "",
+    name: str = "",
+    caption: str = "",
+) -> Table:
     """Each row comes with its total, and under `split` with its scores for each rung, or setting that has none."""
     rows = list(rows)
     found = dict.fromkeys(column for _, scores in rows for column in scores["split"])
@@ -99,7 +126,8 @@ def split_table(title: str, corner: str, rows: Iterable[tuple[str, Mapping[str, 
         return [cell_of(scores["split"].get(column)) for column in columns] + [cell_of(scores)] * several
 
     shown = [printable(column) for column in columns] + ["all"] * several
-    return Table(printable(title), printable(corner), shown, [TableRow(printable(a), cells(b)) for a, b in rows], run)
+    body = [TableRow(printable(label), cells(scores)) for label, scores in rows]
+    return Table(printable(title), printable(corner), shown, body, run, name, caption)
 
 
 def reference_rows(split: Mapping[str, Any], columns: Sequence[str], suffix: str = "") -> list[TableRow]:

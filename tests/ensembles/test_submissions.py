@@ -178,7 +178,7 @@ def test_a_saved_submission_is_a_run_like_any_other(cli):
     write_tasks(2)
     saved(cli, "mine", (0, 1), (0, 0))
     assert "whole task task fraction per grid" in " ".join(cli("report", "mine", "-o", "r.md").out.split())
-    assert "| mine | 2 | 50.0% 1/2 | 50.0% 1/2 | 50.0% 1/2 |" in Path("r.md").read_text()
+    assert "| mine | 2 | 50.0% 1/2 | 50.0% 1/2 | 50.0% 1/2 |" in " ".join(Path("r.md").read_text().split())
     assert cli("score", "mine", "--json").json["correct"] == 1
     write_json("mine.json", {"t2": [entry(2, 2)]})
     cli("score", "tasks.jsonl", "--submission", "mine.json", "-o", "mine").refused("differs", "--overwrite")

@@ -195,11 +195,7 @@ def test_what_was_never_answered_is_counted_on_its_rung(cli, verdict, error, cau
     assert cells["model", "L2"] == ("0.75", f"1 {words}")
     assert cells["model", "L3"] == ("", f"4 {words}")
     assert cells["model minus whole", "L2"] == ("-0.25", "1 with a side unanswered")
-    assert (
-        cells["model minus whole", "L3"]
-        == cells["paired, in points", "L3 minus L1"]
-        == ("", "4 with a side unanswered")
-    )
+    assert cells["model minus whole", "L3"] == cells["model", "L3 minus L1"] == ("", "4 with a side unanswered")
 
 
 def test_no_medium_gives_a_score_for_a_rung_without_an_answer(cli):

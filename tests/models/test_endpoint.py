@@ -91,7 +91,7 @@ def test_each_ending_is_counted_apart_after_one_request(server, evaluate, api, a
 def test_a_reply_that_is_all_reasoning_counts_its_tokens_and_suggests_a_higher_limit(server, evaluate, cli):
     server.script = lambda request: completion(None, "length", reasoning_content="[[1]]")
     assert evaluate("--limit", 1).json["usage"] == {"calls": 1, "input_tokens": 100, "output_tokens": 10}
-    assert "higher --max-tokens" in cli("report", "run").out
+    assert "higher token limit" in cli("report", "run").out
 
 
 @pytest.mark.parametrize(

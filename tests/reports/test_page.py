@@ -182,10 +182,10 @@ def test_the_page_can_be_used_at_400_pixels(page, tmp_path):
     page.run("document.querySelectorAll('details').forEach((details) => (details.open = true))")
     assert page.run("document.documentElement.scrollWidth") <= NARROW[0]
     assert page.run("ladder.width / ladder.naturalWidth") > 0.9  # so its letters keep their size
-    page.run("arguments[0].scrollIntoView({block: 'center'})", table := page.find(".scroll"))
-    assert page.in_view("body > .scroll th.L3")
+    page.run("arguments[0].scrollIntoView({block: 'center'})", table := page.find("#table-accuracy .scroll"))
+    assert page.in_view("#table-accuracy th.L3")
     page.run("arguments[0].scrollLeft = 1000", table)
-    assert page.in_view("body > .scroll tbody th")
+    assert page.in_view("#table-accuracy tbody th")
     page.click("#list button:nth-child(3)")
     page.wait_for(lambda: page.in_view("#detail h3", ".factual", ".asked", "#next"))
     page.click("#to-list")

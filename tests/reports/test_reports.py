@@ -8,9 +8,9 @@ import pytest
 from markdown_it import MarkdownIt
 from scipy.stats import binomtest
 
-from causalarc.reports.exports import as_csv, as_latex, as_markdown
+from causalarc import report
 from causalarc.reports.ladder_chart import _panel, ladder_chart
-from causalarc.reports.side_by_side import efforts, overview, run_differences
+from causalarc.reports.sections.scores import efforts, overview, run_differences
 from causalarc.reports.tables import Cell
 from tests.evaluators.support import problem, write_run
 
@@ -84,7 +84,7 @@ def hostile(tmp_path):
 
 
 def test_csv_holds_exact_figures_and_no_formula(hostile):
-    rows = list(csv.DictReader(StringIO(as_csv(hostile).decode())))
+    rows = list(csv.DictReader(StringIO(report(hostile).csv())))
     [row] = [
         row for row in rows if (row["table"], row["row"], row["column"]) == ("Accuracy per rung", f"'{SHOWN}", "L3")
     ]
@@ -95,16 +95,16 @@ def test_csv_holds_exact_figures_and_no_formula(hostile):
 
 
 def test_markdown_keeps_a_name_as_the_text_of_one_cell(hostile):
-    page = ET.fromstring(f"<p>{MarkdownIt().enable('table').render(as_markdown(hostile).decode())}</p>")
+    page = ET.fromstring(f"<p>{MarkdownIt().enable('table').render(report(hostile).markdown())}</p>")
     cells = [cell.text for cell in page.find("table/tbody/tr")]
     assert (cells[0], cells[2], page.find(".//b")) == (SHOWN, "75.0% [40.9, 92.9] 6/8", None)
 
 
 def test_latex_runs_no_command_of_a_names(hostile):
-    text = as_latex(hostile).decode()
+    text = report(hostile).latex()
     assert r"\$\textbackslash{}input\{a\}\_\%\&\#" in text
     assert "\\input" not in text
-    row = next(line for line in text.splitlines() if line.startswith("=1+1"))
+    row = next(line for line in text.splitlines() if line.lstrip().startswith("=1+1"))
     assert len(re.findall(r"(?<!\\)&", row)) == 3
 
 

@@ -35,7 +35,9 @@ def section_of(found: Mapping[str, Any], names: Sequence[str]) -> Section:
     ]
     tables = [_errors("Errors by step", "errors by step", each), _errors("Errors by rung", "by rung", rungs)]
     tables += [_checks(named), _agreement(named), *(_matrix(flow, names) for flow in found["transitions"])]
-    figures = [Figure(_caption(flow, names), partial(flow_figure, [flow], names)) for flow in found["transitions"]]
+    figures = [
+        Figure(_caption(flow, names), partial(flow_figure, [flow], names), "flow") for flow in found["transitions"]
+    ]
     notes = [*[_LEGEND] * bool(each), *(note for name, run in named for note in _notes(name, run))]
     notes += [f"{_caption(flow, names)} Rows are the first run's labels." for flow in found["transitions"]]
     notes += [f"There are {refusal}." for refusal in found.get("refused", ())]

@@ -14,7 +14,7 @@ from causalarc.reports.style import FAINT, INK
 _CELL, _LONGEST_LABEL = 0.62, 36  # inches; characters
 
 
-def heat_map(matrices: Mapping[str, Any], kind: str) -> bytes:
+def heat_map(matrices: Mapping[str, Any], kind: str, suffix: str) -> bytes:
     """`kind` is "overlap" or "gain". The diagonal says nothing, and is left blank."""
     names = [_short(printable(name)) for name in matrices["names"]]
     values = np.array(matrices[kind], dtype=float)
@@ -41,7 +41,7 @@ def heat_map(matrices: Mapping[str, Any], kind: str) -> bytes:
     title = "Overlap" if kind == "overlap" else "Gain"
     axes.set_title(title, loc="left", color=INK, weight="bold", fontsize=11)
     axes.set_title(f"of {matrices['n']} {matrices['unit']}", loc="right", color=FAINT, fontsize=8)
-    return render_figure(figure, ".svg")
+    return render_figure(figure, suffix)
 
 
 def _short(name: str) -> str:

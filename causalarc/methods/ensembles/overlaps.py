@@ -41,12 +41,15 @@ def section(runs: Sequence[Run]) -> Section | None:
     unions = [
         f"Between them, {len(one['names'])} runs solve {one['union']} of {one['n']} {one['unit']}." for one in sets
     ]
+    # Where questions have a ceiling, lucky guesses alone make a gain.
+    guessable = any("ceiling" in scores for run in runs for scores in run.summary["by_rung"].values())
+    tells = not guessable and any(one["union"] > max(one["solved"]) for one in sets)
     return Section(
         "Overlap and gain",
         [table for one in sets for table in tables(one)],
         [" ".join([NOTE, *unions])],
         [figure for one in sets for figure in figures(one)],
-        in_terminal=len(runs) <= _MOST_IN_A_TERMINAL,
+        "on request" if not tells else "always" if len(runs) <= _MOST_IN_A_TERMINAL else "folded",
     )
 
 
@@ -63,17 +66,19 @@ def tables(matrices: Mapping[str, Any], run: str = "") -> list[Table]:
         gains.append(TableRow(name, [Cell(matrices["solved"][row], "count", remark=remark), *counts]))
     unit = matrices["unit"]
     return [
-        Table(f"Overlap, in {unit}", "overlap with", numbers, overlaps, run),
-        Table(f"Gain, in {unit}", f"{unit} gained", ["solved", *(f"from {n}" for n in numbers)], gains, run),
+        Table(f"Overlap, in {unit}", "overlap with", numbers, overlaps, run, "overlap"),
+        Table(f"Gain, in {unit}", f"{unit} gained", ["solved", *(f"from {n}" for n in numbers)], gains, run, "gain"),
     ]
 
 
 def figures(matrices: Mapping[str, Any], about: str = "") -> list[Figure]:
     captions = {"overlap": "The share that both solve", "gain": f"The {matrices['unit']} that a column adds to a row"}
-    return [Figure(f"{text}{about}", partial(_heat_map, matrices, kind)) for kind, text in captions.items()]
+    return [
+        Figure(f"{text}{about}", partial(_heat_map, matrices, kind), f"{kind}-map") for kind, text in captions.items()
+    ]
 
 
-def _heat_map(matrices: Mapping[str, Any], kind: str) -> bytes:
+def _heat_map(matrices: Mapping[str, Any], kind: str, suffix: str) -> bytes:
     from causalarc.methods.ensembles.heat_maps import heat_map  # matplotlib is slow to import
 
-    return heat_map(matrices, kind)
+    return heat_map(matrices, kind, suffix)

@@ -1,18 +1,25 @@
 """Every section, in the order of a report."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeAlias
 
 from causalarc.evaluators.runs import Run
 from causalarc.hooks import Hook
-from causalarc.reports.sections import arc_rules, labels
+from causalarc.reports.sections import arc_rules, breakdowns, labels, programs, scores
 from causalarc.reports.sections.section import Section
 
-_MAKERS: tuple[Callable[[Sequence[Run]], Section | None], ...] = (
+_Maker: TypeAlias = Callable[[Sequence[Run]], Section | None]
+
+_FIRST: tuple[_Maker, ...] = (
+    scores.accuracy,
+    programs.section,
     arc_rules.section,
     labels.section,
 )
-_OF_METHODS: Hook[Callable[[Sequence[Run]], Section | None]] = Hook("report section")
+_OF_METHODS: Hook[_Maker] = Hook("report section")
 
 
-def sections_of(runs: Sequence[Run]) -> list[Section]:
-    return [section for make in (*_MAKERS, *_OF_METHODS) if (section := make(runs))]
+def sections_of(runs: Sequence[Run]) -> Iterator[Section]:
+    yield from filter(None, (make(runs) for make in (*_FIRST, *_OF_METHODS)))
+    yield from scores.sections(runs)
+    yield from breakdowns.sections(runs)

@@ -2,14 +2,23 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from rich.console import RenderableType
 
 from causalarc.reports.tables import Table
+
+# A folded section is folded on the page, and only named in the terminal.
+Shown: TypeAlias = Literal["always", "folded", "on request"]
 
 
 @dataclass(frozen=True)
 class Figure:
-    caption: str
-    svg: Callable[[], bytes]  # called only for a page
+    title: str
+    draw: Callable[[str], bytes]  # from a suffix: .svg, .pdf or .png
+    name: str = ""  # what a user picks it by; the title gives one
+    narrow: Callable[[str], bytes] | None = None  # the same, for a small screen
+    in_text: RenderableType | None = None  # the same, for a terminal
 
 
 @dataclass(frozen=True)
@@ -18,4 +27,10 @@ class Section:
     tables: Sequence[Table] = ()
     notes: Sequence[str] = ()
     figures: Sequence[Figure] = ()
-    in_terminal: bool = True
+    shown: Shown = "always"
+    findings: Sequence[tuple[str, str]] = ()  # a sentence about each run, after its label
+    name: str = ""
+
+    @property
+    def parts(self) -> list[Figure | Table]:
+        return [*self.figures, *self.tables]
