@@ -19,7 +19,7 @@ for name in ('fork', 'register_at_fork'): vars(os).pop(name, None)"""
 
 
 def names_the_ways_out(error: SandboxError) -> bool:
-    return all(way in str(error) for way in ("Linux container", "WSL2", "--no-sandbox")) and "\n" not in str(error)
+    return all(way in str(error) for way in ("Linux container", "WSL2", "no_sandbox=True")) and "\n" not in str(error)
 
 
 @pytest.mark.parametrize("platform", ["darwin", "win32"])

@@ -18,7 +18,7 @@ def _span(names: tuple[str, ...]) -> str:
 
 def _basics(tier: Tier) -> str:
     return (
-        "Each cell is a variable, and its colour is its value: 0, 1 or 2. All arithmetic is modulo 3. "
+        "Each cell is a variable whose colour is its value. Arithmetic is modulo 3, so every value is 0, 1 or 2. "
         f"The input's first three rows are a, b and c, so its top row is {_span(tier.inputs[: tier.width])}. "
         "Left alone, a, b and c agree in each column, because they share a hidden cause."
     )
@@ -34,7 +34,7 @@ def _form(tier: Tier) -> str:
     return (
         f"the sum of {'two gates' if len(gates) == 2 else 'one gate and one source'}. "
         "No grid draws a gate. Each takes two different sources and, depending on its kind, gives "
-        f"{', '.join(others)} or {last}"
+        f"{', '.join(others)} or {last}. A source may serve in both parts of a formula"
     )
 
 
@@ -43,11 +43,10 @@ def rule_space(tier: Tier) -> str:
     first, second, *more = (f"{hidden} to {cell}" for cell, hidden in tier.noise.items())
     added = f"{first}, {second} and so on" if more else f"{first} and {second}"
     return (
-        f"{_basics(tier)} The last row holds the values {_span(tier.hidden)}. Grey (5) hides them but leaves them "
-        "as they are.\n"
+        f"{_basics(tier)} The last row holds {_span(tier.hidden)}. Grey (5) hides them but does not change them.\n"
         f"The output's cells are {_span(tier.outputs)}. Each has its own formula, the same in every case. "
         "A source is any cell of rows a, b and c, or any output cell further left. "
-        f"A formula is {_form(tier)}. On top of that, add {added}."
+        f"A formula is {_form(tier)}. On top of that, add {added}, before later cells read them."
     )
 
 
@@ -57,7 +56,8 @@ def printed(wiring: Wiring) -> str:
         [
             f"{_basics(tier)} Below them are the gauges {_span(tier.gauges)}, in reading order. Grey (5) hides the "
             "gauges but leaves all values as they are.",
-            f"Here is the whole rule. Each case has its own hidden values {_span(tier.hidden)}. They give the gauges:",
+            "Here is the whole rule, so the examples only illustrate it. "
+            f"Each case has its own hidden values {_span(tier.hidden)}. They give the gauges:",
             *(f"{gauge} = {written(wiring.formulas[gauge])}" for gauge in tier.gauges),
             f"With rows a, b and c they give {_span(tier.mediators)}, which no grid draws:",
             *(f"{cell} = {hidden} + {written(wiring.formulas[cell])}" for cell, hidden in tier.noise.items()),
