@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 import orjson
 
 from causalarc.scms.keyed import Pick
-from causalarc.tasks.drawing.logo import draw_shapes
+from causalarc.tasks.pictures import draw_shapes
 
 FAMILIES = {"ff": 3600, "bd": 4000, "hd": 4400}
 MOST_MB = 500

@@ -17,10 +17,10 @@ if TYPE_CHECKING:
     from causalarc.evaluators.submissions.marking import score_submission
     from causalarc.generators.augmentation import Augmentation
     from causalarc.grids.views import View
-    from causalarc.methods.attribution.overview import attribute
-    from causalarc.methods.ensembles import Ensemble, Member
+    from causalarc.methods.attribution.attribute import attribute
     from causalarc.methods.ensembles.combining import combine
     from causalarc.methods.ensembles.files import load_ensemble
+    from causalarc.methods.ensembles.solver import Ensemble, Member
     from causalarc.methods.perception.perceivers import ModelPerceiver, Perceiver
     from causalarc.methods.perception.two_stage import TwoStage
     from causalarc.models.chat import Model, Reply
@@ -99,7 +99,7 @@ _HOMES = {
     "datasets.shared": ("shared_tasks",),
     "datasets.sources": ("Source",),
     "datasets.tree": ("File",),
-    "methods.attribution.overview": ("attribute",),
+    "methods.attribution.attribute": ("attribute",),
     "methods.ensembles.combining": ("combine",),
     "evaluators.submissions.marking": ("score_submission",),
     "evaluators.runs": ("Run",),
@@ -117,7 +117,7 @@ _HOMES = {
     "scms.model": ("SCM",),
     "tasks.rerun": ("world",),
     "solvers.augarc": ("AugArc",),
-    "methods.ensembles": ("Ensemble", "Member"),
+    "methods.ensembles.solver": ("Ensemble", "Member"),
     "methods.ensembles.files": ("load_ensemble",),
     "methods.perception.perceivers": ("ModelPerceiver", "Perceiver"),
     "methods.perception.two_stage": ("TwoStage",),

@@ -28,7 +28,7 @@ from causalarc.methods.ensembles.files import is_ensemble_file, load_ensemble
 from causalarc.methods.perception.perceivers import PerceiverSpec
 from causalarc.methods.perception.two_stage import TwoStage
 from causalarc.models.chat import Model
-from causalarc.models.costs import Price
+from causalarc.models.costs import priced
 from causalarc.problems.solving import Solver
 from causalarc.prompts.cases import Composer
 from causalarc.sandbox.limits import Limits
@@ -36,7 +36,7 @@ from causalarc.sandbox.runner import Runner
 from causalarc.scms.changes import plain
 from causalarc.solvers.augarc import TURNS, AugArc
 from causalarc.solvers.registry import SolverSpec, as_solver, repairing
-from causalarc.solvers.search.solver import is_search
+from causalarc.solvers.search import is_search
 from causalarc.tasks.labelled import AnyTask, LabelTask
 from causalarc.tasks.record import Task
 from causalarc.training.seen import overlap_warning
@@ -161,9 +161,9 @@ def evaluate(
             raise InputError("--augarc does not go with --checked, whose steps are checked on the grids as given")
         chosen, attempts = AugArc(chosen), len(TURNS)
     if scheduler is not None:
-        chosen, workers = on_cluster(chosen, scheduler, workers, notices.warning)
+        chosen, workers = on_cluster(chosen, scheduler, workers)
     attempts = 1 if attempts is None else whole_number("--attempts", attempts)
-    evaluation = Evaluation(tasks, source, composer, behind_the_wall(chosen), attempts, _priced(prices), budget, runner)
+    evaluation = Evaluation(tasks, source, composer, behind_the_wall(chosen), attempts, priced(prices), budget, runner)
     folder = None if out is None else Path(out)
     if dry_run:
         return dry_run_of(evaluation, None if overwrite else folder)
@@ -209,7 +209,7 @@ def score(
         files = [replies] if isinstance(replies, Path | str) else replies
         replies = Replies([Path(file) for file in files], name, composer.variant)
     runner, attempts = Runner(limits, unconfined=no_sandbox), whole_number("--attempts", attempts)
-    evaluation = Evaluation(tasks, source, composer, replies.solver(), attempts, _priced(prices), runner=runner)
+    evaluation = Evaluation(tasks, source, composer, replies.solver(), attempts, priced(prices), runner=runner)
     run = _kept_in(out, lambda folder: evaluation.run(folder, workers, overwrite, progress))
     if out is None and not run.manifest.scored:
         raise InputError(f"{run.manifest.source}: it has no solutions to score; keep a run with -o, and export that")
@@ -253,23 +253,23 @@ def show(task: AnyTask, out: Path | str | None = None, *, overwrite: bool = Fals
     """Draw a task in the terminal, or to a .png, .svg or .html file."""
     from rich.console import Console
 
-    from causalarc.reports.sheet import sheet_of
-    from causalarc.reports.sheet_terminal import terminal_sheet
+    from causalarc.reports.task_figure import figure_of
+    from causalarc.reports.task_terminal import terminal_figure
 
-    sheet = sheet_of(task)
+    figure = figure_of(task)
     if out is None:
         console = Console()
-        console.print(terminal_sheet(sheet, console.width))
+        console.print(terminal_figure(figure, console.width))
         return
     suffix = Path(out).suffix.lower()
     if suffix not in (".png", ".svg", ".html"):
         raise InputError(f"{out}: the name must end in .png, .svg or .html")
 
     from causalarc.reports.pages import render_page
-    from causalarc.reports.sheet_picture import sheet_picture
+    from causalarc.reports.task_picture import task_picture
 
     with atomic_write(Path(out), overwrite) as file:
-        file.write(render_page("task.html", sheet=sheet) if suffix == ".html" else sheet_picture(sheet, suffix))
+        file.write(render_page("task.html", figure=figure) if suffix == ".html" else task_picture(figure, suffix))
 
 
 def _several(tasks: AnyTask | Iterable[AnyTask]) -> Iterable[AnyTask]:
@@ -288,10 +288,6 @@ def _composer(prompts: dict[str, Any], caller: Callable[..., Any]) -> Composer:
     for name in prompts.keys() - known.keys():
         raise InputError(unknown("argument", name, [*known, *signature(caller).parameters]))
     return Composer(**prompts)
-
-
-def _priced(prices: Mapping[str, tuple[float, float]] | None) -> dict[str, Price]:
-    return {model: Price(*price) for model, price in (prices or {}).items()}
 
 
 def _kept_in(out: Path | str | None, make: Callable[[Path], Run]) -> Run:

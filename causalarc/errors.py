@@ -10,9 +10,10 @@ from numbers import Integral
 _MOST_NAMES_LISTED = 12
 
 # A message names an option by its flag, and these tables give it in Python. Other flags, such as a server's, stay.
-_ARGUMENTS = """attempts base-url budget demos extra judge limit max-tokens model pairs perceiver reasoning-effort
-    repair replicates retries scheduler seed shard suite temperature templates time-limit timeout workers"""
-_SWITCHES = "augarc cache checked descriptions-only images no-sandbox overwrite"
+_ARGUMENTS = """attempts base-url budget demos export extra flow judge limit max-tokens model pairs perceiver
+    reasoning-effort repair replicates retries sample scheduler seed shard suite temperature templates time-limit
+    timeout workers"""
+_SWITCHES = "augarc cache checked descriptions-only dry-run images no-sandbox overwrite"
 _IN_PYTHON = {
     **{f"--{name}": name.replace("-", "_") for name in _ARGUMENTS.split()},
     **{f"--{name}": f"{name.replace('-', '_')}=True" for name in _SWITCHES.split()},
@@ -20,6 +21,7 @@ _IN_PYTHON = {
     "--list": "Report.names",
     "-o": "out",
     "-n": "n",
+    "--import": "labels",
     "--price": "prices",
     "--rpm": "per_minute",
     "--setting": "settings",
@@ -117,3 +119,7 @@ def _as_one_line(record: logging.LogRecord) -> bool:
 # Python shows its warnings unless logging is set up otherwise. The command line shows its information too.
 notices = logging.getLogger("causalarc")
 notices.addFilter(_as_one_line)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number or 'no'} {noun}{'s' * (number != 1)}"

@@ -4,7 +4,6 @@ import asyncio
 import logging
 import pickle
 import sys
-from collections.abc import Callable
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextlib import closing
 from functools import lru_cache, partial
@@ -12,7 +11,7 @@ from io import BytesIO
 from threading import Lock
 from typing import Any
 
-from causalarc.errors import InputError, brief
+from causalarc.errors import InputError, brief, notices
 from causalarc.extras import require
 from causalarc.models.chat import HaltError, Model
 from causalarc.problems.problem import Problem
@@ -31,9 +30,9 @@ class WorkerDiedError(Exception):
 class Cluster:
     """Dask gives the calls of a worker that dies to another. `call` may be used from many threads at once."""
 
-    def __init__(self, address: str, notice: Callable[[str], None] = lambda text: None) -> None:
+    def __init__(self, address: str) -> None:
         require("cluster", "--scheduler")
-        self.address, self._notice, self._lock = address, notice, Lock()
+        self.address, self._lock = address, Lock()
         self._client: Any = None
 
     @property
@@ -122,9 +121,9 @@ class Cluster:
             if found != __version__:
                 raise InputError(_other_release(place, found, __version__))
         if not workers:
-            self._notice(f"The scheduler at {self.address} has no workers yet; waiting for one.")
+            notices.warning(f"The scheduler at {self.address} has no workers yet; waiting for one.")
         elif max(client.nthreads().values(), default=1) > 1:
-            self._notice("Note: the threads of a worker share one core here; start workers with --nthreads 1.")
+            notices.warning("Note: the threads of a worker share one core here; start workers with --nthreads 1.")
 
 
 async def _probe(address: str) -> None:
@@ -184,9 +183,9 @@ class RemoteSolver(Solver):
         self.cluster.close()
 
 
-def on_cluster(solver: Solver, address: str, workers: int, notice: Callable[[str], None]) -> tuple[Solver, int]:
+def on_cluster(solver: Solver, address: str, workers: int) -> tuple[Solver, int]:
     """The solver, and how many problems to have in flight."""
-    remote = RemoteSolver(solver, Cluster(address, notice))
+    remote = RemoteSolver(solver, Cluster(address))
     with closing(remote):  # it connects again when it is used, and a run that never begins leaves nothing open
         in_flight = remote.cluster.in_flight
     return remote, workers if workers > 1 else in_flight

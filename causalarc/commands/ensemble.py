@@ -2,15 +2,13 @@ from pathlib import Path
 from typing import Any
 
 import click
-from click.core import ParameterSource
 
 from causalarc.commands import model_options, options, program_options
 from causalarc.commands.model_options import ModelOptions, parse_prices
 from causalarc.commands.output import conclude, print_plan
 from causalarc.errors import InputError, brief
-from causalarc.evaluators.dry_run import dry_run_of
 from causalarc.evaluators.rescoring import limits_of
-from causalarc.methods.ensembles.combining import combination_of, open_runs
+from causalarc.methods.ensembles.combining import combine, open_runs
 from causalarc.models.chat import Model
 
 
@@ -37,42 +35,35 @@ def _parse_weights(_context: click.Context, _option: click.Parameter, text: str 
 @model_options.request
 @program_options.limits
 @model_options.price
-@click.option("--budget", type=float, metavar="AMOUNT", help="Send no more once the run has cost this. Needs --price.")
-@click.option("--dry-run", is_flag=True, help="Count the requests and estimate the tokens; send and write nothing.")
-@click.option("--workers", type=click.IntRange(1, 1024), metavar="N", default=1, help="Problems at a time.")
+@model_options.budget
+@options.dry_run
+@options.workers
 @click.option("-o", "--out", type=options.PATH, metavar="RUN", help="The folder for the ensemble's run.")
 @options.overwrite
 @options.as_json
-def command(
-    folders: tuple[Path, ...], out: Path | None, dry_run: bool, overwrite: bool, as_json: bool, **given: Any
-) -> int:
+def command(folders: tuple[Path, ...], out: Path | None, dry_run: bool, as_json: bool, **given: Any) -> int:
     """Combine finished runs on the same problems, by a vote or a reflector. Their solvers are not asked again.
 
     Save a submission as a run with `score -o`. The same command resumes, and redoes only what failed.
     """
-    if out is None and not dry_run:
-        raise InputError("name a folder for the run with -o")
     runs, reflector = open_runs(folders), _reflector(given, dry_run)
-    runner = program_options.take_runner(given, runs[0].manifest.sandbox is not None, limits_of(runs[0]))
-    prices = parse_prices(given["prices"], reflector.name if reflector else "")
-    choices = {name: given[name] for name in ("weights", "evidence", "attempts", "order_seed", "name", "budget")}
-    combination = combination_of(runs, out, reflector=reflector, prices=prices, runner=runner, **choices)
-    if dry_run or out is None:
-        print_plan(dry_run_of(combination, None if overwrite else out), as_json)
+    given |= program_options.take_limits(given, runs[0].manifest.sandbox is not None, limits_of(runs[0]))
+    given["prices"] = parse_prices(given["prices"], reflector.name if reflector else "")
+    if dry_run:
+        print_plan(combine(runs, out, dry_run=True, reflector=reflector, **given), as_json)
         return 0
-    return conclude(combination.run(out, given["workers"], overwrite), as_json)
+    return conclude(combine(runs, out, reflector=reflector, **given), as_json)
 
 
 def _reflector(given: dict[str, Any], dry_run: bool) -> Model | None:
-    chosen, context = ModelOptions.take(given), click.get_current_context()
-    if given["vote"] == (given["reflector"] is not None):
+    """Takes the options that it uses out of `given`."""
+    vote, name, chosen = given.pop("vote"), given.pop("reflector"), ModelOptions.take(given)
+    if vote == (name is not None):
         raise InputError("give either --vote or a --reflector")
-    if not given["vote"]:
-        if not given["reflector"].strip():
-            raise InputError("--reflector needs the name of a model")
-        return chosen.open(given["reflector"], needs_key=not dry_run)
-    chosen.refuse("--reflector")
-    for name, flag in {"order_seed": "--order-seed", "prices": "--price", "budget": "--budget"}.items():
-        if context.get_parameter_source(name) is ParameterSource.COMMANDLINE:
-            raise InputError(f"{flag} goes with --reflector")
-    return None
+    if vote:
+        chosen.refuse("--reflector")
+        options.refuse_typed("--reflector", "order_seed", "prices", "budget")
+        return None
+    if not name.strip():
+        raise InputError("--reflector needs the name of a model")
+    return chosen.open(name, needs_key=not dry_run)

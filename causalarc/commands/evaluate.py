@@ -4,10 +4,9 @@ from typing import Any
 import click
 
 from causalarc import api
-from causalarc.commands import model_options, options, perceiver_options, program_options
-from causalarc.commands.model_options import ModelOptions, parse_prices
+from causalarc.commands import model_options, options, program_options
+from causalarc.commands.model_options import ModelOptions, SecondModel, parse_prices
 from causalarc.commands.output import conclude, notice, print_json, print_plan
-from causalarc.commands.perceiver_options import SecondModel
 from causalarc.errors import InputError
 from causalarc.evaluators.records import NOT_RUN
 from causalarc.evaluators.runs import Run
@@ -15,7 +14,7 @@ from causalarc.evaluators.shards import JobShard
 from causalarc.methods.perception.perceivers import ExactPerceiver, PerceiverSpec
 from causalarc.models.local import LocalModel
 from causalarc.solvers.registry import MOST_REPAIRS, SolverSpec, solver_names
-from causalarc.solvers.search.solver import is_search
+from causalarc.solvers.search import is_search
 
 _GROUPS = {
     "Main options": ("model", "base_url", "solver", "out", "workers", "dry_run"),
@@ -23,7 +22,7 @@ _GROUPS = {
     "The model's request": options.names(model_options.request),
     "The connection, and costs": (*options.names(model_options.connection), "prices", "budget"),
     "Programs and the search": ("repair", *options.names(program_options.limits)),
-    "Methods from the papers": ("augarc", "ttt", "ttt_set", *options.names(perceiver_options.perceiver)),
+    "Methods from the papers": ("augarc", "ttt", "ttt_set", *options.names(model_options.perceiver)),
     "Several machines": options.names(options.spread),
     "Other options": (),
 }
@@ -36,7 +35,7 @@ _GROUPS = {
 @click.option("--model", metavar="NAME", help="A model at an OpenAI-compatible endpoint, or hf:NAME for local weights.")
 @model_options.connection
 @model_options.request
-@perceiver_options.perceiver
+@model_options.perceiver
 @click.option(
     "--attempts", type=click.IntRange(1, 10_000), metavar="K", help="A problem is right if any attempt is. [default: 1]"
 )
@@ -54,14 +53,14 @@ _GROUPS = {
 )  # fmt: skip
 @program_options.limits
 @model_options.price
-@click.option("--budget", type=float, metavar="AMOUNT", help="Send no more once the run has cost this. Needs --price.")
-@click.option("--dry-run", is_flag=True, help="Count the requests and estimate the tokens; send and write nothing.")
-@click.option("--workers", type=click.IntRange(1, 1024), metavar="N", default=1, help="Problems at a time.")
+@model_options.budget
+@options.dry_run
+@options.workers
 @options.spread
 @click.option("-o", "--out", type=options.PATH, metavar="RUN", help="The folder for the run's log.")
 @options.overwrite
 @options.as_json
-def command(source: Path, out: Path | None, dry_run: bool, as_json: bool, share: str | None, **given: Any) -> int:
+def command(source: Path, out: Path | None, dry_run: bool, as_json: bool, shard: str | None, **given: Any) -> int:
     """Score a model or a built-in solver on the tasks in SOURCE.
 
     The same command resumes a run that was stopped, and redoes only what is missing or failed.
@@ -81,8 +80,8 @@ def command(source: Path, out: Path | None, dry_run: bool, as_json: bool, share:
     if dry_run:
         print_plan(api.evaluate(source, solver, out, dry_run=True, **given), as_json)
         return 0
-    run = api.evaluate(source, solver, out, shard=share, **given)
-    return conclude(run, as_json) if share is None else _conclude_shard(run, share, as_json)
+    run = api.evaluate(source, solver, out, shard=shard, **given)
+    return conclude(run, as_json) if shard is None else _conclude_shard(run, shard, as_json)
 
 
 def _solver(given: dict[str, Any], needs_key: bool) -> SolverSpec:

@@ -1,4 +1,4 @@
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
@@ -6,6 +6,7 @@ import click
 
 from causalarc.commands import options as shared
 from causalarc.commands.output import notice, progress
+from causalarc.errors import InputError
 from causalarc.files import atomic_write
 from causalarc.generators.fanout import stream_lines
 from causalarc.generators.recipes import Plan, make_plan
@@ -38,7 +39,7 @@ def command(
     split: str | None,
     workers: int,
     scheduler: str | None,
-    share: str | None,
+    shard: str | None,
     shard_size: int | None,
     out: Path,
     overwrite: bool,
@@ -51,12 +52,10 @@ def command(
     plan = make_plan(suite, worlds, seed, options | {"split": split} if split else options)
     indices = plan.indices(n, start)
     status = 0
-    if scheduler is None and share is None and shard_size is None:
+    if scheduler is None and shard is None and shard_size is None:
         _write_file(plan, indices, workers, out, overwrite)
     else:
-        from causalarc.commands.sharding import write_shards
-
-        status = write_shards(plan, indices, workers, out, overwrite, scheduler, share, shard_size)
+        status = _write_shards(plan, indices, workers, out, overwrite, scheduler, shard, shard_size)
     for text in plan.notices:
         notice(f"Note: {text}")
     return status
@@ -69,3 +68,46 @@ def _write_file(plan: Plan, indices: range, workers: int, out: Path, overwrite: 
             file.write(line)
             advance()
     notice(f"Wrote {len(indices)} tasks to {out}")
+
+
+def _write_shards(
+    plan: Plan,
+    indices: range,
+    workers: int,
+    out: Path,
+    overwrite: bool,
+    scheduler: str | None,
+    shard: str | None,
+    size: int | None,
+) -> int:
+    # These would slow the start of a plain `generate`.
+    from causalarc.cluster.connection import Cluster
+    from causalarc.cluster.shards import ShardFolder, make_here, make_on
+    from causalarc.evaluators.shards import JobShard
+    from causalarc.models.chat import HaltError
+
+    if scheduler is not None and workers > 1:
+        raise InputError("--workers starts processes on this machine, so it does not go with --scheduler")
+    folder, job = ShardFolder(out, plan, indices, size), JobShard() if shard is None else JobShard.parse(shard)
+    own = [part for number, part in enumerate(folder.shards) if job.takes(number)]
+    with ExitStack() as stack:
+        cluster = None if scheduler is None else stack.enter_context(closing(Cluster(scheduler)))
+        if cluster:
+            cluster.connect()  # before an old folder is emptied
+        folder.prepare(overwrite)
+        missing = [part for part in own if not folder.has(part)]
+        made = make_on(cluster, plan, folder, missing) if cluster else make_here(plan, folder, missing, workers)
+        try:
+            # Closed before the cluster is, so that no thread takes another shard and connects again.
+            with progress("Generating shards", len(missing)) as advance, closing(made):
+                for _ in made:
+                    advance()
+        except HaltError as halt:
+            notice(f"Stopped: {halt}")
+            return 1
+    folder.tidy()
+    kept = f", and kept {len(own) - len(missing)}" if len(missing) < len(own) else ""
+    left = sum(not (out / part.name).exists() for part in folder.shards)
+    state = f"{left} of {len(folder.shards)} are left to other jobs" if left else f"all {len(indices)} tasks are there"
+    notice(f"Wrote {len(missing)} shards to {out}{kept}; {state}.")
+    return 0

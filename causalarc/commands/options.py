@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 import orjson
+from click.core import ParameterSource
 
 from causalarc.errors import InputError, brief
 from causalarc.scms.registry import load_file
@@ -77,9 +78,13 @@ world_file = click.option(
     "--world-file", type=PATH, multiple=True, expose_value=False, callback=_load_worlds,
     help="A Python file with your own worlds. It is run.",
 )  # fmt: skip
+dry_run = click.option(
+    "--dry-run", is_flag=True, help="Count the requests and estimate the tokens; send and write nothing."
+)
+workers = click.option("--workers", type=click.IntRange(1, 1024), metavar="N", default=1, help="Problems at a time.")
 spread = together(
     click.option("--scheduler", metavar="ADDRESS", help="Do the work on the Dask cluster at this address."),
-    click.option("--shard", "share", metavar="I/N", help="Do job I's share, in an array of N jobs with one -o."),
+    click.option("--shard", metavar="I/N", help="Do job I's share, in an array of N jobs with one -o."),
 )
 source = together(click.argument("source", type=PATH), world_file)
 
@@ -109,6 +114,20 @@ prompts = together(
     click.option("--images", is_flag=True, help="Show grids and scenes as pictures, not as text."),
     click.option("--checked", is_flag=True, help="Ask for each step, so that code can attribute errors."),
 )  # fmt: skip
+
+
+def typed() -> dict[str, str]:
+    """The running command's options that were typed: the flag of each, by its keyword argument."""
+    context = click.get_current_context()
+    flags = {option.name: option.opts[0] for option in context.command.params if option.name}
+    return {name: flags[name] for name in flags if context.get_parameter_source(name) is ParameterSource.COMMANDLINE}
+
+
+def refuse_typed(needs: str, *names: str) -> None:
+    """An option that would do nothing is a mistake."""
+    for name, flag in typed().items():
+        if name in names:
+            raise InputError(f"{flag} goes with {needs}")
 
 
 def take_prompts(given: dict[str, Any]) -> dict[str, Any]:

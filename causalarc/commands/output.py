@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 import click
 import orjson
 from rich.console import Console, RenderableType
-from rich.progress import MofNCompleteColumn, Progress
 
 from causalarc import interrupts
+from causalarc.display import progress_bar
 from causalarc.errors import notices
 
 if TYPE_CHECKING:
@@ -29,12 +29,6 @@ def print_rich(renderable: RenderableType) -> None:
 
 def notice(text: str) -> None:
     notices.info(text)
-
-
-def progress_bar() -> Progress:
-    console = Console(stderr=True)
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    return Progress(*columns, console=console, transient=True, disable=not console.is_terminal)
 
 
 @contextmanager

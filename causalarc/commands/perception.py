@@ -8,10 +8,9 @@ from rich.console import Group
 from rich.text import Text
 
 from causalarc import api
-from causalarc.commands import model_options, options, perceiver_options, program_options
-from causalarc.commands.model_options import ModelOptions, parse_prices
+from causalarc.commands import model_options, options, program_options
+from causalarc.commands.model_options import ModelOptions, SecondModel, parse_prices
 from causalarc.commands.output import notice, plan_in_words, print_json, print_rich, unfinished
-from causalarc.commands.perceiver_options import SecondModel
 from causalarc.datasets.sources import Source
 from causalarc.errors import InputError
 from causalarc.evaluators.runs import Run
@@ -36,15 +35,15 @@ from causalarc.tasks.record import Task
 @model_options.connection
 @model_options.request
 @click.option("--strong", metavar="MODEL", help="G, for (c) and (d). It has W's options, except where these say.")
-@perceiver_options.second_model("strong")
+@model_options.second_model("strong")
 @click.option("--exact", is_flag=True, help="Add a run in which code describes the pictures for W.")
-@perceiver_options.descriptions_only
+@model_options.descriptions_only
 @model_options.attempts
 @program_options.limits
 @model_options.price
 @click.option("--budget", type=float, metavar="AMOUNT", help="The most that each run may cost. Needs --price.")
-@click.option("--dry-run", is_flag=True, help="Count the requests and estimate the tokens; send and write nothing.")
-@click.option("--workers", type=click.IntRange(1, 1024), metavar="N", default=1, help="Problems at a time.")
+@options.dry_run
+@options.workers
 @click.option("-o", "--out", type=options.PATH, metavar="DIR", help="The folder for the runs: a, b, c, d and exact.")
 @options.overwrite
 @options.as_json

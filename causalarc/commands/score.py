@@ -1,23 +1,23 @@
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import click
-from click.core import ParameterSource
 
 from causalarc import api
 from causalarc.commands import model_options, options, program_options
 from causalarc.commands.output import conclude, notice
-from causalarc.commands.submissions import notes_on
 from causalarc.datasets.sources import Source
-from causalarc.errors import InputError
+from causalarc.errors import InputError, brief, counted
 from causalarc.evaluators.records import MANIFEST
 from causalarc.evaluators.replies import Replies
 from causalarc.evaluators.rescoring import limits_of, rescore
 from causalarc.evaluators.runs import Run
 from causalarc.evaluators.submissions.marking import score_submission
 from causalarc.prompts.cases import Composer
+
+_MOST_NAMED = 3
 
 
 @click.command("score", context_settings={"allow_extra_args": True})
@@ -37,7 +37,7 @@ from causalarc.prompts.cases import Composer
     help="A problem is right if any attempt is. [default: 1 for replies, 2 for Kaggle's JSON, 3 for its CSV]",
 )  # fmt: skip
 @program_options.limits
-@click.option("--workers", type=click.IntRange(1, 1024), metavar="N", default=1, help="Problems at a time.")
+@options.workers
 @model_options.price
 @click.option("-o", "--out", type=options.PATH, metavar="RUN", help="Keep the run in this folder.")
 @options.overwrite
@@ -58,7 +58,7 @@ def command(source: Path, out: Path | None, workers: int, overwrite: bool, as_js
             return _score_submission(source, out or Path(scratch), overwrite, as_json, given)
         run = Run(source)
         runner = program_options.take_runner(given, run.manifest.sandbox is not None, limits_of(run))
-        for flag in _typed(given):
+        for flag in (flag for name, flag in options.typed().items() if name in given):
             raise InputError(f"{source}: a run is scored again on its own problems, so {flag} does not apply")
         return conclude(rescore(run, out or Path(scratch), overwrite, runner, workers), as_json, remedy="")
 
@@ -73,23 +73,16 @@ def _take_further_files(given: dict[str, Any]) -> None:
     given["submissions" if given["submissions"] else "replies"] += tuple(map(Path, further))
 
 
-def _typed(given: dict[str, Any]) -> Iterator[str]:
-    context = click.get_current_context()
-    for option in context.command.params:
-        if option.name in given and context.get_parameter_source(option.name) is ParameterSource.COMMANDLINE:
-            yield option.opts[0]
-
-
 def _score_submission(source: Path, out: Path, overwrite: bool, as_json: bool, given: dict[str, Any]) -> int:
     files = given.pop("submissions")
     chosen = {name: given.pop(name) for name in ("attempts", "name", "splits", "limit")}
     if {setting.lower() for setting in given["settings"]} == {"ar"}:
         del given["settings"]
-    for flag in _typed(given):
+    for flag in (flag for name, flag in options.typed().items() if name in given):
         raise InputError(f"a submission answers each test input once, with grids, so {flag} does not apply")
     run = score_submission(source, files, out, overwrite=overwrite, **chosen)
     status = conclude(run, as_json)
-    for text in notes_on(run.summary):
+    for text in _notes_on(run.summary):
         notice(f"Note: {text}")
     return status
 
@@ -112,3 +105,31 @@ def _score_replies(source: Path, out: Path | None, workers: int, overwrite: bool
         **program_options.take_limits(given, program_options.asks_for_programs(prompts)),
         **prompts,
     )
+
+
+def _notes_on(summary: Mapping[str, Any]) -> Iterator[str]:
+    """`--json` has the whole lists."""
+    audit = summary["submission"]
+    if loose := audit["matched_loosely"]:
+        theirs, ours = next(iter(loose.items()))
+        yield f"{counted(len(loose), 'id')} matched only without punctuation, such as {brief(theirs)} for {brief(ours)}."
+    if missing := audit["missing"]:
+        yield f"{counted(len(missing), 'missing test input')}, counted as wrong: {_listed([m['task'] for m in missing])}."
+    if unknown := audit["unknown"]:
+        yield f"{counted(len(unknown), 'unknown id')}, not counted: {_listed(unknown)}."
+    if invalid := audit["invalid"]:
+        first = invalid[0]
+        place = f"task {brief(first['task'])}, test {first['test']}, attempt {first['attempt']}"
+        yield f"{counted(len(invalid), 'invalid attempt')}, counted as wrong. The first is in {place}: {first['fault']}."
+    if surplus := audit["surplus_entries"]:
+        yield f"Entries beyond a task's test inputs are not counted: {_listed([one['task'] for one in surplus])}."
+    if beyond := audit["attempts_not_counted"]:
+        yield f"{counted(beyond, 'attempt')} beyond the first {summary['attempts']}, not counted; see --attempts."
+    if passed_over := audit["files_passed_over"]:
+        yield f"{counted(len(passed_over), 'file')} with no submission, passed over: {_listed(passed_over, 200)}."
+
+
+def _listed(names: list[str], width: int = 60) -> str:
+    distinct = list(dict.fromkeys(names))
+    more = len(distinct) - _MOST_NAMED
+    return ", ".join(brief(name, width) for name in distinct[:_MOST_NAMED]) + f" and {more} more" * (more > 0)

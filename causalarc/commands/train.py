@@ -5,9 +5,10 @@ from typing import Any
 import click
 from rich.progress import Progress
 
-from causalarc.commands import augment_options, options
-from causalarc.commands.output import notice, print_json, progress_bar
+from causalarc.commands import augment, options
+from causalarc.commands.output import notice, print_json
 from causalarc.datasets.sources import Source
+from causalarc.display import progress_bar
 from causalarc.training.finetuning import FineTuning, Observer
 from causalarc.training.recipes import PRESETS, recipe_of
 
@@ -17,7 +18,7 @@ _QUIET_SECONDS = 30  # between lines, where there is no terminal for a bar
 @click.command("train")
 @options.source
 @options.prompts
-@augment_options.optional
+@augment.optional
 @click.option("--model", metavar="NAME", required=True, help="A name on the Hugging Face Hub, or a folder.")
 @click.option("--preset", metavar="NAME", default="qlora", show_default=True, help=f"One of {', '.join(PRESETS)}.")
 @click.option(
@@ -36,7 +37,7 @@ def command(
     The same command resumes a training that was stopped.
     """
     recipe, composer = recipe_of(preset, chosen), options.take_composer(given)
-    tasks, tested, augmentation = Source(source), Source(held_out) if held_out else None, augment_options.take(given)
+    tasks, tested, augmentation = Source(source), Source(held_out) if held_out else None, augment.take(given)
     with progress_bar() as bar:
         tuning = FineTuning(tasks, str(source), model, composer, recipe, augmentation, tested, _TrainingProgress(bar))
         training = tuning.run(out, given["overwrite"])

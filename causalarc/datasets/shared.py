@@ -10,7 +10,7 @@ from typing import Literal
 
 import orjson
 
-from causalarc.grids.geometry import SYMMETRY_WORDS, Symmetry
+from causalarc.grids.views import SYMMETRY_WORDS, Symmetry
 from causalarc.scms.regions import listed
 from causalarc.tasks.content import Content, Pattern
 from causalarc.tasks.labelled import AnyTask, LabelTask
@@ -153,26 +153,26 @@ def _enough(common: int, *sizes: int) -> bool:
 
 
 @dataclass(frozen=True)
-class Match:
+class SharedTask:
     pairs: int
     symmetry: Symmetry
     recolored: bool
     reordered: bool
 
 
-def whole_match(first: Content, second: Content) -> Match | None:
+def whole_match(first: Content, second: Content) -> SharedTask | None:
     """Of the views that fit, the plainest."""
     theirs, found = second.patterns["identity"], None
     for symmetry, ours in first.patterns.items():
         if Counter(ours) == Counter(theirs):
-            return Match(len(ours), symmetry, False, ours != theirs)
+            return SharedTask(len(ours), symmetry, False, ours != theirs)
         same_keys = Counter(pattern.key for pattern in ours) == Counter(pattern.key for pattern in theirs)
         if same_keys and not found and (colors := _coloring(ours, Counter(theirs), _by_key(theirs), {})) is not None:
-            found = Match(len(ours), symmetry, True, [_painted(pattern, colors) for pattern in ours] != theirs)
+            found = SharedTask(len(ours), symmetry, True, [_painted(pattern, colors) for pattern in ours] != theirs)
     return found
 
 
-def partial_match(first: Content, second: Content) -> Match | None:
+def partial_match(first: Content, second: Content) -> SharedTask | None:
     """As many different pairs as a greedy search finds in one view. All that it finds do match."""
     theirs, best = _by_key(second.patterns["identity"]), None
     for symmetry, patterns in first.patterns.items():
@@ -185,7 +185,7 @@ def partial_match(first: Content, second: Content) -> Match | None:
                     colors = wider
                     matched.add(ours)
             if best is None or len(matched) > best.pairs:
-                best = Match(len(matched), symmetry, any(old != new for old, new in colors.items()), False)
+                best = SharedTask(len(matched), symmetry, any(old != new for old, new in colors.items()), False)
     return best
 
 

@@ -18,7 +18,7 @@ from causalarc.problems.subjects import Drawing, Scene
 from causalarc.prompts.cases import Case
 from causalarc.solvers.majority import Majority
 from causalarc.solvers.registry import SHORTCUTS
-from causalarc.tasks.fingerprints import Fingerprint
+from causalarc.tasks.content import Fingerprint
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,7 @@ from typing import Any, TypeVar
 
 from causalarc.errors import InputError, unknown
 from causalarc.grids.colors import COLORS
-from causalarc.grids.geometry import SYMMETRIES, Symmetry
-from causalarc.grids.views import PAPER_SYMMETRIES, View
+from causalarc.grids.views import PAPER_SYMMETRIES, SYMMETRIES, Symmetry, View
 from causalarc.scms.glossary import Glossary
 from causalarc.scms.keyed import Pick, key_of
 from causalarc.scms.model import SCM

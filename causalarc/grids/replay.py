@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from causalarc.grids.checks import Array
-from causalarc.grids.geometry import SYMMETRIES, transform
+from causalarc.grids.views import SYMMETRIES, transform
 
 GridPair = tuple[Array, Array]
 

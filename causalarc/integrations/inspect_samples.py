@@ -11,7 +11,7 @@ from causalarc.evaluators.records import Result
 from causalarc.evaluators.rows import row_of
 from causalarc.problems.problem import Message
 from causalarc.prompts.cases import Case
-from causalarc.tasks.fingerprints import Fingerprint
+from causalarc.tasks.content import Fingerprint
 
 
 def dataset_of(cases: Iterable[Case], name: str, attempts: int) -> tuple[MemoryDataset, str]:

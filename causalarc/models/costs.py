@@ -81,3 +81,7 @@ def _estimate_words(messages: Sequence[Message]) -> int:
         parts = [{"text": content}] if isinstance(content, str) else content
         total += _PER_MESSAGE + sum(estimate_tokens(part.get("text", "")) for part in parts)
     return total
+
+
+def priced(prices: Mapping[str, tuple[float, float]] | None) -> dict[str, Price]:
+    return {model: Price(*price) for model, price in (prices or {}).items()}

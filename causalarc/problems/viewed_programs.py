@@ -1,7 +1,6 @@
 """Wraps a program, so that it serves grids in another view. Here it stays text, and only the sandbox runs it."""
 
-from causalarc.grids.geometry import STEPS
-from causalarc.grids.views import View
+from causalarc.grids.views import STEPS, View
 
 # The program gets a module of its own, so that a `transform` that calls itself does not call the wrapper.
 _WRAPPER = """\

@@ -12,7 +12,7 @@ from causalarc.prompts.demos import DEMOS
 from causalarc.prompts.setting import Question
 from causalarc.scms.keyed import Pick, key_of
 from causalarc.tasks.labelled import LabelTask
-from causalarc.tasks.pictured import pictures_of
+from causalarc.tasks.pictures import pictures_of
 
 NAME = "classify"
 NEEDS = "it needs ACRE or Bongard-LOGO"

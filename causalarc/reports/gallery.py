@@ -6,8 +6,8 @@ from inspect import getdoc
 from itertools import groupby
 from typing import Any
 
-from causalarc.reports.sheet import sheet_of
-from causalarc.reports.sheet_picture import sheet_picture
+from causalarc.reports.task_figure import figure_of
+from causalarc.reports.task_picture import task_picture
 from causalarc.scms.model import SCM
 from causalarc.tasks.record import Intervened, Task
 from causalarc.tasks.rerun import world_of
@@ -36,9 +36,9 @@ def _section(world: SCM) -> tuple[bool, str]:
 
 
 def _picture(world: SCM, task: Task) -> bytes:
-    sheet = sheet_of(task.model_copy(update={"train": task.train[-1:], "interventional": []}))
-    sections, graphs = list(sheet.sections.items()), list(sheet.graphs.items())
-    return sheet_picture(replace(sheet, title=world.name, sections=dict(sections[:1]), graphs=dict(graphs[:1])), ".png")
+    figure = figure_of(task.model_copy(update={"train": task.train[-1:], "interventional": []}))
+    sections, graphs = list(figure.sections.items()), list(figure.graphs.items())
+    return task_picture(replace(figure, title=world.name, sections=dict(sections[:1]), graphs=dict(graphs[:1])), ".png")
 
 
 def _entry(world: SCM, tasks: Sequence[Task]) -> str:

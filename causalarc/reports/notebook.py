@@ -7,7 +7,7 @@ from causalarc.errors import printable
 from causalarc.evaluators.runs import Run
 from causalarc.reports.pages import render_page
 from causalarc.reports.report import Report
-from causalarc.reports.sheet import FigurePanel, Sheet, sheet_of
+from causalarc.reports.task_figure import FigurePanel, TaskFigure, figure_of
 from causalarc.scms.interventions import Intervention
 from causalarc.scms.model import SCM
 from causalarc.tasks.labelled import LabelTask
@@ -20,15 +20,15 @@ def html_of(shown: object) -> str:
     if isinstance(shown, Run):
         return Report.of([shown])._repr_html_()
     if isinstance(shown, SCM):
-        page = render_page("notebook_sheet.html", sheet=_world_sheet(shown))
+        page = render_page("notebook_figure.html", figure=_world_figure(shown))
     elif isinstance(shown, Task | LabelTask):
-        page = render_page("notebook_sheet.html", sheet=sheet_of(shown))
+        page = render_page("notebook_figure.html", figure=figure_of(shown))
     else:
         raise TypeError(f"cannot draw a {type(shown).__name__}")
     return page.decode()
 
 
-def _world_sheet(world: SCM) -> Sheet:
+def _world_figure(world: SCM) -> TaskFigure:
     """A few units under one rule. After `do`, each is shown as it was, beside what it would have been."""
     units = world.sample_units(_UNITS)
     pairs = world.run(units).pairs()
@@ -46,4 +46,4 @@ def _world_sheet(world: SCM) -> Sheet:
     else:
         rows = [[FigurePanel("L1", f"unit {k}", "", *pair) for k, pair in enumerate(pairs, 1)]]
     about = (getdoc(type(world)) or "").partition("\n\n")[0] if vars(type(world)).get("__doc__") else ""
-    return Sheet(printable(world.name), printable(about), {"Some units": rows}, {"Causal graph": world.graph})
+    return TaskFigure(printable(world.name), printable(about), {"Some units": rows}, {"Causal graph": world.graph})

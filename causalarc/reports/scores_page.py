@@ -8,7 +8,7 @@ from causalarc.reports import captions
 from causalarc.reports.browser import browser_packs
 from causalarc.reports.pages import render_page
 from causalarc.reports.sections.section import Section
-from causalarc.reports.sheet import sheet_of
+from causalarc.reports.task_figure import figure_of
 from causalarc.tasks.record import Task
 
 
@@ -24,7 +24,7 @@ def scores_page(
         **_common(runs, sections),
         left_out=left_out,
         conditions=dict(zip(captions.labels(runs), map(captions.conditions, runs), strict=True)),
-        sheets=[sheet_of(task) for task in samples],
+        samples=[figure_of(task) for task in samples],
         packs=browser_packs(runs) if is_whole else {},
     )
 

@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, JsonValue
 
 from causalarc.errors import WorldError, brief
 from causalarc.grids.checks import Array
-from causalarc.grids.geometry import SYMMETRY_WORDS, Symmetry, transform
+from causalarc.grids.views import SYMMETRY_WORDS, Symmetry, transform
 from causalarc.scms.domains import Color, Domain, Finite, Mask, Picture, Vector
 from causalarc.scms.phrases import PLAIN, UnsayableError, Voice
 from causalarc.scms.regions import Box, ColorDigit, Entry, Frozen, Region

@@ -13,7 +13,7 @@ import orjson
 from causalarc.errors import WorldError, brief
 from causalarc.grids.checks import Array
 from causalarc.grids.colors import COLORS, color_words
-from causalarc.grids.geometry import SYMMETRIES, SYMMETRY_WORDS
+from causalarc.grids.views import SYMMETRIES, SYMMETRY_WORDS
 from causalarc.scms.keyed import Rng
 
 

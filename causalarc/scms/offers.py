@@ -5,7 +5,7 @@ from typing import Any
 
 from causalarc.grids.checks import Array
 from causalarc.grids.colors import INKS
-from causalarc.grids.geometry import Symmetry
+from causalarc.grids.views import Symmetry
 from causalarc.scms.changes import Add, Move, Recolor, Set, Swap, Transform
 from causalarc.scms.keyed import Pick
 from causalarc.scms.regions import Box, Entry, OfColor

@@ -1,16 +1,17 @@
-"""What a task's pairs are, whatever their order, the way they are turned, and their colours."""
+"""What tasks are by their content: the family of one, however it is shown, and the fingerprint of a list."""
 
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from hashlib import blake2b
+from hashlib import blake2b, sha256
 
 import numpy as np
+import orjson
 
 from causalarc.grids.checks import Grid
-from causalarc.grids.geometry import SYMMETRIES, Symmetry, transform
-from causalarc.tasks.record import Task
+from causalarc.grids.views import SYMMETRIES, Symmetry, transform
+from causalarc.tasks.record import Part, Task
 
 _LABELS = bytes(range(256))
 
@@ -77,3 +78,16 @@ def _digest(patterns: list[Pattern]) -> bytes:
 
 def _hash(data: bytes) -> bytes:
     return blake2b(data, digest_size=16).digest()
+
+
+class Fingerprint:
+    def __init__(self) -> None:
+        self._hash = sha256()
+
+    def add(self, task: Part) -> None:
+        # A grid task's tags come from the names of folders, which are no part of its content.
+        content = task.model_dump(exclude_defaults=True, exclude={"tags"} if isinstance(task, Task) else None)
+        self._hash.update(orjson.dumps(content, option=orjson.OPT_SORT_KEYS))
+
+    def __str__(self) -> str:
+        return self._hash.hexdigest()[:16]

@@ -20,8 +20,7 @@ from pydantic import (
 from causalarc.display import Displayed
 from causalarc.grids.checks import Grid
 from causalarc.grids.colors import COLORS
-from causalarc.grids.geometry import Symmetry
-from causalarc.grids.views import View
+from causalarc.grids.views import Symmetry, View
 from causalarc.scms.interventions import Described
 from causalarc.tasks.published import Published, fault_in_task, limits_for
 

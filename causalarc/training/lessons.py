@@ -8,8 +8,7 @@ from itertools import islice
 from causalarc.errors import InputError
 from causalarc.grids.checks import Grid
 from causalarc.grids.colors import COLORS
-from causalarc.grids.geometry import SYMMETRIES, Symmetry
-from causalarc.grids.views import PAPER_SYMMETRIES, View
+from causalarc.grids.views import PAPER_SYMMETRIES, SYMMETRIES, Symmetry, View
 from causalarc.problems.problem import Example, Message, Problem, Query
 from causalarc.problems.viewing import problem_in
 from causalarc.scms.keyed import Pick, key_of

@@ -11,8 +11,7 @@ import numpy as np
 from causalarc.errors import InputError
 from causalarc.files import atomic_write
 from causalarc.methods.ensembles.files import is_ensemble_file, load_ensemble
-from causalarc.methods.ensembles.members import Member
-from causalarc.methods.ensembles.solver import Ensemble
+from causalarc.methods.ensembles.solver import Ensemble, Member
 from causalarc.models.adapters import SEEN
 from causalarc.models.local import LocalModel
 from causalarc.problems.solving import Solver

@@ -4,7 +4,7 @@ import pytest
 
 import causalarc
 from causalarc import InputError
-from causalarc.methods.attribution.overview import attribute
+from causalarc.methods.attribution.attribute import attribute
 from causalarc.methods.attribution.scenes import check_causes, check_scenes
 from causalarc.methods.attribution.steps import STEPS
 from causalarc.problems.reading.sections import sections_in

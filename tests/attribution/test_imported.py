@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import causalarc
 from causalarc import Task
-from causalarc.methods.attribution.overview import attribute
+from causalarc.methods.attribution.attribute import attribute
 from causalarc.methods.attribution.spreadsheets import csv_bytes
 from causalarc.methods.attribution.steps import label_named
 from tests.attribution.support import MIRROR, Scripted, labelled_run, labels_in

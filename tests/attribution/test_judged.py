@@ -5,7 +5,7 @@ import pytest
 
 import causalarc
 from causalarc import Reply, Task
-from causalarc.methods.attribution.overview import attribute
+from causalarc.methods.attribution.attribute import attribute
 from causalarc.methods.attribution.steps import MEANINGS
 from causalarc.methods.attribution.verdicts import verdict_in
 from causalarc.methods.perception.two_stage import TwoStage

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from causalarc.methods.attribution.flow_chart import bands_of
+from causalarc.methods.attribution.overview import kappa
 from causalarc.methods.attribution.report import section
-from causalarc.methods.attribution.statistics import kappa
 from causalarc.methods.attribution.steps import LABELS, STEPS
 from tests.attribution.support import labelled_run
 

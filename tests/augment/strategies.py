@@ -1,7 +1,6 @@
 from hypothesis import strategies as st
 
-from causalarc.grids.geometry import SYMMETRIES
-from causalarc.grids.views import View
+from causalarc.grids.views import SYMMETRIES, View
 from causalarc.tasks.record import Task
 
 

@@ -4,8 +4,7 @@ import pytest
 from hypothesis import given
 
 from causalarc.errors import InputError
-from causalarc.grids.geometry import SYMMETRIES
-from causalarc.grids.views import PAPER_SYMMETRIES, UPRIGHT, View
+from causalarc.grids.views import PAPER_SYMMETRIES, SYMMETRIES, UPRIGHT, View
 from causalarc.scms import Box, Cells, Lines, Move, Phrase, Set, Transform
 from causalarc.scms.glossary import Glossary
 from causalarc.scms.interventions import Described

@@ -1,7 +1,7 @@
 import pytest
 
 import causalarc
-from causalarc.methods.ensembles import Ensemble
+from causalarc.methods.ensembles.solver import Ensemble
 from tests.ensembles.support import Fixed
 from tests.evaluators.support import write_tasks
 from tests.extras import needs

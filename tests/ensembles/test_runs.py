@@ -8,8 +8,8 @@ import pytest
 
 import causalarc
 from causalarc import Run
-from causalarc.methods.ensembles import Ensemble
-from causalarc.methods.ensembles.overlap import overlap_and_gain
+from causalarc.methods.ensembles.solver import Ensemble
+from causalarc.methods.ensembles.summary import overlap_and_gain
 from causalarc.methods.perception.sight import sight
 from causalarc.methods.perception.two_stage import TwoStage
 from causalarc.problems.solving import Attempt

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 import causalarc
 from causalarc import Task
 from causalarc.errors import InputError
-from causalarc.methods.ensembles import Ensemble, Member
-from causalarc.methods.ensembles.choices import find_choices
+from causalarc.methods.ensembles.reflection import find_choices
+from causalarc.methods.ensembles.solver import Ensemble, Member
 from causalarc.models.chat import ChatError, HaltError, Reply
 from causalarc.problems.problem import Query
 from causalarc.problems.solving import Attempt

@@ -6,8 +6,8 @@ from hypothesis.extra.numpy import array_shapes, arrays
 
 from causalarc.grids.batch import color_counts, first_cell, stack, trim, unstack
 from causalarc.grids.checks import grid_fault
-from causalarc.grids.geometry import SYMMETRIES, transform
 from causalarc.grids.render import as_digits, as_json
+from causalarc.grids.views import SYMMETRIES, transform
 from tests.generators.support import rows
 
 some_grids = st.lists(arrays(np.int8, array_shapes(min_dims=2, max_dims=2), elements=st.integers(0, 9)), min_size=1)

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 import causalarc
 from causalarc.datasets.parquet import record_of, row_of
-from causalarc.integrations import parquet, provenance
+from causalarc.integrations import cards, parquet
 from causalarc.tasks.labelled import LabelTask
 from tests.extras import needs
 
@@ -99,7 +99,7 @@ def test_a_key_of_any_type_survives(record):
     ],
 )
 def test_the_commands_on_the_card_make_the_same_files(cli, export, options, tmp_path, monkeypatch):
-    monkeypatch.setattr(provenance, "REMADE", 6)
+    monkeypatch.setattr(cards, "REMADE", 6)
     cli("generate", *options.split(), "-o", "private/my tasks.jsonl")
     card = export(tmp_path / "private" / "my tasks.jsonl", tmp_path / "private" / "set") / "README.md"
     assert "private" not in card.read_text()
@@ -112,7 +112,7 @@ def test_the_commands_on_the_card_make_the_same_files(cli, export, options, tmp_
 
 @pytest.mark.parametrize("change", ["gap", "edit", "path"])
 def test_the_card_gives_no_command_that_would_make_other_tasks(export, change, monkeypatch):
-    monkeypatch.setattr(provenance, "REMADE", 2)
+    monkeypatch.setattr(cards, "REMADE", 2)
     records = [task.record() for task in causalarc.generate(worlds="count-corners", n=4)]
     if change == "gap":
         del records[2]

@@ -9,8 +9,7 @@ from scipy import ndimage
 from causalarc.problems.strokes import STYLES, paths_of, stroke_of
 from causalarc.problems.subjects import COLORS, THINGS, Scene
 from causalarc.scms.keyed import Pick
-from causalarc.tasks.drawing.logo import SIDE, draw_shapes, posed
-from causalarc.tasks.drawing.scenes import draw_scene
+from causalarc.tasks.pictures import SIDE, draw_scene, draw_shapes, posed
 from tests.labels.support import HOOK, TRIANGLE
 
 

@@ -7,7 +7,7 @@ import pytest
 
 import causalarc
 from causalarc import Run
-from causalarc.commands.perceiver_options import perceiver
+from causalarc.commands.model_options import perceiver
 from causalarc.methods.perception.perceivers import ModelPerceiver
 from tests.evaluators.support import write_rows
 from tests.extras import needs

@@ -10,7 +10,7 @@ from scipy.stats import chisquare
 import causalarc
 from causalarc.prompts.cases import Composer
 from causalarc.reports.pages import render_page
-from causalarc.reports.sheet import sheet_of
+from causalarc.reports.task_figure import figure_of
 from causalarc.tasks.rerun import world_of
 from tests.evaluators.support import read_rows, write_rows
 
@@ -137,4 +137,4 @@ def test_show_gives_the_equations(cli, gates):
     causalarc.save(gates[2:3], "gate.jsonl")
     rule = gates[2].world.rule
     assert f"top {rule['first']} middle" in cli("show", "gate.jsonl").out
-    assert r"\mathrm{middle}" in render_page("task.html", sheet=replace(sheet_of(gates[2]), graphs={})).decode()
+    assert r"\mathrm{middle}" in render_page("task.html", figure=replace(figure_of(gates[2]), graphs={})).decode()

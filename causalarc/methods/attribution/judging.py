@@ -1,10 +1,11 @@
 """Has a judge label a run's wrong answers. Its replies are logged as they come, so none is paid for twice."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any
 
+from causalarc.display import progress_bar
 from causalarc.errors import InputError, brief, notices
 from causalarc.evaluators.accounts import Accounts
 from causalarc.evaluators.folder import held
@@ -12,8 +13,7 @@ from causalarc.evaluators.loop import check_costs, work_through
 from causalarc.evaluators.records import CALLS, Logged
 from causalarc.evaluators.runs import Run
 from causalarc.methods.attribution import store
-from causalarc.methods.attribution.dossier import dossier_of
-from causalarc.methods.attribution.traces import sample, settled_label
+from causalarc.methods.attribution.traces import judge_input_of, sample, settled_label
 from causalarc.methods.attribution.verdicts import WORDING, question_for, verdict_in
 from causalarc.models.chat import ChatError, Model
 from causalarc.models.costs import Price, cost_of, estimate_prompt
@@ -33,18 +33,14 @@ class Judging:
     def __post_init__(self) -> None:
         check_costs(self.prices, self.budget)
 
-    def label(
-        self,
-        workers: int = 1,
-        progress: Callable[[int, int], None] = lambda done, total: None,
-    ) -> int:
+    def label(self, workers: int = 1, progress: bool = True) -> int:
         """Label what has no label yet, and return how many still have none."""
         model = metered(self.model)
         failures: list[str] = []
 
-        def ask(one: Logged, usage: Mapping[str, Mapping[str, int]]) -> store.Entry | None:
+        def ask(one: Logged, usage: Mapping[str, Mapping[str, int]]) -> store.StoredLabel | None:
             try:
-                reply = model.chat(question_for(dossier_of(self.run, one.asked, one.result)))
+                reply = model.chat(question_for(judge_input_of(self.run, one.asked, one.result)))
             except ChatError as error:
                 failures.append(str(error))
                 return None
@@ -58,9 +54,9 @@ class Judging:
             done = 0
             labelled = work_through(self._records(wanted), ask, accounts, workers)
             try:
-                for entry in filter(None, labelled):
-                    entries[entry.id], done = entry, done + 1
-                    progress(done, len(wanted))
+                with progress_bar(progress) as bar:
+                    for entry in bar.track(filter(None, labelled), len(wanted), description="Judging"):
+                        entries[entry.id], done = entry, done + 1
             finally:
                 labelled.close()
                 if done or not wanted:  # a judge that never answered must not displace another's labels
@@ -69,11 +65,12 @@ class Judging:
             notices.warning(f"{len(failures)} requests to the judge failed: {failures[0][:500]}")
         return len(wanted) - done
 
-    def dry_run_of(self) -> dict[str, Any]:
+    def dry_run(self) -> dict[str, Any]:
         """What `label` would ask, were nothing in the cache."""
         heading, _, wanted = self._plan()
         tokens = sum(
-            estimate_prompt(question_for(dossier_of(self.run, one.asked, one.result))) for one in self._records(wanted)
+            estimate_prompt(question_for(judge_input_of(self.run, one.asked, one.result)))
+            for one in self._records(wanted)
         )
         cost = cost_of({self.model.name: {"input_tokens": tokens}}, heading.prices)
         return {"requests": len(wanted), "input_tokens": tokens, "input_cost": cost}
@@ -81,7 +78,7 @@ class Judging:
     def _records(self, wanted: set[str]) -> Iterator[Logged]:
         return (record for record in self.run.records() if record.id in wanted)
 
-    def _plan(self) -> tuple[store.Heading, dict[str, store.Entry], set[str]]:
+    def _plan(self) -> tuple[store.Heading, dict[str, store.StoredLabel], set[str]]:
         """The entries of this sample and of earlier ones, and which of them are to be judged."""
         settings = {"name": self.model.name, **self.model.settings(), "wording": WORDING}
         heading = store.Heading.model_validate_json(store.Heading(judge=settings).model_dump_json())
@@ -98,7 +95,7 @@ class Judging:
             entries = {}
         heading.prices = {**(earlier.heading.prices if earlier else {}), **self.prices}
         for asked, result in sample(self.run, self.size, self.seed):
-            new = store.Entry(id=asked.id, key=store.key_of(asked, result), by=self.model.name)
+            new = store.StoredLabel(id=asked.id, key=store.key_of(asked, result), by=self.model.name)
             if entries.setdefault(asked.id, new).label is None and settled_label(self.run, asked, result) is None:
                 wanted.add(asked.id)
         return heading, entries, wanted

@@ -43,7 +43,7 @@ def labellings(run: Run) -> dict[Method, Labelling]:
     """One whose stored labels are all stale is there, but has no labels."""
     found = {method: Labelling(method) for method in methods_of(run)}
     stored = {method: kept for method in found if method != "checked" and (kept := store.load(run, method))}
-    current: dict[Method, list[store.Entry]] = {method: [] for method in stored}
+    current: dict[Method, list[store.StoredLabel]] = {method: [] for method in stored}
     for asked, result in run.records() if found else ():
         settled, cluster = settled_label(run, asked, result), row_of(asked, result).cluster
         if "checked" in found:
@@ -69,7 +69,7 @@ def _checked(labelling: Labelling, settled: str | None, run: Run, result: Result
 
 
 def _stored(
-    entry: store.Entry, settled: str | None, asked: Asked, result: Result, current: list[store.Entry]
+    entry: store.StoredLabel, settled: str | None, asked: Asked, result: Result, current: list[store.StoredLabel]
 ) -> tuple[str, str]:
     if entry.key != store.key_of(asked, result):
         return settled or ("stale" if entry.label else "unlabelled"), ""
@@ -77,7 +77,7 @@ def _stored(
     return settled or entry.label or "unlabelled", entry.note
 
 
-def _add_up(labelling: Labelling, stored: store.Stored, current: list[store.Entry]) -> None:
+def _add_up(labelling: Labelling, stored: store.Stored, current: list[store.StoredLabel]) -> None:
     labelled = [entry for entry in current if entry.label]
     labelling.stale = sum(entry.label is not None for entry in stored.entries.values()) - len(labelled)
     if not current or (labelling.stale and not labelled):

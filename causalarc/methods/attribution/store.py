@@ -29,7 +29,7 @@ class Heading(BaseModel):
     prices: dict[str, Price] = {}
 
 
-class Entry(BaseModel):
+class StoredLabel(BaseModel):
     """A problem of the sample. It has no label if it needs none, or has not been given one yet."""
 
     id: str
@@ -43,7 +43,7 @@ class Entry(BaseModel):
 @dataclass
 class Stored:
     heading: Heading
-    entries: dict[str, Entry]
+    entries: dict[str, StoredLabel]
 
 
 def key_of(asked: Asked, result: Result) -> str:
@@ -65,18 +65,18 @@ def load(run: Run, method: str) -> Stored | None:
     place, first = next(rows, (str(path), None))
     if (found := first.get("format") if isinstance(first, dict) else None) != FORMAT:
         raise InputError(f"{place}: its format is {brief(found)}, and this release reads {FORMAT}")
-    entries = (_parsed(Entry, *row) for row in rows)
+    entries = (_parsed(StoredLabel, *row) for row in rows)
     return Stored(_parsed(Heading, place, first), {entry.id: entry for entry in entries})
 
 
-def still_true(run: Run, stored: Stored | None) -> dict[str, Entry]:
+def still_true(run: Run, stored: Stored | None) -> dict[str, StoredLabel]:
     """The entries that were made on the results as they are now."""
     entries = stored.entries if stored else {}
     records = (record for record in (run.records() if entries else ()) if record[0].id in entries)
     return {asked.id: entries[asked.id] for asked, result in records if entries[asked.id].key == key_of(asked, result)}
 
 
-def save(run: Run, method: str, heading: Heading, entries: Iterable[Entry]) -> None:
+def save(run: Run, method: str, heading: Heading, entries: Iterable[StoredLabel]) -> None:
     with atomic_write(path_of(run, method), overwrite=True) as file:
         file.write(json_line(heading.model_dump(mode="json")))
         file.writelines(json_line(entry.model_dump(exclude_defaults=True)) for entry in entries)

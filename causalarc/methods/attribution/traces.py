@@ -1,13 +1,18 @@
-"""Which problems have an error to attribute, and which reply shows it."""
+"""Which problems have an error to attribute, which reply shows it, and all that a labeller reads of it."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from hashlib import sha256
 from heapq import nsmallest
+from inspect import getdoc
 from typing import Any
 
 from causalarc.errors import InputError
 from causalarc.evaluators.records import Asked, Judged, Result
 from causalarc.evaluators.runs import Run
+from causalarc.grids.render import as_json
+from causalarc.problems.pictures import url_in
+from causalarc.scms.registry import lookup
 
 _UPRIGHT = ("degrees", 0)
 
@@ -59,3 +64,52 @@ def sample(run: Run, size: int | None, seed: int = 0) -> Iterator[tuple[Asked, R
     ids = (asked.id for asked in run.problems())
     chosen = set(nsmallest(size, ids, key=lambda name: sha256(f"{seed}:{name}".encode()).digest()))
     return (record for record in run.records() if record[0].id in chosen)
+
+
+@dataclass(frozen=True)
+class Shown:
+    url: str
+    truth: str | None
+    description: str | None  # what a perceiver made of it
+
+    def __str__(self) -> str:
+        truth = f"[an image, which truly shows:\n{self.truth}]" if self.truth else "[an image]"
+        return truth + (f"\n[described to the model as:\n{self.description}]" if self.description else "")
+
+
+@dataclass(frozen=True)
+class JudgeInput:
+    prompt: list[str | Shown]
+    rule: str  # as much as is known of the true one
+    expected: Any
+    given: Any
+    trace: str
+
+
+def judge_input_of(run: Run, asked: Asked, result: Result) -> JudgeInput:
+    attempt = wrong_attempt(result)
+    trace = "\n\n".join(str(text) for text in (attempt.evidence.get("reasoning"), attempt.reply) if text)
+    return JudgeInput(list(_prompt(run, asked, result)), _rule(asked), asked.expected, attempt.value, trace)
+
+
+def written(answer: Any) -> str:
+    return as_json(answer) if isinstance(answer, list) else str(answer)
+
+
+def _prompt(run: Run, asked: Asked, result: Result) -> Iterator[str | Shown]:
+    truths, described = iter(asked.drawn), (entry["text"] for entry in descriptions_in(result) or ())
+    for message in run.messages(asked):
+        content = message["content"]
+        for part in [{"text": f"{content}\n"}] if isinstance(content, str) else content:
+            url = url_in(part)
+            yield Shown(url, next(truths, None), next(described, None)) if url else part["text"]
+
+
+def _rule(asked: Asked) -> str:
+    if world := lookup(str(asked.tags.get("world", ""))):
+        turned = ", though perhaps turned or recoloured" * str(asked.tags.get("rule")).startswith("variants of")
+        return f"The task's rule is one of this family{turned}: {' '.join((getdoc(world) or world.name).split())}"
+    # Bongard-LOGO's ids name the concept, except in its free-form problems.
+    if asked.form == "side" and asked.task_id.rpartition("/")[2].startswith(("bd_", "hd_")):
+        return f"The dataset calls the concept: {asked.task_id.rpartition('/')[2][3:].rpartition('_')[0]}"
+    return ""

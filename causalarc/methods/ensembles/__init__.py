@@ -1,6 +1,1 @@
-"""Solvers that choose among the answers of other solvers."""
-
-from causalarc.methods.ensembles.members import Member
-from causalarc.methods.ensembles.solver import Ensemble
-
-__all__ = ["Ensemble", "Member"]
+"""Ensembles: a vote or a reflector chooses among the answers of several solvers, or of finished runs."""

@@ -1,42 +1,133 @@
-"""Combines finished runs, if they can be combined."""
+"""`causalarc.combine`: an ensemble of finished runs. Their logs stand in for the members."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from hashlib import file_digest
+from inspect import signature
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, Literal, TypeAlias, overload
 
-from causalarc.errors import InputError
-from causalarc.evaluators.records import RESULTS
+from causalarc.errors import InputError, brief, unknown, whole_number
+from causalarc.evaluators.dry_run import dry_run_of
+from causalarc.evaluators.images import ImageWriter
+from causalarc.evaluators.loop import SolvingLoop
+from causalarc.evaluators.programs import start_sandbox
+from causalarc.evaluators.records import RESULTS, Asked, Manifest, Result, SolverRecord
 from causalarc.evaluators.rescoring import limits_of
 from causalarc.evaluators.runs import Run
+from causalarc.evaluators.scorers import form_of
+from causalarc.evaluators.scoring import judge, logged_solution
+from causalarc.files import json_line
 from causalarc.methods.ensembles.arbiter import Arbiter, Seat
-from causalarc.methods.ensembles.combination import Combination
 from causalarc.models.chat import Model
-from causalarc.models.costs import Price
+from causalarc.models.costs import Price, priced
+from causalarc.problems.problem import Example, Problem, Query
+from causalarc.problems.solving import Solution
+from causalarc.sandbox.limits import Limits
 from causalarc.sandbox.runner import Runner
+from causalarc.version import __version__
 
+
+@dataclass(frozen=True)
+class Answered:
+    asked: Asked
+    solutions: list[Solution]
+
+    @property
+    def id(self) -> str:
+        return self.asked.id
+
+
+@dataclass(frozen=True)
+class Combination(SolvingLoop[Answered]):
+    """The problems, and so the prompts that a reflector sees, are those of the first run."""
+
+    runs: Sequence[Run]
+    arbiter: Arbiter
+    name: str
+    attempts: int
+    prices: Mapping[str, Price] = field(default_factory=dict)
+    budget: float | None = None
+    runner: Runner = field(default_factory=Runner)
+
+    @property
+    def asks_for_programs(self) -> bool:
+        return self.runs[0].manifest.sandbox is not None
+
+    def cases(self) -> Iterator[Answered]:
+        first = self.runs[0]
+        for records in zip(*(run.records() for run in self.runs), strict=True):
+            asked = records[0][0]
+            for run, (other, _) in zip(self.runs, records, strict=True):
+                if (other.id, other.form, other.expected) != (asked.id, asked.form, asked.expected):
+                    raise InputError(f"{run.path}: its problem {brief(other.id, 100)} is not that of {first.path}")
+            if self.arbiter.reflector and not asked.messages:
+                raise InputError(
+                    f"{first.path}: it was scored against solutions alone, and a reflector must see the tasks; "
+                    "score the submissions against the tasks"
+                )
+            yield Answered(
+                asked, [replace(logged_solution(result), evidence={}, candidates=()) for _, result in records]
+            )
+
+    def manifest(self, cases: Iterable[Answered], problems: IO[bytes], images: ImageWriter | None = None) -> Manifest:
+        for case in cases:
+            if images:
+                images.stored(self.runs[0].messages(case.asked))
+            problems.write(json_line(case.asked.model_dump(exclude_unset=True)))
+        changes = {
+            "version": __version__,
+            "rescored_by": None,
+            "solver": SolverRecord(name=self.name, access=self.arbiter.access, settings=self.arbiter.settings()),
+            "attempts": self.attempts,
+            "prices": dict(self.prices),
+            "sandbox": start_sandbox(self.runner) if self.asks_for_programs else None,
+        }
+        return self.runs[0].manifest.model_copy(update=changes)
+
+    def respond(self, case: Answered) -> Solution:
+        """This is the wall: of a logged problem, the arbiter is handed only what its prompt shows."""
+        asked = case.asked
+        demos = asked.expected.get("demos", ()) if asked.form == "program" else ()
+        problem = Problem(
+            asked.setting,
+            asked.rung,
+            (),
+            Query(asked.input) if asked.input else None,
+            tuple(self.runs[0].messages(asked)) if self.arbiter.reflector else (),
+            form_of(asked),
+            checks=tuple(Example("L1", given, output) for given, output in demos),
+        )
+        solution = self.arbiter.combine(problem, case.solutions, self.attempts)
+        failed = [run.path for run, own in zip(self.runs, case.solutions, strict=True) if own.error is not None]
+        if failed and not solution.candidates:
+            fault = f"no member has an answer, and {failed[0]} is unfinished: finish it, then pass --overwrite"
+            return replace(solution, error=fault)
+        return solution
+
+    def result(self, case: Answered, usage: Mapping[str, Mapping[str, int]]) -> Result:
+        asked, solution = case.asked, self.respond(case)
+        return judge(asked.id, form_of(asked), asked.expected, solution, self.attempts, usage, self.runner, asked.truth)
+
+    def close(self) -> None:
+        self.arbiter.close()
+
+
+Runs: TypeAlias = Sequence[Run | Path | str]
 _DECIDE_THE_PROBLEMS = ("demos", "pairs", "replicates")
 
 
+@overload
+def combine(runs: Runs, out: Path | str | None = None, *, dry_run: Literal[True], **options: Any) -> dict[str, Any]: ...
+
+
+@overload
+def combine(runs: Runs, out: Path | str | None, *, dry_run: Literal[False] = False, **options: Any) -> Run: ...
+
+
 def combine(
-    runs: Sequence[Run | Path | str], out: Path | str, *, workers: int = 1, overwrite: bool = False, **choices: Any
-) -> Run:
-    """An ensemble of finished runs, with no new calls to their solvers. `choices` are those of `combination_of`."""
-    return combination_of(open_runs(runs), Path(out), **choices).run(Path(out), workers, overwrite)
-
-
-def open_runs(runs: Sequence[Run | Path | str]) -> list[Run]:
-    for run in runs:
-        if not isinstance(run, Run) and Path(run).is_file():
-            raise InputError(
-                f"{run}: not a run, which is a folder; save a submission as one: score SOURCE --submission FILE -o RUN"
-            )
-    return [run if isinstance(run, Run) else Run(run) for run in runs]
-
-
-def combination_of(
-    runs: Sequence[Run],
-    out: Path | None,
+    runs: Runs,
+    out: Path | str | None = None,
     *,
     reflector: Model | None = None,
     weights: Sequence[float] = (),
@@ -46,16 +137,44 @@ def combination_of(
     name: str | None = None,
     prices: Mapping[str, tuple[float, float]] | None = None,
     budget: float | None = None,
-    runner: Runner | None = None,
-) -> Combination:
-    """By default it votes, and has as many attempts as the run with the fewest."""
-    seats = _seats(runs, weights)
-    if out and out.exists() and any(out.samefile(run.path) for run in runs):
-        raise InputError(f"{out}: it is one of the runs that are being read; write to another folder")
-    arbiter = Arbiter(seats, reflector, evidence, order_seed, runner or Runner(limits_of(runs[0])))
-    allowed = min(run.manifest.attempts for run in runs) if attempts is None else attempts
-    priced = {model: Price(*price) for model, price in (prices or {}).items()}
-    return Combination(runs, arbiter, name or arbiter.name, allowed, priced, budget, arbiter.runner)
+    limits: Limits | None = None,
+    no_sandbox: bool = False,
+    workers: int = 1,
+    dry_run: bool = False,
+    progress: bool = True,
+    overwrite: bool = False,
+    **unknown_options: Any,
+) -> Run | dict[str, Any]:
+    """An ensemble of finished runs on the same problems, with no new calls to their solvers.
+
+    It votes, with one of `weights` for each run, unless there is a `reflector` to choose. By default it has as many
+    `attempts` as the run with the fewest, and holds programs to the first run's `limits`. With `evidence`, what a
+    solver says for an answer counts too. The rest is as in `evaluate`.
+    """
+    for option in unknown_options:
+        raise InputError(unknown("argument", option, signature(combine).parameters))
+    members, folder = open_runs(runs), None if out is None else Path(out)
+    seats = _seats(members, weights)
+    if folder and folder.exists() and any(folder.samefile(run.path) for run in members):
+        raise InputError(f"{folder}: it is one of the runs that are being read; write to another folder")
+    runner = Runner(limits or limits_of(members[0]), unconfined=no_sandbox)
+    arbiter = Arbiter(seats, reflector, evidence, order_seed, runner)
+    allowed = min(run.manifest.attempts for run in members) if attempts is None else attempts
+    combination = Combination(members, arbiter, name or arbiter.name, allowed, priced(prices), budget, runner)
+    if dry_run:
+        return dry_run_of(combination, None if overwrite else folder)
+    if folder is None:
+        raise InputError("name a folder for the run with -o")
+    return combination.run(folder, whole_number("--workers", workers, least=1), overwrite, progress)
+
+
+def open_runs(runs: Runs) -> list[Run]:
+    for run in runs:
+        if not isinstance(run, Run) and Path(run).is_file():
+            raise InputError(
+                f"{run}: not a run, which is a folder; save a submission as one: score SOURCE --submission FILE -o RUN"
+            )
+    return [run if isinstance(run, Run) else Run(run) for run in runs]
 
 
 def _seats(runs: Sequence[Run], weights: Sequence[float]) -> list[Seat]:

@@ -6,7 +6,7 @@ from typing import Any
 
 from causalarc.errors import printable
 from causalarc.evaluators.runs import Run
-from causalarc.methods.ensembles.overlap import overlap_and_gain, whole_tasks
+from causalarc.methods.ensembles.summary import overlap_and_gain, whole_tasks
 from causalarc.reports.captions import labels
 from causalarc.reports.sections.section import Figure, Section
 from causalarc.reports.tables import Cell, Table, TableRow, unanswered_in

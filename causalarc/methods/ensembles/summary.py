@@ -10,7 +10,6 @@ from causalarc.evaluators.metrics import Metrics
 from causalarc.evaluators.runs import Run
 from causalarc.evaluators.statistics import share_interval
 from causalarc.grids.checks import Array
-from causalarc.methods.ensembles.overlap import overlap_and_gain, whole_tasks
 from causalarc.methods.perception.sight import described_exactly
 
 _ACCESS_MARKS = {"class": " †", "unit": " ‡"}
@@ -164,3 +163,35 @@ def _names(settings: Mapping[str, Any]) -> list[str]:
         for name, own in zip(settings["members"], settings["member_settings"], strict=True)
     ]
     return [name if names.count(name) == 1 else f"{name} #{place}" for place, name in enumerate(names, 1)]
+
+
+def whole_tasks(right: Array, task: Array) -> Array:
+    """For each task, whether all its problems are right."""
+    solved: Array = np.bincount(np.unique(task, return_inverse=True)[1], ~right) == 0
+    return solved
+
+
+def overlap_and_gain(names: Sequence[str], solved: Sequence[Array], unit: str) -> dict[str, Any]:
+    """`gain[a][b]` is what b solves and a does not. Overlap is what both solve, over the smaller of their counts.
+
+    Those that add most to the others come first.
+    """
+    sets = np.array(solved, dtype=np.int64)
+    both = sets @ sets.T
+    counts = both.diagonal()
+    order = np.argsort(-(counts - both).sum(axis=0), kind="stable")
+    both, counts = both[np.ix_(order, order)], counts[order]
+    smaller = np.minimum.outer(counts, counts)
+    return {
+        "unit": unit,
+        "n": sets.shape[1],
+        "names": [names[place] for place in order],
+        "solved": counts.tolist(),
+        "union": int(sets.any(axis=0).sum()),
+        "both": both.tolist(),
+        "overlap": [
+            [shared / least if least else None for shared, least in zip(*rows, strict=True)]
+            for rows in zip(both.tolist(), smaller.tolist(), strict=True)
+        ],
+        "gain": (counts - both).tolist(),
+    }

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from causalarc.grids.geometry import transform
+from causalarc.grids.views import transform
 from causalarc.scms import (
     SCM,
     VOID,

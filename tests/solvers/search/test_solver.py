@@ -16,8 +16,8 @@ import causalarc
 from causalarc.errors import InputError
 from causalarc.grids.checks import grid_fault
 from causalarc.solvers.search import SearchSolver
+from causalarc.solvers.search.engine import Ranking
 from causalarc.solvers.search.puzzle import Budget, Guess, Puzzle
-from causalarc.solvers.search.ranking import Ranking
 from tests.solvers.search.grids import grid, problem_of, sparse_grids
 
 FLIPS = [(grid(text), grid(text)[::-1]) for text in ("12. 3.. .44", "5.6 .77 8..", "..9 21. 333")]

@@ -15,9 +15,8 @@ from rich.text import Text
 from causalarc.grids.checks import Grid
 from causalarc.grids.colors import PALETTE, shade_of
 from causalarc.problems.subjects import COLORS
-from causalarc.reports.sheet import UNKNOWN, FigurePanel, Sheet
-from causalarc.reports.sheet_cards import Card
 from causalarc.reports.style import INTERVENED, RUNG_COLORS
+from causalarc.reports.task_figure import UNKNOWN, Card, FigurePanel, TaskFigure
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -34,16 +33,16 @@ _DOT_BITS = np.array([[1, 8], [2, 16], [4, 32], [64, 128]])
 _SOLIDS = {"cube": "■", "cylinder": "▮", "sphere": "●"}
 
 
-def terminal_sheet(sheet: Sheet, width: int) -> RenderableType:
-    parts: list[RenderableType] = [Text.assemble((sheet.title, "bold"), "  ", (sheet.subtitle, "dim"))]
-    for heading, rows in sheet.sections.items():
+def terminal_figure(figure: TaskFigure, width: int) -> RenderableType:
+    parts: list[RenderableType] = [Text.assemble((figure.title, "bold"), "  ", (figure.subtitle, "dim"))]
+    for heading, rows in figure.sections.items():
         parts.append(Rule(heading, align="left", style="dim"))
         parts += [Padding(Columns([_panel(p, width) for p in row], padding=(1, 4)), (0, 0, 1, 0)) for row in rows]
-    for heading, cards in sheet.cards.items():
+    for heading, cards in figure.cards.items():
         parts += [Rule(heading, align="left", style="dim"), Columns(map(_card, cards), padding=(1, 2), equal=True)]
-    if sheet.equations:
-        parts += [Rule("Equations", align="left", style="dim"), *(Text(equation.text) for equation in sheet.equations)]
-    for heading, graph in sheet.graphs.items():
+    if figure.equations:
+        parts += [Rule("Equations", align="left", style="dim"), *(Text(equation.text) for equation in figure.equations)]
+    for heading, graph in figure.graphs.items():
         parts += [Rule(heading, align="left", style="dim"), *_graph_lines(graph)]
     return Group(*parts)
 

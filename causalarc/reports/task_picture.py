@@ -6,27 +6,26 @@ from PIL import ImageOps
 
 from causalarc.reports.canvas import Canvas, text_width
 from causalarc.reports.graph_picture import LEGEND, draw_graph
-from causalarc.reports.sheet import FigurePanel, Sheet
-from causalarc.reports.sheet_cards import Card
 from causalarc.reports.style import FAINT, RUNG_COLORS
+from causalarc.reports.task_figure import Card, FigurePanel, TaskFigure
 
 _ARROW, _GUTTER, _NARROWEST_PANEL, _WIDEST_TO_SHARE = 22, 20, 190, 270
 _CAPTION = 8
 _CARD, _CARDS_ABREAST = 140, 6
 
 
-def sheet_picture(sheet: Sheet, suffix: str) -> bytes:
-    panels = [panel for rows in sheet.sections.values() for row in rows for panel in row]
+def task_picture(figure: TaskFigure, suffix: str) -> bytes:
+    panels = [panel for rows in figure.sections.values() for row in rows for panel in row]
     across = max(len(panel.input[0]) + len(panel.output[0]) for panel in panels) if panels else 1
     down = max((len(grid) for panel in panels for grid in (panel.input, panel.output)), default=1)
     cell = max(5, min(12, 300 / across, 110 / down))
     width = max(across * cell + _ARROW, _NARROWEST_PANEL)
 
     canvas = Canvas()
-    canvas.text(0, 0, sheet.title[:150], 12, weight="bold")
-    if sheet.subtitle:
-        canvas.text(0, 17, fill(shorten(sheet.subtitle, 400), 100), color=FAINT)
-    for heading, rows in sheet.sections.items():
+    canvas.text(0, 0, figure.title[:150], 12, weight="bold")
+    if figure.subtitle:
+        canvas.text(0, 17, fill(shorten(figure.subtitle, 400), 100), color=FAINT)
+    for heading, rows in figure.sections.items():
         canvas.text(0, canvas.height + 12, heading, 10.5, weight="bold")
         # Two short rows share a line, so that the picture is about as wide as it is tall.
         abreast = 2 if max(map(len, rows)) <= 2 and width <= _WIDEST_TO_SHARE else 1
@@ -35,24 +34,24 @@ def sheet_picture(sheet: Sheet, suffix: str) -> bytes:
             for half, row in enumerate(rows[start : start + abreast]):
                 for column, panel in enumerate(row, 2 * half):
                     _draw_panel(canvas, panel, column * (width + _GUTTER) + half * _GUTTER, top, width, cell)
-    for heading, cards in sheet.cards.items():
+    for heading, cards in figure.cards.items():
         canvas.text(0, canvas.height + 12, heading, 10.5, weight="bold")
         for start in range(0, len(cards), _CARDS_ABREAST):
             top = canvas.height + 8
             for column, card in enumerate(cards[start : start + _CARDS_ABREAST]):
                 _draw_card(canvas, card, column * (_CARD + _GUTTER / 2), top)
 
-    if sheet.equations:
+    if figure.equations:
         canvas.text(0, canvas.height + 12, "Equations", 10.5, weight="bold")
-        for equation in sheet.equations:
+        for equation in figure.equations:
             canvas.text(0, canvas.height + 4, fill(equation.text, 100))
 
     x, top, page = 0.0, canvas.height + 12, canvas.width
-    for heading, graph in sheet.graphs.items():
+    for heading, graph in figure.graphs.items():
         canvas.text(x, top, heading, 10.5, weight="bold")
         right, bottom = draw_graph(canvas, graph, x, top + 18)
         x, top = (page / 2 + _GUTTER, top) if 2 * (right + _GUTTER) <= page else (0, bottom + 10)
-    if sheet.graphs:
+    if figure.graphs:
         canvas.text(0, canvas.height + 6, LEGEND, 7, color=FAINT)
     return canvas.render(suffix)
 

@@ -1,1 +1,0 @@
-"""Draws the scenes of ACRE and the shapes of Bongard-LOGO, where a dataset comes without its images."""
