@@ -111,16 +111,17 @@ def _notes_on(summary: Mapping[str, Any]) -> Iterator[str]:
     """`--json` has the whole lists."""
     audit = summary["submission"]
     if loose := audit["matched_loosely"]:
-        theirs, ours = next(iter(loose.items()))
-        yield f"{counted(len(loose), 'id')} matched only without punctuation, such as {brief(theirs)} for {brief(ours)}."
+        theirs, ours = map(brief, next(iter(loose.items())))
+        yield f"{counted(len(loose), 'id')} matched only without punctuation, such as {theirs} for {ours}."
     if missing := audit["missing"]:
-        yield f"{counted(len(missing), 'missing test input')}, counted as wrong: {_listed([m['task'] for m in missing])}."
+        tasks = _listed([one["task"] for one in missing])
+        yield f"{counted(len(missing), 'missing test input')}, counted as wrong: {tasks}."
     if unknown := audit["unknown"]:
         yield f"{counted(len(unknown), 'unknown id')}, not counted: {_listed(unknown)}."
     if invalid := audit["invalid"]:
         first = invalid[0]
-        place = f"task {brief(first['task'])}, test {first['test']}, attempt {first['attempt']}"
-        yield f"{counted(len(invalid), 'invalid attempt')}, counted as wrong. The first is in {place}: {first['fault']}."
+        place = f"task {brief(first['task'])}, test {first['test']}, attempt {first['attempt']}: {first['fault']}"
+        yield f"{counted(len(invalid), 'invalid attempt')}, counted as wrong. The first is in {place}."
     if surplus := audit["surplus_entries"]:
         yield f"Entries beyond a task's test inputs are not counted: {_listed([one['task'] for one in surplus])}."
     if beyond := audit["attempts_not_counted"]:

@@ -120,7 +120,7 @@ _OUTLINES = {
 }
 
 
-def _placed(shapes: Sequence[Sequence[str]], pick: Pick) -> list[list[Array]]:
+def laid_out(shapes: Sequence[Sequence[str]], pick: Pick) -> list[list[Array]]:
     """Each shape turned, scaled and moved into a part of the picture that is its own, in pixels."""
     parts = _parts(len(shapes), pick)
     placed = []
@@ -150,7 +150,7 @@ def _parts(count: int, pick: Pick) -> list[tuple[complex, complex]]:
 def draw_shapes(shapes: Sequence[Sequence[str]], pick: Pick) -> Image.Image:
     image = Image.new("L", (SIDE * _FINE_STROKES, SIDE * _FINE_STROKES), 255)
     pen = ImageDraw.Draw(image)
-    for actions, paths in zip(shapes, _placed(shapes, pick), strict=True):
+    for actions, paths in zip(shapes, laid_out(shapes, pick), strict=True):
         for action, path in zip(actions, paths, strict=True):
             style = stroke_of(action).style
             width = round(_PENS.get(style, _MARK_PEN) * _FINE_STROKES)

@@ -9,7 +9,7 @@ from scipy import ndimage
 from causalarc.problems.strokes import STYLES, paths_of, stroke_of
 from causalarc.problems.subjects import COLORS, THINGS, Scene
 from causalarc.scms.keyed import Pick
-from causalarc.tasks.pictures import SIDE, draw_scene, draw_shapes, posed
+from causalarc.tasks.pictures import SIDE, draw_scene, draw_shapes, laid_out
 from tests.labels.support import HOOK, TRIANGLE
 
 
@@ -71,7 +71,7 @@ ACTION = st.builds("line_normal_{}-{}".format, NUMBER, NUMBER) | st.builds("arc_
 
 @given(st.lists(st.lists(ACTION, min_size=1, max_size=9), min_size=1, max_size=4), st.integers(0, 2**32))
 def test_shapes_stay_apart_and_inside_and_are_never_mirrored(shapes, seed):
-    points = [np.concatenate(paths) for paths in posed(shapes, Pick(seed))]
+    points = [np.concatenate(paths) for paths in laid_out(shapes, Pick(seed))]
     for shape, placed in zip(shapes, points, strict=True):
         assert 10 < min(placed.real.min(), placed.imag.min()) <= max(placed.real.max(), placed.imag.max()) < SIDE - 10
         own = np.concatenate(paths_of(shape))

@@ -16,7 +16,7 @@ from causalarc.scms.circuit.wiring import MOST_LISTED, Values, Wiring, number_of
 from causalarc.scms.inference.interface import Proof
 
 
-class Menu(NamedTuple):
+class CellChoices(NamedTuple):
     """The choices of cells to set among which a question is drawn evenly, and the ceiling of each."""
 
     odds: Odds
@@ -39,7 +39,7 @@ def _rounded_up(chance: float) -> float:
     return ceil(round(chance * 1e6, 6)) / 1e6
 
 
-def menu_of(wiring: Wiring, question: Sequence[Sight], hidden: Values) -> Menu:
+def menu_of(wiring: Wiring, question: Sequence[Sight], hidden: Values) -> CellChoices:
     """At L3 with shown equations the cells to set are drawn first, and it holds only the question's own choice."""
     tier, (*before, last) = wiring.tier, question
     if before:
@@ -52,10 +52,10 @@ def menu_of(wiring: Wiring, question: Sequence[Sight], hidden: Values) -> Menu:
         ceilings = np.array([union_bound(wiring, last.inputs, hidden, last.forced) if odds.fair.all() else 1])
     else:
         ceilings = odds.ceilings()
-    return Menu(odds, np.flatnonzero(ceilings <= tier.ceiling), ceilings)
+    return CellChoices(odds, np.flatnonzero(ceilings <= tier.ceiling), ceilings)
 
 
-def place_of(wiring: Wiring, question: Sequence[Sight], hidden: Values) -> tuple[Menu, int]:
+def place_of(wiring: Wiring, question: Sequence[Sight], hidden: Values) -> tuple[CellChoices, int]:
     """The menu that a stored question was drawn from, and its place in it."""
     tier, last = wiring.tier, question[-1]
     if not tier.shown and any(wiring.formulas[cell][-1].second not in tier.inputs for cell in tier.outputs):

@@ -10,7 +10,7 @@ from causalarc.errors import WorldError
 from causalarc.scms.circuit.cases import Sight, output_grid, sights_of
 from causalarc.scms.circuit.fitting import MOST_ANSWERS
 from causalarc.scms.circuit.formulas import VALUES, Formula
-from causalarc.scms.circuit.unknowns import Equation, Gate, search, solutions, table_of
+from causalarc.scms.circuit.unknowns import Equation, GateTerm, search, solutions, table_of
 from causalarc.scms.circuit.wiring import MOST_LISTED, Wiring, combinations_of
 from causalarc.scms.inference.interface import Belief, Chances, Unit
 from causalarc.scms.keyed import Rng, subkeys
@@ -25,7 +25,7 @@ def equations_of(wiring: Wiring, unit: Sequence[Sight]) -> list[Equation]:
     cells = {name: (place, VALUES) for place, name in enumerate(tier.hidden)}
 
     def equation(formula: Formula, total: int) -> Equation:
-        gates = (Gate(table_of(kind, cells[a][1], cells[b][1]), cells[a][0], cells[b][0]) for kind, a, b in formula)
+        gates = (GateTerm(table_of(kind, cells[a][1], cells[b][1]), cells[a][0], cells[b][0]) for kind, a, b in formula)
         return Equation(tuple(gates), total)
 
     found = []
@@ -44,13 +44,13 @@ def equations_of(wiring: Wiring, unit: Sequence[Sight]) -> list[Equation]:
     return list(dict.fromkeys(found))
 
 
-class Decoder(Belief):
+class KnownRule(Belief):
     """The rule is known and each unit has its own hidden values, so a demo teaches nothing."""
 
     def __init__(self, wiring: Wiring) -> None:
         self.wiring, self.tier = wiring, wiring.tier
 
-    def condition(self, unit: Unit) -> "Decoder":
+    def condition(self, unit: Unit) -> "KnownRule":
         return self
 
     def predict(self, question: Unit, most: int | None = None) -> Chances:

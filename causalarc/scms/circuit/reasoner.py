@@ -9,7 +9,7 @@ import numpy as np
 from causalarc.grids.checks import Array
 from causalarc.scms.circuit.cases import Sight, output_grid, sights_of
 from causalarc.scms.circuit.certifying import place_of
-from causalarc.scms.circuit.decoding import Decoder
+from causalarc.scms.circuit.decoding import KnownRule
 from causalarc.scms.circuit.drafting import CircuitDrafter, Noise
 from causalarc.scms.circuit.fitting import Fits
 from causalarc.scms.circuit.formulas import cells_of
@@ -43,19 +43,19 @@ class CircuitInference(Inference):
         super().__init__(world)
         self.tier = tier
 
-    def prior(self, ground_rules: str = "") -> Fits | Decoder:
-        return Decoder(read_printed(self.tier, ground_rules)) if self.tier.shown else Fits(self.tier)
+    def prior(self, ground_rules: str = "") -> Fits | KnownRule:
+        return KnownRule(read_printed(self.tier, ground_rules)) if self.tier.shown else Fits(self.tier)
 
-    def learn(self, evidence: Evidence) -> Fits | Decoder:
+    def learn(self, evidence: Evidence) -> Fits | KnownRule:
         if self.tier.shown:
             return self.prior(evidence.ground_rules)
         return Fits(self.tier, [sights_of(self.tier, unit) for unit in evidence.demos])
 
-    def knowing(self, rule: Rule) -> Fits | Decoder:
+    def knowing(self, rule: Rule) -> Fits | KnownRule:
         wiring = Wiring.of(self.tier, rule)
-        return Decoder(wiring) if self.tier.shown else Fits(self.tier, known=wiring)
+        return KnownRule(wiring) if self.tier.shown else Fits(self.tier, known=wiring)
 
-    def look_alikes(self, rule: Rule) -> Fits | Decoder:
+    def look_alikes(self, rule: Rule) -> Fits | KnownRule:
         """A sample stands for all units, so a formula that differs from the true one very seldom may remain."""
         if self.tier.shown:
             return self.knowing(rule)

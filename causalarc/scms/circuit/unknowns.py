@@ -8,7 +8,7 @@ from typing import NamedTuple
 from causalarc.scms.circuit.formulas import KINDS, TABLES, VALUES
 
 
-class Gate(NamedTuple):
+class GateTerm(NamedTuple):
     """A function of two unknowns, by their places. Its table has the value for (a, b) at 3 * a + b."""
 
     table: tuple[int, ...]
@@ -17,7 +17,7 @@ class Gate(NamedTuple):
 
 
 class Equation(NamedTuple):
-    gates: tuple[Gate, ...]  # at most three
+    gates: tuple[GateTerm, ...]  # at most three
     total: int
 
 
