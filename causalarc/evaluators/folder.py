@@ -67,6 +67,7 @@ def _settings(manifest: Manifest) -> dict[str, Any]:
         "access": solver["access"],
         **_named(solver["settings"]),
         "attempts": manifest.attempts,
+        **({"seed of tasks": search.seed, "options": search.options} if (search := manifest.adaptive) else {}),
         **({"use of the sandbox": sandbox.confined, **sandbox.limits} if (sandbox := manifest.sandbox) else {}),
     }
 

@@ -2,7 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 from types import MappingProxyType
@@ -29,6 +29,7 @@ from causalarc.sandbox.runner import Runner
 from causalarc.version import __version__
 
 _MOST_KEPT = 5000  # problems that stay in memory once rendered; a larger run renders them a second time
+_OF_ITS_START = ("version", "rescored_by", "prices")  # what a manifest keeps as its run grows
 
 
 class Identified(Protocol):
@@ -105,6 +106,10 @@ class RunLoop(ABC, Generic[C]):
         """The memory that a case takes, in prompts."""
         return 1
 
+    def further(self, run: Run) -> Sequence[C]:
+        """Cases that the results so far call for. From now on, `cases` gives them too."""
+        return ()
+
     @interrupts.listening()
     def run(self, out: Path, workers: int = 1, overwrite: bool = False, progress: bool = True) -> Run:
         """Begin a run in `out`, or resume the same one. If it has to halt, it is returned unfinished."""
@@ -119,6 +124,10 @@ class RunLoop(ABC, Generic[C]):
             cases = kept if len(kept) == manifest.n else self.cases()
             left = (case for case in cases if case.id not in finished) if len(finished) < manifest.n else ()
             self._work(left, out, accounts, workers, shown)
+            while more := self.further(Run(out)):
+                manifest = self._prepare(out, False, self.cases(), workers, grown=True)
+                accounts = Accounts(out / CALLS, _AllBut(more), manifest.prices, self.budget, notices.warning)
+                self._work(more, out, accounts, workers, shown)
         return Run(out)
 
     @interrupts.listening()
@@ -153,13 +162,15 @@ class RunLoop(ABC, Generic[C]):
         if self.asks_for_programs:
             self.runner.start(workers)  # before anything is paid for
 
-    def _prepare(self, out: Path, overwrite: bool, cases: Iterable[C], workers: int) -> Manifest:
+    def _prepare(self, out: Path, overwrite: bool, cases: Iterable[C], workers: int, grown: bool = False) -> Manifest:
         earlier = Run(out) if (out / MANIFEST).exists() and not overwrite else None
         problems, images = beside(out / PROBLEMS), ImageWriter(out)
         try:
             with problems.open("xb") as file:
                 manifest = self.manifest(cases, file, images)
-            if earlier:
+            if earlier and grown:
+                manifest = manifest.model_copy(update={name: getattr(earlier.manifest, name) for name in _OF_ITS_START})
+            elif earlier:
                 refuse_other(earlier, manifest)
                 manifest = earlier.manifest.model_copy(update={"prices": earlier.manifest.prices | manifest.prices})
                 if _of_another_release(manifest):
@@ -196,6 +207,14 @@ class SolvingLoop(RunLoop[C]):
     @abstractmethod
     def respond(self, case: C) -> Solution:
         """Solve a case, without scoring it."""
+
+
+class _AllBut:
+    def __init__(self, cases: Iterable[Identified]) -> None:
+        self._ids = {case.id for case in cases}
+
+    def __contains__(self, name: object) -> bool:
+        return name not in self._ids
 
 
 def _of_another_release(manifest: Manifest) -> bool:

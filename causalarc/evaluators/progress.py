@@ -45,8 +45,9 @@ class RunProgress:
 
     def start(self, manifest: Manifest) -> None:
         """Every problem is written down."""
-        self._total, self._prices, self._scored = manifest.n, manifest.prices, manifest.scored
-        self._bar.update(self._job, total=manifest.n, description="")
+        self._total = manifest.adaptive.problems if manifest.adaptive else manifest.n
+        self._prices, self._scored = manifest.prices, manifest.scored
+        self._bar.update(self._job, total=self._total, description="")
         for text in manifest.sandbox.notices if manifest.sandbox else ():
             notices.warning(f"Warning: {text}")
 

@@ -37,6 +37,15 @@ class SandboxRecord(BaseModel):
     notices: list[str] = []
 
 
+class LevelSearch(BaseModel):
+    """How a run that chooses its levels makes its tasks, and which it has chosen so far."""
+
+    seed: int
+    options: dict[str, Any]
+    problems: int  # when it is whole
+    chosen: list[list[int]] = []  # for each track, such as a rung, the indices of its tasks
+
+
 class Manifest(BaseModel):
     """`run.json`. It is written with every problem before the first is solved, which fixes the denominator."""
 
@@ -50,6 +59,8 @@ class Manifest(BaseModel):
     prompts: dict[str, Any]
     n: int
     scored: bool = True  # the answers are known
+    options: list[str] = []  # the tags that are options of the tasks
+    adaptive: LevelSearch | None = None
     prices: dict[str, Price] = {}
     sandbox: SandboxRecord | None = None
     rescored_by: str | None = None  # the release that read the replies again

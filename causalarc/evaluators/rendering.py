@@ -1,7 +1,7 @@
 """Writes down every problem before any is solved, so that a fault in the source is found before anything is paid."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from hashlib import sha256
 from typing import IO, Any
 
@@ -28,6 +28,7 @@ class Rendered:
     digest: str
     scored: bool = True
     programs: bool = False
+    options: list[str] = field(default_factory=list)
 
 
 def render(
@@ -42,6 +43,7 @@ def render(
     fingerprint, digest, task = Fingerprint(), sha256(), None
     tasks = NameSet()
     problems: set[str] = set()  # of the task in hand
+    options: set[str] = set()
     count, scored, programs = 0, True, False
     for case in cases:
         known = case.question.expected is not None
@@ -58,6 +60,7 @@ def render(
             task = case.task
             tasks.add(task.id)
             fingerprint.add(task)
+            options.update(case.options)
             try:
                 check(case)
             except InputError as error:
@@ -67,7 +70,7 @@ def render(
         file.write(json_line(row))
     if not count:
         raise InputError(f"{source}: it has no problems")
-    return Rendered(count, str(fingerprint), digest.hexdigest()[:16], scored, programs)
+    return Rendered(count, str(fingerprint), digest.hexdigest()[:16], scored, programs, sorted(options))
 
 
 def asked_row(case: Case) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """One problem's result as a row: cut down to what statistics need, or flat, for a data frame."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -81,6 +82,12 @@ def labels_of(asked: Asked) -> dict[str, str]:
 
 def label_text(value: object) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def natural_order(label: str) -> tuple[float, list[str]]:
+    """Numbers by their value, and then words, with x9 before x10."""
+    value = float(label) if re.fullmatch(r"-?\d+(\.\d+)?(e[-+]\d+)?", label) else float("inf")
+    return value, [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", label)]
 
 
 def row_of(asked: Asked, result: Result) -> ResultRow:

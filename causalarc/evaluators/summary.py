@@ -1,6 +1,5 @@
 """Adds up a run. Every problem that was asked is in the denominator, whatever became of it."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,11 +10,12 @@ import numpy as np
 
 from causalarc.evaluators.accounts import parse_call
 from causalarc.evaluators.comparisons import between_demos, between_rungs
+from causalarc.evaluators.horizon.summary import horizons
 from causalarc.evaluators.logs import NameSet, read_log
 from causalarc.evaluators.metrics import Metrics, Spending
 from causalarc.evaluators.program_summary import summarise_programs
 from causalarc.evaluators.records import ALWAYS, Manifest
-from causalarc.evaluators.rows import ResultRow
+from causalarc.evaluators.rows import ResultRow, natural_order
 from causalarc.evaluators.statistics import pass_at
 from causalarc.models.costs import cost_of
 
@@ -42,6 +42,7 @@ def summarise(metrics: Metrics, manifest: Manifest) -> dict[str, Any]:
         "total": scores(counted) | {"split": columns} if counted else None,
         "apart": scores(apart) if apart else None,
         "uncertified": len(metrics.where(lambda row: row.uncertified)),
+        "horizon": horizons(counted, manifest),
         **_breakdowns(counted, manifest.attempts),
         "pass_at_k": _pass_at_k(counted, manifest),
         "changed_cells": _changed_cells(counted),
@@ -152,11 +153,6 @@ def _breakdowns(metrics: Metrics, attempts: int) -> dict[str, Any]:
 
     names = [name for name in labels if name != "rung" and (name in _ALWAYS or len(labels[name]) <= MOST_LABELS)]
     return {f"by_{name}": entries(name) for name in names}
-
-
-def natural_order(label: str) -> list[str]:
-    """9 before 10."""
-    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", label)]
 
 
 def _pass_at_k(metrics: Metrics, manifest: Manifest) -> dict[str, Any]:

@@ -19,9 +19,9 @@ import orjson
 from causalarc.errors import InputError
 from causalarc.evaluators.images import name_in
 from causalarc.evaluators.records import Asked, Result
-from causalarc.evaluators.rows import label_text, row_of
+from causalarc.evaluators.rows import label_text, natural_order, row_of
 from causalarc.evaluators.runs import Run
-from causalarc.evaluators.summary import MOST_LABELS, natural_order
+from causalarc.evaluators.summary import MOST_LABELS
 from causalarc.problems.pictures import image_urls
 from causalarc.problems.reading.grids import find_grid
 from causalarc.reports.captions import labels
