@@ -22,7 +22,9 @@ def main() -> int:
     parser.add_argument("--runs", type=int, default=200)
     parser.add_argument("--problems", type=int, default=150)
     options, passed = parser.parse_args(), True
-    print("| planted model | within one level | covered | mean error | interval's width | even sweep: within one level |")
+    print(
+        "| planted model | within one level | covered | mean error | interval's width | even sweep: within one level |"
+    )
     print("|---" * 6 + "|")
     for name, model in MODELS.items():
         (errors, covered, widths), (swept, _, _) = (

@@ -17,6 +17,7 @@ from causalarc.datasets.sources import Source
 from causalarc.errors import InputError, brief, notices, unknown, whole_number
 from causalarc.evaluators.dry_run import dry_run_of
 from causalarc.evaluators.evaluator import Evaluation, behind_the_wall
+from causalarc.evaluators.horizon.adaptive import AdaptiveEvaluation, FreshTasks
 from causalarc.evaluators.records import MANIFEST
 from causalarc.evaluators.replies import Replies
 from causalarc.evaluators.runs import Run
@@ -45,6 +46,7 @@ if TYPE_CHECKING:
     from causalarc.reports.report import Report
 
 Tasks: TypeAlias = AnyTask | Iterable[AnyTask] | Path | str
+HORIZON_PROBLEMS = 150
 
 
 @interrupts.listening()
@@ -165,8 +167,13 @@ def evaluate(
     attempts = 1 if attempts is None else whole_number("--attempts", attempts)
     evaluation = Evaluation(tasks, source, composer, behind_the_wall(chosen), attempts, priced(prices), budget, runner)
     folder = None if out is None else Path(out)
+    begun = None if overwrite else folder
+    if isinstance(tasks, FreshTasks):
+        evaluation = AdaptiveEvaluation.of(evaluation, tasks, begun)
     if dry_run:
-        return dry_run_of(evaluation, None if overwrite else folder)
+        return (
+            evaluation.dry_run(begun) if isinstance(evaluation, AdaptiveEvaluation) else dry_run_of(evaluation, begun)
+        )
     if (
         folder
         and not isinstance(solver, str | Path | Solver | Model)
@@ -181,6 +188,40 @@ def evaluate(
     if folder is None:
         raise InputError("--shard needs a folder that all the jobs share")
     return evaluation.run_shard(folder, JobShard.parse(shard), workers, progress)
+
+
+@overload
+def horizon(
+    solver: SolverSpec, out: Path | str | None = None, *, dry_run: Literal[True], **more: Any
+) -> dict[str, Any]: ...
+
+
+@overload
+def horizon(
+    solver: SolverSpec, out: Path | str | None = None, *, dry_run: Literal[False] = False, **more: Any
+) -> Run: ...
+
+
+def horizon(
+    solver: SolverSpec,
+    out: Path | str | None = None,
+    *,
+    problems: int = HORIZON_PROBLEMS,
+    options: Mapping[str, Any] | None = None,
+    seed: int = 0,
+    **more: Any,
+) -> Run | dict[str, Any]:
+    """Find the level of `circuit` at which a solver is right half the time, above guessing: `run.summary["horizon"]`.
+
+    It asks so many `problems` in all, on fresh tasks at the levels that the results point to. `options` and `seed` are
+    as in `generate`, and a list for `level` limits the levels to ask. The rest is as in `evaluate`.
+    """
+    if more.get("shard") is not None:
+        raise InputError("--shard does not go with a horizon, whose rounds depend on each other")
+    options = {name: plain(value) for name, value in (options or {}).items()}
+    tasks = FreshTasks(whole_number("--problems", problems), whole_number("--seed", seed), options)
+    found: Run | dict[str, Any] = evaluate(tasks, solver, out, **more)
+    return found
 
 
 @interrupts.listening()

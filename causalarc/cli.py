@@ -23,6 +23,7 @@ COMMANDS = {
     "audit": "Check worlds for broken laws, duplicates and shortcuts.",
     "prompts": "Write the prompts, to run a model elsewhere.",
     "evaluate": "Score a model or a built-in solver.",
+    "horizon": "Find the level at which a model is right half the time.",
     "score": "Score replies, or a submission, made elsewhere.",
     "report": "Compare runs, in the terminal or as a page.",
     "ensemble": "Combine finished runs, by a vote or a reflector.",

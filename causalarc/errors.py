@@ -23,6 +23,7 @@ _IN_PYTHON = {
     "-n": "n",
     "--import": "labels",
     "--price": "prices",
+    "--problems": "problems",
     "--rpm": "per_minute",
     "--setting": "settings",
     "--setting ps": "the setting ps",

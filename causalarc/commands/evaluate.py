@@ -16,7 +16,7 @@ from causalarc.models.local import LocalModel
 from causalarc.solvers.registry import MOST_REPAIRS, SolverSpec, solver_names
 from causalarc.solvers.search import is_search
 
-_GROUPS = {
+GROUPS = {
     "Main options": ("model", "base_url", "solver", "out", "workers", "dry_run"),
     "Which problems to ask": (*options.names(options.prompts), "attempts"),
     "The model's request": options.names(model_options.request),
@@ -28,7 +28,7 @@ _GROUPS = {
 }
 
 
-@click.command("evaluate", cls=options.GroupedCommand, groups=_GROUPS)
+@click.command("evaluate", cls=options.GroupedCommand, groups=GROUPS)
 @options.source
 @options.prompts
 @click.option("--solver", metavar="NAME", help=f"One of {', '.join(solver_names())}; or an ensemble's FILE.toml.")
@@ -67,6 +67,16 @@ def command(source: Path, out: Path | None, dry_run: bool, as_json: bool, shard:
     """
     if out is None and not dry_run:
         raise InputError("name a folder for the run with -o")
+    solver = take_solver(given, dry_run)
+    if dry_run:
+        print_plan(api.evaluate(source, solver, out, dry_run=True, **given), as_json)
+        return 0
+    run = api.evaluate(source, solver, out, shard=shard, **given)
+    return conclude(run, as_json) if shard is None else _conclude_shard(run, shard, as_json)
+
+
+def take_solver(given: dict[str, Any], dry_run: bool) -> SolverSpec:
+    """What is left in `given` are the arguments of `api.evaluate`."""
     second = SecondModel.take(given, "perceiver")
     solver = _solver(given, needs_key=not dry_run)
     given["perceiver"] = _perceiver(second, solver, needs_key=not dry_run)
@@ -77,11 +87,7 @@ def command(source: Path, out: Path | None, dry_run: bool, as_json: bool, shard:
     wanted, ttt_options = given.pop("ttt"), given.pop("ttt_set")
     if wanted or ttt_options:
         solver = _with_ttt(solver, ttt_options, given["settings"])
-    if dry_run:
-        print_plan(api.evaluate(source, solver, out, dry_run=True, **given), as_json)
-        return 0
-    run = api.evaluate(source, solver, out, shard=shard, **given)
-    return conclude(run, as_json) if shard is None else _conclude_shard(run, shard, as_json)
+    return solver
 
 
 def _solver(given: dict[str, Any], needs_key: bool) -> SolverSpec:

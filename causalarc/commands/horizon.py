@@ -9,7 +9,7 @@ from causalarc.commands import options as shared
 from causalarc.commands.output import conclude, notice, print_plan
 from causalarc.errors import InputError
 
-_NOT_HERE = ("source", "seed", "limit", "replicates", "splits", "share")
+_NOT_HERE = ("source", "seed", "limit", "replicates", "splits", "shard")
 _GROUPS = evaluate.GROUPS | {"Main options": ("problems", "options", "task_seed", *evaluate.GROUPS["Main options"])}
 
 
@@ -37,7 +37,9 @@ def command(out: Path | None, dry_run: bool, as_json: bool, task_seed: int, **gi
     plan = api.horizon(solver, out, seed=task_seed, dry_run=True, **given)
     print_plan(plan, as_json)
     if plan["requests"]:
-        notice("Note: the levels depend on the replies. These figures suppose a spread, and an upper bound the highest.")
+        notice(
+            "Note: the levels depend on the replies. These figures suppose a spread, and an upper bound the highest."
+        )
     return 0
 
 

@@ -56,7 +56,9 @@ class FreshTasks:
         if len(self.levels) < 2:
             raise InputError("a horizon needs several levels to choose among: give a list, as in --set level=1,2,3,4")
         self.variants = range(len(self._places[self.levels[0]]))
-        self.search = LevelSearch(seed=seed, options=orjson.loads(orjson.dumps(options, default=list)), problems=problems)
+        self.search = LevelSearch(
+            seed=seed, options=orjson.loads(orjson.dumps(options, default=list)), problems=problems
+        )
         self.name = ", ".join([SUITE, *(f"{name}={_typed(value)}" for name, value in self.search.options.items())])
 
     def __iter__(self) -> Iterator[Task]:
@@ -110,7 +112,9 @@ class Questions:
         for level in levels:
             left = islice((i for i in self.fresh.indices(level, track.variant) if i not in taken), _MOST_TRIES)
             if (index := next((i for i in left if track.question in self.of(i)), None)) is None:
-                raise InputError(f"level {level} has no such question in {track.question[0]}: leave it out of --set level")
+                raise InputError(
+                    f"level {level} has no such question in {track.question[0]}: leave it out of --set level"
+                )
             taken.add(index)
             found.append(index)
         return found
@@ -136,7 +140,9 @@ class AdaptiveEvaluation(Evaluation):
         # Any other run is refused later, with its first difference.
         if earlier and begun and evaluation._goes_on_from(earlier, begun):
             if earlier.n > wanted.problems:
-                raise InputError(f"{out}: it already has {earlier.n} problems; raise --problems, or choose another name")
+                raise InputError(
+                    f"{out}: it already has {earlier.n} problems; raise --problems, or choose another name"
+                )
             evaluation.chosen[:] = [list(indices) for indices in begun.chosen]
         else:
             evaluation.chosen[:] = evaluation._next_round(None)
@@ -202,15 +208,17 @@ def _only(metrics: Metrics, cases: Iterable[Case]) -> Metrics:
 
 
 def _tallies(metrics: Metrics, attempts: int) -> list[Tally]:
-    """Here, unlike in the estimate, an unanswered problem is a failure. So the search leaves levels that get no answer."""
-    found = (Tally(level, own.right.mean(), len(own), floor_of(own, attempts)) for level, own in by_level(metrics).items())
+    """Unlike in the estimate, an unanswered problem is a failure: so the search leaves levels that get no answer."""
+    found = (
+        Tally(level, own.right.mean(), len(own), floor_of(own, attempts)) for level, own in by_level(metrics).items()
+    )
     return [tally for tally in found if tally.floor < 1]
 
 
 def _added(first: Any, second: Any, times: float) -> Any:
     """The figures of one dry run, and those of another so many times."""
-    if first is None or second is None:
+    if second is None:
         return None
     if isinstance(first, dict):
         return {key: _added(value, second[key], times) for key, value in first.items()}
-    return first + (round(times * second) if isinstance(second, int) else times * second)
+    return (first or 0) + (round(times * second) if isinstance(second, int) else times * second)

@@ -18,8 +18,9 @@ _STEP, _MARGIN, _USUAL_SPAN = 0.1, 4, 16  # in levels; all grow with a span that
 _WIDTHS = np.array([0.05, 0.15, 0.3, 0.5, 0.8, 1.3, 2, 3.2, 5, 8])
 _BOTH_WIDTHS = np.exp(-(np.log(_WIDTHS[:, None] / _WIDTHS) ** 2)) + 0.02
 # Plateaus are in skill, which is 0 for guessing and 1 for always right. Each has its prior weight.
-_TOPS = {0.999: 6, 0.97: 4, 0.92: 3, 0.85: 2, 0.75: 1, 0.62: 0.5}
-_BOTTOMS = {-np.inf: 5, 0.001: 6, 0.05: 2, 0.12: 1.5, 0.25: 1, 0.38: 0.5}  # the first is never right, even by luck
+_TOPS = {0.999: 6, 0.97: 4, 0.92: 3, 0.86: 2, 0.79: 1, 0.71: 0.5, 0.62: 0.3}
+# The first of these is never right, even by luck.
+_BOTTOMS = {-np.inf: 5, 0.001: 6, 0.06: 2, 0.13: 1.5, 0.21: 1, 0.29: 0.5, 0.38: 0.3}
 _MOST_WEIGHT = 200  # real levels stray from any smooth curve, so none counts as more problems than this
 _CLIFF = 0.8  # where skill falls so far from one level to the next, nothing says where between them it does
 _NEVER = 1e-3
