@@ -22,7 +22,9 @@ _GROUPS = evaluate.GROUPS | {"Main options": ("problems", "options", "task_seed"
     "--set", "options", metavar="KEY=VALUE", multiple=True, callback=shared.parse_settings,
     help="An option of circuit, such as equations=shown. level=1,2,3,4 limits the levels to ask. Repeatable.",
 )  # fmt: skip
-@click.option("--seed", "task_seed", type=int, metavar="K", default=0, help="Another seed gives other tasks.")
+@click.option(
+    "--seed", "task_seed", type=int, metavar="K", default=0, help="Of the tasks. For the model's: --extra seed=K."
+)
 def command(out: Path | None, dry_run: bool, as_json: bool, task_seed: int, **given: Any) -> int:
     """Find the level of circuit at which a solver is right half the time, above guessing, on each rung.
 

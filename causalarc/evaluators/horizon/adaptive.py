@@ -133,7 +133,8 @@ class AdaptiveEvaluation(Evaluation):
         questions, wanted = Questions(fresh, plain.composer), fresh.search
         if wanted.problems < 2 * len(questions.tracks):
             raise InputError(f"--problems must be at least {2 * len(questions.tracks)}: two for each horizon")
-        given = {field.name: getattr(plain, field.name) for field in fields(plain)} | {"source": fresh.name}
+        given = {field.name: getattr(plain, field.name) for field in fields(plain)}
+        given["source"] = fresh.name
         evaluation = cls(**given, questions=questions, chosen=[[] for _ in questions.tracks])
         earlier = Run(out).manifest if out and (out / MANIFEST).exists() else None
         begun = earlier and earlier.adaptive

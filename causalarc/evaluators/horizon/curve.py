@@ -81,7 +81,7 @@ class Curve:
             weights = own * (_BOTH_WIDTHS @ other.sum(1))[:, None]
             chances = self._chances(np.abs(levels - crossing), floors, plateaus)
             found.append(np.einsum("lwp,wp->l", chances, weights / weights.sum()))
-        return np.where(levels < crossing, *found)
+        return np.asarray(np.where(levels < crossing, *found))
 
     def _sides(self, crossings: Array) -> tuple[Array, Array, Array]:
         """For each crossing, width and plateau, the weight of each side; and the log of what was divided out."""
