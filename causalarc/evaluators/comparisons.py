@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from causalarc.evaluators.metrics import Metrics
+from causalarc.evaluators.significance import p_difference
 from causalarc.evaluators.statistics import difference_interval
 from causalarc.grids.checks import Array
 
@@ -35,6 +36,7 @@ def _paired(first: Metrics, second: Metrics, label: str | None) -> dict[str, Any
         "n": len(shared),
         "difference": fmean(gains),
         "interval": list(difference_interval(gains, first.cluster[places])),
+        "p": p_difference(gains, first.cluster[places]) if answered.any() else None,
         **answered_pairs(answered),
     }
 

@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from causalarc import interrupts
 from causalarc.display import Displayed
 from causalarc.errors import InputError, brief
+from causalarc.evaluators.conclusion import conclude
 from causalarc.evaluators.images import ImageReader
 from causalarc.evaluators.logs import ResultIndex
 from causalarc.evaluators.metrics import Metrics
@@ -109,6 +110,7 @@ class Run(Displayed):
             return unscored_summary(self.metrics, self.manifest) | origins(self.path / CALLS)
         summary = summarise(self.metrics, self.manifest) | origins(self.path / CALLS)
         summary["arc_rules"] = arc_rules(summary, self.manifest)
+        summary["conclusion"] = conclude(self.metrics, self.manifest.attempts, summary.get("mistakes", {}))
         for more_keys in _MORE_KEYS:
             summary |= more_keys(self, summary)
         return summary

@@ -5,7 +5,7 @@ an accuracy, and Bonett and Price's for a paired difference. With one score to a
 """
 
 from collections.abc import Hashable, Sequence
-from math import ceil, comb, sqrt
+from math import comb, sqrt
 from typing import TypeAlias
 
 import numpy as np
@@ -63,12 +63,6 @@ def difference_interval(differences: Scores, clusters: Clusters) -> tuple[float,
     gained, lost = ((n * np.maximum(sign * each, 0).mean() + 1) / (n + 2) for sign in (1, -1))
     half = Z * sqrt((gained + lost - (gained - lost) ** 2) / (n + 2))
     return max(-1.0, float(gained - lost - half)), min(1.0, float(gained - lost + half))
-
-
-def p_in_words(p: float) -> str:
-    """Rounded up, so that it never claims more than was found."""
-    digits = 3 if p < 0.1 else 2
-    return "p < 0.001" if p < 0.001 else f"p = {ceil(round(p * 10**digits, 6)) / 10**digits:.{digits}f}"
 
 
 def pass_at(k: int, right: int, samples: int) -> float:

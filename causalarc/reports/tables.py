@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from causalarc.errors import printable
-from causalarc.evaluators.statistics import p_in_words
+from causalarc.evaluators.significance import p_in_words
 from causalarc.problems.problem import RUNGS
 
 _UNANSWERED = {

@@ -5,12 +5,13 @@ from typing import TypeAlias
 
 from causalarc.evaluators.runs import Run
 from causalarc.hooks import Hook
-from causalarc.reports.sections import arc_rules, breakdowns, labels, programs, scores
+from causalarc.reports.sections import arc_rules, breakdowns, conclusion, labels, programs, scores
 from causalarc.reports.sections.section import Section
 
 _Maker: TypeAlias = Callable[[Sequence[Run]], Section | None]
 
 _FIRST: tuple[_Maker, ...] = (
+    conclusion.section,
     scores.accuracy,
     programs.section,
     arc_rules.section,
@@ -21,5 +22,6 @@ _OF_METHODS: Hook[_Maker] = Hook("report section")
 
 def sections_of(runs: Sequence[Run]) -> Iterator[Section]:
     yield from filter(None, (make(runs) for make in (*_FIRST, *_OF_METHODS)))
+    yield conclusion.evidence(runs)
     yield from scores.sections(runs)
     yield from breakdowns.sections(runs)

@@ -12,6 +12,7 @@ from causalarc.evaluators.comparisons import answered_pairs
 from causalarc.evaluators.metrics import Metrics
 from causalarc.evaluators.records import Asked, Result
 from causalarc.evaluators.runs import Run
+from causalarc.evaluators.significance import p_difference
 from causalarc.evaluators.statistics import difference_interval, share_interval
 from causalarc.grids.checks import Array
 from causalarc.reports.captions import labels
@@ -76,6 +77,7 @@ def _gain(old: Array, new: Array, clusters: Array) -> dict[str, Any]:
         "n": len(old),
         "difference": float(changes.mean()),
         "interval": list(difference_interval(changes, clusters)),
+        "p": p_difference(changes, clusters),
     }
 
 
