@@ -4,6 +4,7 @@ import gzip
 import io
 import json
 import os
+import re
 import secrets
 import shutil
 import stat
@@ -26,6 +27,8 @@ MAX_BLANK_LINES = 100_000
 
 _GZIP = b"\x1f\x8b"
 _LOCK, _PARTIAL = ".lock", ".*.part"
+# Where the list separator is a semicolon, a spreadsheet starts a new cell at each one, and at each new line.
+_FORMULA = re.compile(r"""(\A|[;\t\r\n])((?:[^\S\t\r\n]|")*+[=+\-@\uff1d\uff0b\uff0d\uff20])""")
 MAX_NESTING = 1024  # orjson's own limit
 
 
@@ -150,6 +153,11 @@ def parse_json(text: str, path: Path | str, line: int | None = None) -> Any:
 
 def json_line(value: object) -> bytes:
     return orjson.dumps(value, option=orjson.OPT_APPEND_NEWLINE | orjson.OPT_SERIALIZE_NUMPY)
+
+
+def inert_cell(text: str) -> str:
+    """For a CSV file: a spreadsheet would run text that starts like a formula."""
+    return _FORMULA.sub(r"\1'\2", text)
 
 
 def refuse_existing(path: Path) -> None:

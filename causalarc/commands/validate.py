@@ -8,7 +8,7 @@ import click
 
 from causalarc.commands import options
 from causalarc.commands.output import notice, print_json, progress
-from causalarc.datasets.shared import SharedTask, shared_tasks
+from causalarc.datasets.shared import Shared, shared_tasks
 from causalarc.datasets.sources import Source
 from causalarc.datasets.validation import Findings, validate
 from causalarc.errors import InputError, printable
@@ -50,7 +50,7 @@ def command(source: Path, other: Path | None, as_json: bool) -> int:
     return 1 if whole.problems else 0
 
 
-def _together(each: list[Findings], shared: list[SharedTask]) -> Findings:
+def _together(each: list[Findings], shared: list[Shared]) -> Findings:
     return Findings(
         "+".join(dict.fromkeys(findings.format for findings in each if findings.format)) or None,
         tasks=sum(findings.tasks for findings in each),

@@ -153,26 +153,26 @@ def _enough(common: int, *sizes: int) -> bool:
 
 
 @dataclass(frozen=True)
-class SharedTask:
+class GridMatch:
     pairs: int
     symmetry: Symmetry
     recolored: bool
     reordered: bool
 
 
-def whole_match(first: Content, second: Content) -> SharedTask | None:
+def whole_match(first: Content, second: Content) -> GridMatch | None:
     """Of the views that fit, the plainest."""
     theirs, found = second.patterns["identity"], None
     for symmetry, ours in first.patterns.items():
         if Counter(ours) == Counter(theirs):
-            return SharedTask(len(ours), symmetry, False, ours != theirs)
+            return GridMatch(len(ours), symmetry, False, ours != theirs)
         same_keys = Counter(pattern.key for pattern in ours) == Counter(pattern.key for pattern in theirs)
         if same_keys and not found and (colors := _coloring(ours, Counter(theirs), _by_key(theirs), {})) is not None:
-            found = SharedTask(len(ours), symmetry, True, [_painted(pattern, colors) for pattern in ours] != theirs)
+            found = GridMatch(len(ours), symmetry, True, [_painted(pattern, colors) for pattern in ours] != theirs)
     return found
 
 
-def partial_match(first: Content, second: Content) -> SharedTask | None:
+def partial_match(first: Content, second: Content) -> GridMatch | None:
     """As many different pairs as a greedy search finds in one view. All that it finds do match."""
     theirs, best = _by_key(second.patterns["identity"]), None
     for symmetry, patterns in first.patterns.items():
@@ -185,7 +185,7 @@ def partial_match(first: Content, second: Content) -> SharedTask | None:
                     colors = wider
                     matched.add(ours)
             if best is None or len(matched) > best.pairs:
-                best = SharedTask(len(matched), symmetry, any(old != new for old, new in colors.items()), False)
+                best = GridMatch(len(matched), symmetry, any(old != new for old, new in colors.items()), False)
     return best
 
 

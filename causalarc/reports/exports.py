@@ -9,6 +9,7 @@ from textwrap import wrap
 from tabulate import tabulate
 
 from causalarc.evaluators.runs import Run
+from causalarc.files import inert_cell
 from causalarc.reports import captions
 from causalarc.reports.sections.section import Section
 from causalarc.reports.tables import Cell, Table
@@ -55,13 +56,9 @@ def as_csv(runs: Sequence[Run], sections: Sequence[Section]) -> str:
                 if cell:
                     place = [table.title, table.run, row.label, column]
                     figures = [cell.value, *(cell.interval or (None, None)), cell.n, cell.correct, cell.remark]
-                    writer.writerow(map(_inert, [*place, *figures, *identity, cell.p, table.name]))
+                    values = [*place, *figures, *identity, cell.p, table.name]
+                    writer.writerow(inert_cell(value) if isinstance(value, str) else value for value in values)
     return text.getvalue()
-
-
-def _inert(value: object) -> object:
-    """A spreadsheet would run text that starts like a formula."""
-    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
 
 
 def _aligned(rows: list[list[str]], style: str) -> str:

@@ -13,7 +13,7 @@ from causalarc.errors import InputError, brief, notices
 from causalarc.evaluators.folder import held
 from causalarc.evaluators.records import Asked, Result
 from causalarc.evaluators.runs import Run
-from causalarc.files import atomic_write
+from causalarc.files import atomic_write, inert_cell
 from causalarc.grids.checks import grid_fault
 from causalarc.methods.attribution import store
 from causalarc.methods.attribution.steps import APART, MEANINGS, STEPS, label_named, title
@@ -126,8 +126,6 @@ def labelling_page(run: Run, records: Iterable[tuple[Asked, Result]], sheet: str
 MOST_IN_A_CELL = 32_000  # UTF-16 units; Excel's limit is 32,767
 MOST_BYTES = 256 * 2**20
 _CUT = "\n[... cut to fit a cell; the page has all of it ...]\n"
-# Where the list separator is a semicolon, a spreadsheet starts a new cell at each one, and at each new line.
-_FORMULA = re.compile(r"""(\A|[;\t\n])([ "]*+[=+\-@\uff1d\uff0b\uff0d\uff20])""")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")
 _MOST_TITLE_ROWS = 50
 
@@ -140,16 +138,12 @@ def csv_bytes(rows: Iterable[Sequence[str]]) -> bytes:
 
 
 def _cell(text: str) -> str:
-    text = _inert(_CONTROL.sub("", text))
+    text = inert_cell(_CONTROL.sub("", text))
     units = text.encode("utf-16-le", "replace")
     if len(units) <= 2 * MOST_IN_A_CELL:
         return text
     half = (MOST_IN_A_CELL - 2 * len(_CUT)) // 2 * 2
-    return units[:half].decode("utf-16-le", "ignore") + _inert(_CUT + units[-half:].decode("utf-16-le", "ignore"))
-
-
-def _inert(text: str) -> str:
-    return _FORMULA.sub(r"\1'\2", text)
+    return units[:half].decode("utf-16-le", "ignore") + inert_cell(_CUT + units[-half:].decode("utf-16-le", "ignore"))
 
 
 def read_rows(path: Path, needed: Sequence[str], optional: Sequence[str]) -> Iterator[tuple[int, dict[str, str]]]:

@@ -41,7 +41,7 @@ _WANTED = {
 }
 
 
-class _Keys(BaseModel, strict=True, extra="forbid"):
+class _TomlTable(BaseModel, strict=True, extra="forbid"):
     """The keys that one table of the file may have."""
 
     @classmethod
@@ -62,7 +62,7 @@ class _Keys(BaseModel, strict=True, extra="forbid"):
         raise InputError(f"{key} must be {_WANTED.get(kind, 'a table')}")
 
 
-class _ModelKeys(_Keys):
+class _ModelKeys(_TomlTable):
     model: str = ""
     base_url: str | None = None
     api: str = "chat"
@@ -78,7 +78,7 @@ class _ModelKeys(_Keys):
     cache: bool | None = None
 
 
-class _EnsembleKeys(_Keys):
+class _EnsembleKeys(_TomlTable):
     members: list[Any] = Field(default_factory=list)
     reflector: dict[str, Any] | None = None
     evidence: bool = False
@@ -86,7 +86,7 @@ class _EnsembleKeys(_Keys):
     name: str | None = None
 
 
-class _MemberKeys(_Keys):
+class _MemberKeys(_TomlTable):
     name: str | None = None
     weight: float = 1
     attempts: int | None = None

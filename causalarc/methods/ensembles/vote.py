@@ -20,7 +20,7 @@ _LONGEST_ACCOUNT = 300
 
 
 @dataclass(frozen=True)
-class Support:
+class AnswerEvidence:
     """What a solver can say for an answer: a `program` gives `fit` of its `demos`, with some `doubt`."""
 
     fit: int
@@ -29,7 +29,7 @@ class Support:
     program: str | None = None
 
     @classmethod
-    def of(cls, evidence: Mapping[str, Any]) -> "Support | None":
+    def of(cls, evidence: Mapping[str, Any]) -> "AnswerEvidence | None":
         """Nothing but these four keys is ever read."""
         fit, demos, doubt, program = (evidence.get(key) for key in ("fit", "demos", "doubt", "program"))
         if not (isinstance(fit, int) and isinstance(demos, int) and 0 <= fit <= demos and demos):
@@ -78,8 +78,8 @@ class Candidate:
         return float(f"{math.fsum(self.shares):.12g}")
 
     @property
-    def support(self) -> Support | None:
-        stated = filter(None, (Support.of(backer.evidence) for backer in self.backers))
+    def support(self) -> AnswerEvidence | None:
+        stated = filter(None, (AnswerEvidence.of(backer.evidence) for backer in self.backers))
         return max(stated, key=lambda support: support.strength, default=None)
 
     def attempt(self) -> Attempt:
@@ -124,7 +124,7 @@ def count_votes(
 
 
 def _strength(attempt: Attempt) -> float:
-    support = Support.of(attempt.evidence)
+    support = AnswerEvidence.of(attempt.evidence)
     return support.strength if support else 1.0
 
 
