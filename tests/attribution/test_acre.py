@@ -3,8 +3,7 @@ from itertools import combinations
 import pytest
 
 import causalarc
-from causalarc import InputError
-from causalarc.methods.attribution.attribute import attribute
+from causalarc import InputError, attribute
 from causalarc.methods.attribution.scenes import check_causes, check_scenes
 from causalarc.methods.attribution.steps import STEPS
 from causalarc.problems.reading.sections import sections_in

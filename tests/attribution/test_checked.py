@@ -4,8 +4,7 @@ from itertools import combinations
 import pytest
 
 import causalarc
-from causalarc import Attempt, Ensemble, Member, Reply, Solution, Solver, Task
-from causalarc.methods.attribution.attribute import attribute
+from causalarc import Attempt, Ensemble, Member, Reply, Solution, Solver, Task, attribute
 from causalarc.methods.attribution.steps import STEPS
 from causalarc.methods.perception.two_stage import TwoStage
 from causalarc.prompts.cases import Composer

@@ -8,8 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import causalarc
-from causalarc import Task
-from causalarc.methods.attribution.attribute import attribute
+from causalarc import Task, attribute
 from causalarc.methods.attribution.spreadsheets import csv_bytes
 from causalarc.methods.attribution.steps import label_named
 from tests.attribution.support import MIRROR, Scripted, labelled_run, labels_in
@@ -161,3 +160,11 @@ def test_no_cell_is_a_formula_whatever_separator_opens_the_file(cells, delimiter
 )
 def test_a_label_by_number_or_by_name(label, names):
     assert [label_named(name) for name in names] == [label] * len(names)
+
+
+def test_python_exports_a_sample_and_reads_it_back(rows):
+    assert attribute("run", export="again.csv")["to_label"] == 5
+    assert Path("again.csv").read_bytes() == Path("sample.csv").read_bytes()
+    assert labels_in(attribute("run", labels=saved(rows)), "imported") == IMPORTED
+    with pytest.raises(causalarc.InputError, match="export and labels do not go together"):
+        attribute("run", export="more.csv", labels="done.csv")

@@ -4,8 +4,7 @@ from pathlib import Path
 import pytest
 
 import causalarc
-from causalarc import Reply, Task
-from causalarc.methods.attribution.attribute import attribute
+from causalarc import Reply, Task, attribute
 from causalarc.methods.attribution.steps import MEANINGS
 from causalarc.methods.attribution.verdicts import verdict_in
 from causalarc.methods.perception.two_stage import TwoStage
@@ -211,3 +210,12 @@ def test_words_after_a_verdict_must_restate_it(form, step):
 def test_an_option_that_would_do_nothing_is_refused(cli, arguments, cause):
     labelled_run(Path("run"), LABELS)
     cli("attribute", "run", *arguments.split()).refused(cause)
+
+
+def test_python_counts_a_judges_requests_and_keeps_to_a_budget(tmp_path):
+    judge, run = Scripted(lambda _: "Verdict: 2"), labelled_run(tmp_path / "run", LABELS, checked=False)
+    assert (attribute(run, judge=judge, dry_run=True)["runs"][0]["requests"], judge.asked) == (4, [])
+    # Each verdict costs 110, so the second passes the budget.
+    found = attribute(run, judge=judge, prices={"scripted": (1e6, 1e6)}, budget=200)
+    assert (found["unjudged"], len(judge.asked)) == (2, 2)
+    assert "unjudged" not in attribute(run, judge=judge)

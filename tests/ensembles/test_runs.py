@@ -234,3 +234,10 @@ def test_known_values_of_three_real_submissions(cli, data):
     assert matrices["gain"] == [[0, 7, 0], [55, 0, 1], [77, 30, 0]]
     assert [matrices["overlap"][a][b] for a, b in [(0, 1), (0, 2), (1, 2)]] == pytest.approx([0.8205, 1, 0.9], abs=5e-5)
     assert json.loads(cli("report", *names, "--json").out)["overlaps"] == [matrices]
+
+
+def test_python_has_the_commands_dry_run(three, reflect):
+    plan = causalarc.combine(three, reflector=choosing(lambda _: 1), attempts=1, dry_run=True)
+    assert plan["requests"] == reflect(lambda _: "", "--dry-run", "--json").json["requests"] == 5
+    with pytest.raises(causalarc.InputError, match="did you mean 'weights'"):
+        causalarc.combine(three, "out", weight=[1, 1, 1])
