@@ -13,9 +13,8 @@ from matplotlib.patches import Patch
 from causalarc.evaluators.runs import Run
 from causalarc.reports import captions
 from causalarc.reports.canvas import render_figure
-from causalarc.reports.sections.scores import overview
 from causalarc.reports.style import FAINT, INK, INTERVENED, RULE, RUNG_COLORS, RUNG_NAMES, SETTING_NAMES
-from causalarc.reports.tables import cell_of, unanswered_in
+from causalarc.reports.tables import cell_of, split_columns, unanswered_in
 
 _LINES: dict[str, dict[str, Any]] = {
     "ceiling without the rung's evidence": {"color": INTERVENED, "linestyle": (0, (4, 2)), "linewidth": 1.5},
@@ -29,7 +28,7 @@ _LETTERS_AN_INCH = 15  # in the caption
 def ladder_chart(runs: Sequence[Run], suffix: str = ".svg", narrow: bool = False) -> bytes:
     """One panel for each rung, or setting that has none, and one bar in it for each run. `narrow` stacks the panels."""
     splits = [(run.summary["total"] or {}).get("split", {}) for run in runs]
-    columns = [c for c in overview(runs).columns if any(c in split for split in splits)] or ["L3"]
+    columns = split_columns(splits) or ["L3"]
     down, across = (len(columns), 1) if narrow else (1, len(columns))
     width = 3.9 if narrow else 2.2 + 2.8 * across
     sources = fill("; ".join(dict.fromkeys(captions.data(run)[:400] for run in runs)), int(width * _LETTERS_AN_INCH))

@@ -108,6 +108,12 @@ def cell_of(scores: Mapping[str, Any] | None) -> Cell | None:
     return Cell(scores["accuracy"], "share", scores.get("interval"), scores["n"], scores.get("correct"), remark)
 
 
+def split_columns(splits: Iterable[Mapping[str, Any]]) -> list[str]:
+    """Every column that any of them has, with the rungs first."""
+    found = dict.fromkeys(column for split in splits for column in split)
+    return [*(rung for rung in RUNGS if rung in found), *(column for column in found if column not in RUNGS)]
+
+
 def split_table(
     title: str,
     corner: str,
@@ -118,8 +124,7 @@ def split_table(
 ) -> Table:
     """Each row comes with its total, and under `split` with its scores for each rung, or setting that has none."""
     rows = list(rows)
-    found = dict.fromkeys(column for _, scores in rows for column in scores["split"])
-    columns = [*(rung for rung in RUNGS if rung in found), *(column for column in found if column not in RUNGS)]
+    columns = split_columns(scores["split"] for _, scores in rows)
     several = len(columns) > 1
 
     def cells(scores: Mapping[str, Any]) -> list[Cell | None]:

@@ -237,7 +237,12 @@ def test_known_values_of_three_real_submissions(cli, data):
 
 
 def test_python_has_the_commands_dry_run(three, reflect):
-    plan = causalarc.combine(three, reflector=choosing(lambda _: 1), attempts=1, dry_run=True)
+    plan = causalarc.combine(
+        three,
+        reflector=causalarc.Endpoint("judge", "http://127.0.0.1:9/v1", api_key="unused"),
+        attempts=1,
+        dry_run=True,
+    )
     assert plan["requests"] == reflect(lambda _: "", "--dry-run", "--json").json["requests"] == 5
     with pytest.raises(causalarc.InputError, match="did you mean 'weights'"):
         causalarc.combine(three, "out", weight=[1, 1, 1])
