@@ -77,7 +77,9 @@ def _follows_the_world(run: Run, tag: str) -> bool:
 
 
 def _tells(run: Run, tag: str) -> bool:
-    """Whether, on some rung, two of the tag's values have intervals that do not meet."""
+    """Whether it is a swept option or, on some rung, two of the tag's values have intervals that do not meet."""
+    if tag in run.manifest.options and not _follows_the_world(run, tag):
+        return len(run.summary[f"by_{tag}"]) <= _MOST_ROWS and not run.manifest.adaptive
     groups = [scores["split"] for scores in run.summary[f"by_{tag}"].values()]
     columns = {column for split in groups for column in split}
     spans = [[split[column]["interval"] for split in groups if column in split] for column in columns]

@@ -5,14 +5,16 @@ from typing import TypeAlias
 
 from causalarc.evaluators.runs import Run
 from causalarc.hooks import Hook
-from causalarc.reports.sections import arc_rules, breakdowns, conclusion, labels, programs, scores
+from causalarc.reports.sections import arc_rules, breakdowns, conclusion, horizon, labels, programs, scores
 from causalarc.reports.sections.section import Section
 
 _Maker: TypeAlias = Callable[[Sequence[Run]], Section | None]
 
 _FIRST: tuple[_Maker, ...] = (
     conclusion.section,
+    horizon.section,
     scores.accuracy,
+    horizon.curves,
     programs.section,
     arc_rules.section,
     labels.section,

@@ -10,12 +10,16 @@ from causalarc.evaluators.runs import Run
 from causalarc.reports import captions
 from causalarc.reports.captions import VERDICTS, labels
 from causalarc.reports.ladder_text import TextLadder
-from causalarc.reports.sections.section import Figure, Section
+from causalarc.reports.sections.section import Figure, Section, Shown
 from causalarc.reports.tables import Cell, Table, TableRow, cell_of, reference_rows, split_table
 
 _ALL_PAIRS_UP_TO = 4
 _EFFORTS = ("default", "none", "minimal", "low", "medium", "high", "xhigh", "max")
 _ACCURACY = "The share of problems answered rightly, with 95% intervals."
+_ADAPTIVE = (
+    "A run of `causalarc horizon` asks where its solver is right half the time, so its accuracy ranks neither rungs "
+    "nor runs. Compare horizons, which need no common tasks."
+)
 _P_VALUES = "Each p-value is two-sided, and is not corrected for the others in the table."
 _ASIDES = (
     "A whole task is right if all its problems are. Changed cells are those where the right answer to an L3 question "
@@ -32,7 +36,10 @@ def accuracy(runs: Sequence[Run]) -> Section:
         return ladder_chart(runs, suffix, narrow)
 
     chart = Figure("The ladder chart", draw, "ladder", partial(draw, narrow=True), TextLadder(runs))
-    return Section("Accuracy per rung", [overview(runs)], captions.notes(runs), [chart], name="accuracy")
+    adaptive = [run for run in runs if run.manifest.adaptive]
+    notes = [_ADAPTIVE] * bool(adaptive) + captions.notes(runs)
+    shown: Shown = "folded" if len(adaptive) == len(runs) else "always"
+    return Section("Accuracy per rung", [overview(runs)], notes, [chart], shown, name="accuracy")
 
 
 def sections(runs: Sequence[Run]) -> Iterator[Section]:
