@@ -8,7 +8,7 @@ from causalarc.errors import InputError
 from causalarc.version import __version__
 
 if TYPE_CHECKING:
-    from causalarc.api import evaluate, generate, horizon, load, report, save, score, show
+    from causalarc.api import evaluate, generate, horizon, load, make_prompts, report, save, score, show
     from causalarc.datasets.loader import Entry, Loader
     from causalarc.datasets.shared import shared_tasks
     from causalarc.datasets.sources import Source
@@ -83,6 +83,7 @@ __all__ = [
     "horizon",
     "load",
     "load_ensemble",
+    "make_prompts",
     "report",
     "save",
     "score",
@@ -95,7 +96,7 @@ __all__ = [
 
 # Imported on first use, so that `causalarc --help` starts at once.
 _HOMES = {
-    "api": ("evaluate", "generate", "horizon", "load", "report", "save", "score", "show"),
+    "api": ("evaluate", "generate", "horizon", "load", "make_prompts", "report", "save", "score", "show"),
     "datasets.loader": ("Entry", "Loader"),
     "datasets.shared": ("shared_tasks",),
     "datasets.sources": ("Source",),

@@ -32,6 +32,7 @@ from causalarc.models.chat import Model
 from causalarc.models.costs import priced
 from causalarc.problems.solving import Solver
 from causalarc.prompts.cases import Composer
+from causalarc.questions.registry import built_in
 from causalarc.sandbox.limits import Limits
 from causalarc.sandbox.runner import Runner
 from causalarc.scms.changes import plain
@@ -82,6 +83,15 @@ def save(tasks: AnyTask | Iterable[AnyTask], path: Path | str, *, overwrite: boo
     """Write tasks as JSON Lines."""
     with atomic_write(Path(path), overwrite) as file:
         file.writelines(json_line(task.record()) for task in _several(tasks))
+
+
+def make_prompts(tasks: Tasks, **prompts: Any) -> list[dict[str, Any]]:
+    """Each problem's `messages` and `answer`, with its `id` for `score`: the rows that the command `prompts` writes.
+
+    `prompts` are as in `evaluate`, such as `settings`, `demos` and `limit`.
+    """
+    (tasks, source), composer = _with_name(tasks), _composer(prompts, make_prompts)
+    return [case.row() | {"id": case.prompt_id} for case in composer.cases(tasks, source)]
 
 
 @overload
@@ -142,7 +152,7 @@ def evaluate(
         raise InputError("--perceiver goes with --model: a built-in solver reads no prompt")
     composer = _composer(prompts | ({} if perceiver is None else {"images": True}), evaluate)
     if time_limit is not None and not is_search(solver):
-        if "ps" not in composer.settings and not composer.checked:
+        if not composer.runs_programs and not composer.checked:
             raise InputError("--time-limit goes with --setting ps or --checked, or with --solver search")
         limits = replace(limits, cpu_seconds=time_limit) if limits else Limits().with_cpu(time_limit)
     runner = Runner(limits, unconfined=no_sandbox)
@@ -150,7 +160,7 @@ def evaluate(
     if is_ensemble_file(spec):
         spec = load_ensemble(str(spec), runner=runner, workers=workers, needs_keys=not dry_run)
     if repair:
-        spec = repairing(spec, repair, runner, composer.settings)
+        spec = repairing(spec, repair, runner, composer.runs_programs)
     chosen = as_solver(spec, time_limit=time_limit, workers=workers)
     if warning := overlap_warning(solver, composer.cases(tasks, source)):
         notices.warning(warning)
@@ -325,8 +335,10 @@ def _with_name(tasks: Tasks) -> tuple[Iterable[AnyTask], str]:
 
 
 def _composer(prompts: dict[str, Any], caller: Callable[..., Any]) -> Composer:
-    known = signature(Composer).parameters
-    for name in prompts.keys() - known.keys():
+    asked = Composer(prompts.get("settings", ())).question_types
+    known = [*signature(Composer).parameters, *(name for kind in (*built_in(), *asked) for name in kind.options)]
+    known.remove("options")
+    for name in prompts.keys() - known:
         raise InputError(unknown("argument", name, [*known, *signature(caller).parameters]))
     return Composer(**prompts)
 

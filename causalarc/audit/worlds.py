@@ -13,7 +13,7 @@ from causalarc.generators.fanout import stream_lines
 from causalarc.generators.recipes import Plan, Recipe
 from causalarc.prompts.cases import Composer
 from causalarc.scms.certified import CertifiedSCM
-from causalarc.solvers.registry import SHORTCUTS
+from causalarc.solvers.baselines import SHORTCUTS
 from causalarc.tasks.record import CounterfactualQuestion, Task
 from causalarc.tasks.rerun import repeats, stale_pairs, world_of
 from causalarc.tasks.schema import parse_task

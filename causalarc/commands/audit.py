@@ -11,7 +11,7 @@ from causalarc.commands import options as shared
 from causalarc.commands.output import notice, print_json, print_rich, progress
 from causalarc.errors import printable
 from causalarc.generators.recipes import make_plan
-from causalarc.solvers.registry import SHORTCUTS
+from causalarc.solvers.baselines import SHORTCUTS
 
 
 @click.command("audit")

@@ -16,7 +16,7 @@ from causalarc.evaluators.submissions.writing import write_submission
 from causalarc.files import atomic_write, json_line
 from causalarc.integrations.cards import DatasetCard
 from causalarc.integrations.parquet import CARD, is_lone_file, write_parquet
-from causalarc.prompts.splits import in_splits
+from causalarc.prompts.selection import in_splits
 from causalarc.scms.regions import listed
 from causalarc.tasks.labelled import AnyTask
 from causalarc.training.chats import cases_to_learn, chat_of

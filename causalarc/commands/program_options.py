@@ -7,6 +7,7 @@ import click
 
 from causalarc.commands.options import together
 from causalarc.errors import InputError
+from causalarc.questions.registry import question_type
 from causalarc.sandbox.limits import Limits
 from causalarc.sandbox.runner import Runner
 
@@ -46,7 +47,7 @@ def take_runner(given: dict[str, Any], needed: bool, usual: Limits | None = None
 
 
 def asks_for_programs(prompts: dict[str, Any]) -> bool:
-    return "ps" in map(str.lower, prompts["settings"]) or bool(prompts["checked"])
+    return any(question_type(name.lower()).runs_programs for name in prompts["settings"]) or bool(prompts["checked"])
 
 
 def take_limits(given: dict[str, Any], needed: bool, usual: Limits | None = None) -> dict[str, Any]:

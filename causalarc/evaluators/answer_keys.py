@@ -2,6 +2,7 @@
 
 import os
 from functools import cache
+from statistics import fmean
 from typing import Final, Literal
 
 from pydantic import BaseModel, ValidationError
@@ -9,11 +10,12 @@ from pydantic import BaseModel, ValidationError
 from causalarc.errors import InputError, brief
 from causalarc.evaluators.records import Asked, Judged
 from causalarc.evaluators.rendering import asked_row
-from causalarc.evaluators.scorers import form_of
-from causalarc.evaluators.scoring import judge
+from causalarc.evaluators.scoring import form_of, judge
 from causalarc.grids.checks import Grid
 from causalarc.problems.solving import Lapse, Solution, read_reply
 from causalarc.prompts.cases import Case
+from causalarc.questions.interface import QuestionType
+from causalarc.questions.registry import question_type
 from causalarc.sandbox import Limits, SandboxError
 from causalarc.sandbox.runner import Runner
 
@@ -25,18 +27,27 @@ class AnswerKey(BaseModel):
     asked: Asked  # without its messages and its model answer
     inputs: list[Grid] = []  # the grids that the prompt shows
     outputs: list[Grid] = []
+    parts: list[Asked] = []  # where one reply is scored several times: it is right if all are, and scores their mean
+
+    @property
+    def question_type(self) -> QuestionType:
+        return question_type(self.asked.setting)
 
     @classmethod
     def of(cls, case: Case, *, with_grids: bool = True) -> "AnswerKey":
-        if case.question.expected is None:
+        case.require_one_turn()
+        if any(part.question.expected is None for part in case.parts().values()):
             raise InputError(f"task {case.task.id}: its answers are not known, so no reply can be judged")
-        asked = Asked.model_validate(asked_row(case) | {"messages": [], "answer": None})
+        asked, *parts = (
+            Asked.model_validate(asked_row(each, shared_runner(), case) | {"messages": [], "answer": None})
+            for each in (case, *(case.parts().values() if case.question.parts else ()))
+        )
         if not with_grids:
-            return cls(asked=asked)
+            return cls(asked=asked, parts=parts)
         query = case.problem.query
         pairs = [*case.problem.examples, *([query.factual] if query and query.factual else [])]
         inputs = [pair.input for pair in pairs] + ([query.input] if query else [])
-        return cls.model_construct(asked=asked, inputs=inputs, outputs=[pair.output for pair in pairs])
+        return cls.model_construct(asked=asked, inputs=inputs, outputs=[pair.output for pair in pairs], parts=parts)
 
     @classmethod
     def read(cls, text: str) -> "AnswerKey":
@@ -50,13 +61,18 @@ class AnswerKey(BaseModel):
 
     def judge(self, reply: str | None, lapse: Lapse | None, runner: Runner) -> Judged:
         """The evaluator's verdict. A fault of the sandbox is raised, since it must never pass for a wrong answer."""
-        form = form_of(self.asked)
-        result = judge(
-            self.asked.id, form, self.asked.expected, Solution([read_reply(form, reply, lapse)]), 1, {}, runner
-        )
-        if result.error is not None:
-            raise SandboxError(result.error)
-        return result.attempts[0]
+        judged = {}
+        for asked in self.parts or [self.asked]:
+            result = judge(asked, Solution([read_reply(form_of(asked), reply, lapse)]), 1, {}, runner)
+            if result.error is not None:
+                raise SandboxError(result.error)
+            judged[asked.id] = result.attempts[0]
+        worst = min(judged.values(), key=lambda one: one.points)
+        if not self.parts:
+            return worst
+        mean = fmean(one.points for one in judged.values())
+        findings = {name: one.findings for name, one in judged.items()}
+        return worst.model_copy(update={"score": mean if 0 < mean < 1 else None, "findings": findings})
 
 
 def shared_runner(limits: Limits | None = None, *, unconfined: bool = False) -> Runner:

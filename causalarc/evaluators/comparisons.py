@@ -54,9 +54,10 @@ def _with_split(first: Metrics, second: Metrics, label: str | None) -> dict[str,
 
 
 def between_rungs(metrics: Metrics) -> list[dict[str, Any]]:
-    """Within a task and a choice of demos."""
+    """Within a task and a choice of demos, and only between the rungs of one ladder."""
     rungs = metrics.where(lambda row: row.rung).by_column()
-    pairs = {(a, b): _paired(rungs[a], rungs[b], "demos") for a, b in combinations(rungs, 2)}
+    alike = [(a, b) for a, b in combinations(rungs, 2) if a.split()[:-1] == b.split()[:-1]]
+    pairs = {(a, b): _paired(rungs[a], rungs[b], "demos") for a, b in alike}
     return [{"from": a, "to": b, **scores} for (a, b), scores in pairs.items() if scores]
 
 

@@ -19,7 +19,6 @@ from causalarc.models.costs import cost_of, estimate_prompt, estimate_tokens
 from causalarc.problems.problem import Message
 from causalarc.prompts.cases import Case
 
-_PROGRAM_TOKENS = 300  # the stored answer of a ps problem is a table, far longer than any program
 _CHOICE_TOKENS = 10  # where there is no case, all that is asked is a reflector's choice
 _DESCRIPTION_TOKENS, _DESCRIPTION = 200, "\0"  # a usual length, and what marks its place in a further prompt
 
@@ -65,7 +64,7 @@ class _Counter(CallLog):
 
 
 def _answer_tokens(case: Case) -> int:
-    return _PROGRAM_TOKENS if case.problem.form.name == "program" else estimate_tokens(case.question.answer or "")
+    return case.question_type.answer_tokens or estimate_tokens(case.question.answer or "")
 
 
 def dry_run_of(evaluation: SolvingLoop[Any], out: Path | None = None) -> dict[str, Any]:

@@ -67,6 +67,7 @@ def _settings(manifest: Manifest) -> dict[str, Any]:
         "access": solver["access"],
         **_named(solver["settings"]),
         "attempts": manifest.attempts,
+        **manifest.model_dump(mode="json", include={"prompts"})["prompts"].get("setting_options", {}),
         **({"seed of tasks": search.seed, "options": search.options} if (search := manifest.adaptive) else {}),
         **({"use of the sandbox": sandbox.confined, **sandbox.limits} if (sandbox := manifest.sandbox) else {}),
     }

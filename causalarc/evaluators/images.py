@@ -10,8 +10,7 @@ from zipfile import BadZipFile, ZipFile, ZipInfo
 
 from causalarc.errors import InputError
 from causalarc.files import atomic_write, beside
-from causalarc.problems.images import MOST_BYTES
-from causalarc.problems.pictures import data_url, image_name, png_in, url_in
+from causalarc.problems.pictures import MOST_BYTES, data_url, image_name, png_in, url_in
 from causalarc.problems.problem import Message
 
 IMAGES = "images.zip"

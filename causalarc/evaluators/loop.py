@@ -2,8 +2,9 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing
+from itertools import chain
 from pathlib import Path
 from types import MappingProxyType
 from typing import IO, Generic, Protocol, TypeVar
@@ -99,6 +100,14 @@ class RunLoop(ABC, Generic[C]):
     def result(self, case: C, usage: Mapping[str, Mapping[str, int]]) -> Result:
         """Solve a case and score it. `usage` grows with the tokens that each model uses on it."""
 
+    def results(self, case: C, usage: Mapping[str, Mapping[str, int]]) -> list[Result]:
+        """One for each of `ids`."""
+        return [self.result(case, usage)]
+
+    def ids(self, case: C) -> list[str]:
+        """Of its problems. One call of a solver may answer several."""
+        return [case.id]
+
     def close(self) -> None:
         """Let go of what the solver holds."""
 
@@ -121,13 +130,12 @@ class RunLoop(ABC, Generic[C]):
             shown.start(manifest)
             finished = _finished(out, shown)
             accounts = Accounts(out / CALLS, finished, manifest.prices, self.budget, notices.warning)
-            cases = kept if len(kept) == manifest.n else self.cases()
-            left = (case for case in cases if case.id not in finished) if len(finished) < manifest.n else ()
-            self._work(left, out, accounts, workers, shown)
+            cases = kept if sum(len(self.ids(case)) for case in kept) == manifest.n else self.cases()
+            self._work(cases if len(finished) < manifest.n else (), finished, out, accounts, workers, shown)
             while more := self.further(Run(out)):
                 manifest = self._prepare(out, False, self.cases(), workers, grown=True)
                 accounts = Accounts(out / CALLS, _AllBut(more), manifest.prices, self.budget, notices.warning)
-                self._work(more, out, accounts, workers, shown)
+                self._work(more, (), out, accounts, workers, shown)
         return Run(out)
 
     @interrupts.listening()
@@ -151,7 +159,7 @@ class RunLoop(ABC, Generic[C]):
                 finished = _finished(out, RunProgress(shown=False))
                 accounts = Accounts(out / CALLS, finished, manifest.prices, None, notices.warning, logs / CALLS)
             own = (case for number, case in enumerate(self.cases()) if shard.takes(number))
-            self._work((case for case in own if case.id not in finished), logs, accounts, workers, shown)
+            self._work(own, finished, logs, accounts, workers, shown)
         with held(out, wait=True):
             gather(out)
         return Run(out)
@@ -191,12 +199,22 @@ class RunLoop(ABC, Generic[C]):
             for result in map_unordered(lambda old: rescored(*old, run.manifest, self.runner), run.records(), workers):
                 file.write(log_line(result.model_dump(exclude_defaults=True)))
 
-    def _work(self, cases: Iterable[C], logs: Path, accounts: Accounts, workers: int, shown: RunProgress) -> None:
-        results = work_through(cases, self.result, accounts, workers)
+    def _work(
+        self,
+        cases: Iterable[C],
+        finished: Container[str],
+        logs: Path,
+        accounts: Accounts,
+        workers: int,
+        shown: RunProgress,
+    ) -> None:
+        left = (case for case in cases if not all(name in finished for name in self.ids(case)))
+        results = work_through(left, self.results, accounts, workers)
         with closing(LogWriter(logs / RESULTS)) as log, closing(results):
-            for result in results:
-                log.append(result.model_dump(exclude_defaults=True))
-                shown.finish(result, earlier=False)
+            for result in chain.from_iterable(results):
+                if result.id not in finished:  # a run may have been killed between the parts of one case
+                    log.append(result.model_dump(exclude_defaults=True))
+                    shown.finish(result, earlier=False)
         if accounts.reused:
             notices.warning(f"Reused {accounts.reused} earlier replies, and got {accounts.sent} new ones.")
 

@@ -130,9 +130,20 @@ class Metrics:
         return {label: self.part(each == code) for label, code in codes.items() if label is not None}
 
     def by_column(self) -> dict[str, "Metrics"]:
-        """The rungs in their order, then the settings that have none."""
+        """The ladder's rungs in their order, then the other kinds of question."""
         groups = self.grouped(lambda row: row.column)
         return {column: groups[column] for column in (*RUNGS, *groups) if column in groups}
+
+    def by_rung(self) -> dict[str, "Metrics"]:
+        """Each rung's first column. Kinds that share a rung ask different things, so they are never pooled."""
+        first: dict[str | None, Metrics] = {}
+        for group in self.by_column().values():
+            first.setdefault(group.first.rung, group)
+        return {rung: first[rung] for rung in RUNGS if rung in first}
+
+    @property
+    def first(self) -> ResultRow:
+        return self.kinds[int(self.kind[0])]
 
     def part(self, chosen: Array) -> "Metrics":
         if chosen.all():
@@ -144,7 +155,7 @@ class Metrics:
 
 def _kind_of(row: ResultRow) -> Hashable:
     tags = [tag for tag in row.tags.items() if tag[0] != "rule"]
-    rest = row.verdict, row.attempts, row.error, row.shortcuts, row.changed_cells, row.program
+    rest = row.verdict, row.attempts, row.error, row.shortcuts, row.score, row.details, row.outcome
     return number_of(repr((row.column, row.rung, row.context, row.labels, tags, rest)))
 
 

@@ -13,7 +13,6 @@ from causalarc.problems.solving import Access
 
 RUN_FORMAT: Final = "causalarc-run/1"
 MANIFEST, PROBLEMS, RESULTS, CALLS = "run.json", "problems.jsonl", "results.jsonl", "calls.jsonl"
-ALWAYS = "always "  # begins the name of a shortcut that gives one label
 NOT_RUN, SANDBOX_FAILED = "not run", "the program could not be scored"
 
 Verdict: TypeAlias = Literal["correct", "wrong", "unreadable", "truncated", "refused", "missing", "error", "unscored"]
@@ -86,6 +85,7 @@ class Asked(BaseModel):
     shortcuts: dict[str, bool] = {}  # whether each shortcut that has a guess is right
     truth: dict[str, Any] | None = None  # under --checked, what each step of a reply is compared with
     drawn: list[str | None] = []  # what each image in the messages shows, where words can say it
+    part_of: str | None = None  # the id of the prompt, where one prompt gets several results
 
 
 def sent_and_expected(row: Mapping[str, Any]) -> bytes:
@@ -98,7 +98,12 @@ class Judged(BaseModel):
     value: Any = None
     reply: str | None = None
     evidence: dict[str, Any] = {}  # from the solver
-    findings: dict[str, Any] = {}  # from the scorer
+    findings: dict[str, Any] = {}  # the details of its score
+    score: float | None = None  # kept only where it is neither 0 nor 1
+
+    @property
+    def points(self) -> float:
+        return float(self.verdict == "correct") if self.score is None else self.score
 
 
 class Result(BaseModel):
@@ -112,6 +117,7 @@ class Result(BaseModel):
     models: dict[str, Usage] = {}  # each model's part of `usage`
     evidence: dict[str, Any] = {}  # from the solver, about the whole solution
     candidates: list[Judged] = []  # what the attempts were chosen from; they never count
+    conversation: list[Message] = []  # where the solver took several turns
 
 
 class Logged(NamedTuple):

@@ -8,17 +8,15 @@ from typing import IO, Any
 from causalarc.errors import InputError
 from causalarc.evaluators.images import ImageWriter
 from causalarc.evaluators.logs import NameSet
-from causalarc.evaluators.records import ALWAYS, sent_and_expected
+from causalarc.evaluators.records import sent_and_expected
 from causalarc.files import json_line
 from causalarc.grids.render import as_json
-from causalarc.problems.forms import LabelForm
-from causalarc.problems.logic.form import LogicForm, constant_guesses
 from causalarc.problems.pictures import PromptImage
 from causalarc.problems.subjects import Drawing, Scene
 from causalarc.prompts.cases import Case
-from causalarc.solvers.majority import Majority
-from causalarc.solvers.registry import SHORTCUTS
+from causalarc.sandbox.runner import Runner
 from causalarc.tasks.content import Fingerprint
+from causalarc.tasks.record import Task
 
 
 @dataclass(frozen=True)
@@ -36,6 +34,7 @@ def render(
     source: str,
     solver: str,
     check: Callable[[Case], None],
+    runner: Runner,
     file: IO[bytes],
     images: ImageWriter | None = None,
 ) -> Rendered:
@@ -46,10 +45,6 @@ def render(
     options: set[str] = set()
     count, scored, programs = 0, True, False
     for case in cases:
-        known = case.question.expected is not None
-        if count and known != scored:
-            raise InputError(f"{source}: task {case.task.id}: tasks with and without answers cannot share a run")
-        count, scored, programs = count + 1, known, programs or case.problem.setting == "ps"
         new = case.task is not task
         if (case.task.id in tasks) if new else (case.id in problems):
             raise InputError(f"{source}: two tasks have the id {case.task.id!r}")
@@ -65,40 +60,34 @@ def render(
                 check(case)
             except InputError as error:
                 raise InputError(f"{source}: task {task.id}: {solver} cannot run: {error}") from None
-        row = asked_row(case) | {"messages": images.stored(case.problem.messages)}
-        digest.update(sent_and_expected(row))
-        file.write(json_line(row))
+        programs |= case.question_type.runs_programs
+        for part in case.parts().values():
+            known = part.question.expected is not None
+            if count and known != scored:
+                raise InputError(f"{source}: task {case.task.id}: tasks with and without answers cannot share a run")
+            count, scored = count + 1, known
+            row = asked_row(part, runner, case) | {"messages": images.stored(case.problem.messages)}
+            digest.update(sent_and_expected(row))
+            file.write(json_line(row))
     if not count:
         raise InputError(f"{source}: it has no problems")
     return Rendered(count, str(fingerprint), digest.hexdigest()[:16], scored, programs, sorted(options))
 
 
-def asked_row(case: Case) -> dict[str, Any]:
-    problem, expected = case.problem, case.question.expected
-    row = case.row() | {"form": problem.form.name, "expected": expected}
-    if case.question.truth:
-        row["truth"] = case.question.truth
+def asked_row(case: Case, runner: Runner, whole: Case | None = None) -> dict[str, Any]:
+    """`whole` is the case that this one is a part of, or is."""
+    kind, problem, question = case.question_type, case.problem, case.question
+    row = case.fields() | {"form": problem.form.name, "expected": question.expected}
+    if whole and whole is not case:
+        row["part_of"] = whole.id
+    if question.truth:
+        row["truth"] = question.truth
     if problem.pictures:
         row["drawn"] = [_in_words(picture) for picture in problem.pictures]
-    if problem.query and problem.form.name == "grid":
-        row["input"] = problem.query.input
-        if problem.query.do:
-            row["intervention"] = problem.query.do.description
-        if problem.query.factual:
-            row["factual_input"] = problem.query.factual.input
-            row["factual_output"] = problem.query.factual.output
-    if expected is None:
-        return row
-    if problem.query:
-        guesses = {shortcut.name: shortcut.solve(problem, 1).attempts[:1] for shortcut in SHORTCUTS}
-        row["shortcuts"] = {name: guess[0].value == expected for name, guess in guesses.items() if guess}
-    elif isinstance(problem.form, LabelForm):
-        labels = {ALWAYS + label: label for label in problem.form.labels}
-        labels[Majority.name] = Majority().solve(problem, 1).attempts[0].value
-        row["shortcuts"] = {name: label == expected for name, label in labels.items()}
-    elif isinstance(problem.form, LogicForm):
-        constant = constant_guesses(problem.form.parents, problem.form.functions)
-        row["shortcuts"] = {name: guess == expected["tables"] for name, guess in constant.items()}
+    if isinstance(case.task, Task):
+        row |= kind.logged(case.task, question, problem)
+    if question.expected is not None and (shortcuts := kind.shortcuts(question, problem, runner)):
+        row["shortcuts"] = shortcuts
     return row
 
 

@@ -61,9 +61,10 @@ class Replies:
         for name in sorted(self._rows):
             digest.update(orjson.dumps([name, self._rows[name].reply, self._rows[name].error]))
         record = SolverRecord(name=self.name, sampled=True, settings={"replies": digest.hexdigest()[:16]})
-        return CaseSolver(record, self._respond)
+        return CaseSolver(record, self._respond, check=Case.require_one_turn)
 
     def _respond(self, case: Case, attempts: int) -> Solution:
+        case.require_one_turn()
         rows = [self._rows.get(attempt_id(case.prompt_id, attempt)) for attempt in range(attempts)]
         made: list[Attempt] = []
         for attempt, row in enumerate(rows):
@@ -76,7 +77,7 @@ class Replies:
     def unknown_ids(self, run: Run) -> list[str]:
         """The ids that match no problem of the run, or an attempt beyond those that it allows."""
         known = {
-            attempt_id(asked.id + self._variant, attempt)
+            attempt_id((asked.part_of or asked.id) + self._variant, attempt)
             for asked in run.problems()
             for attempt in range(run.manifest.attempts)
         }

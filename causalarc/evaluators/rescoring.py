@@ -9,7 +9,6 @@ from typing import IO
 from causalarc.errors import InputError
 from causalarc.evaluators.images import ImageWriter, copy_images
 from causalarc.evaluators.loop import RunLoop
-from causalarc.evaluators.programs import start_sandbox
 from causalarc.evaluators.records import (
     CALLS,
     MANIFEST,
@@ -19,8 +18,7 @@ from causalarc.evaluators.records import (
     Result,
 )
 from causalarc.evaluators.runs import Run
-from causalarc.evaluators.scorers import form_of
-from causalarc.evaluators.scoring import rescored
+from causalarc.evaluators.scoring import form_of, rescored, start_sandbox
 from causalarc.files import atomic_write, refuse_existing
 from causalarc.sandbox.limits import Limits
 from causalarc.sandbox.runner import Runner

@@ -6,18 +6,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from causalarc.evaluators.records import NOT_RUN, Asked, Result, Usage, Verdict
-from causalarc.grids.checks import Grid
+from causalarc.questions.interface import QuestionType
+from causalarc.questions.registry import logged_type
 
 # These tags have a meaning of their own. Every other tag with a simple value gives a breakdown.
 _CEILING_ROUNDING = 5e-7  # a certificate keeps six digits, and three of its thirds must still make one
 _NOT_LABELS = ("rule", "ceiling", "apart", "note", "release")
-
-
-@dataclass(frozen=True, slots=True)
-class ProgramOutcome:
-    outcome: str
-    has_fresh: bool
-    passed: Mapping[str, bool]  # for each group of inputs that the first attempt ran on, whether it got them all
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,7 +20,7 @@ class ResultRow:
     task: str
     cluster: tuple[str, str]  # problems in one cluster are not independent
     rung: str | None
-    column: str  # the rung, or the setting where there is none
+    column: str  # the heading of its scores: the rung, the setting, or both
     context: str  # the choice of demos and the replicate: a task's problems with the same one show the same demos
     labels: Mapping[str, Any]
     tags: Mapping[str, Any]
@@ -34,10 +28,15 @@ class ResultRow:
     attempts: tuple[Verdict, ...]
     error: str | None
     shortcuts: Mapping[str, bool]
-    changed_cells: float | None
     usage: Usage
     models: Mapping[str, Usage]
-    program: ProgramOutcome | None = None
+    score: float  # of its best attempt
+    details: Mapping[str, float]
+    outcome: Any  # what its kind of question keeps for a summary of its own
+
+    @property
+    def question_type(self) -> QuestionType:
+        return logged_type(self.labels["setting"])
 
     @property
     def right(self) -> bool:
@@ -91,14 +90,13 @@ def natural_order(label: str) -> tuple[float, list[str]]:
 
 
 def row_of(asked: Asked, result: Result) -> ResultRow:
-    rule = asked.tags.get("rule")
-    first = result.attempts[0].value if result.attempts else None
+    rule, kind = asked.tags.get("rule"), logged_type(asked.setting)
     return ResultRow(
         id=asked.id,
         task=asked.task_id,
         cluster=("task", asked.task_id) if rule is None else ("rule", str(rule)),
         rung=asked.rung,
-        column=asked.rung or asked.setting,
+        column=kind.column(asked.rung),
         context=asked.id.removeprefix(f"{asked.task_id}:").partition(":")[2],
         labels=labels_of(asked),
         tags=asked.tags,
@@ -106,35 +104,12 @@ def row_of(asked: Asked, result: Result) -> ResultRow:
         attempts=tuple(attempt.verdict for attempt in result.attempts),
         error=result.error,
         shortcuts=asked.shortcuts,
-        changed_cells=changed_cells(asked.factual_output, asked.expected, first) if asked.factual_output else None,
         usage=result.usage,
         models=result.models,
-        program=_program_outcome(asked, result) if asked.form == "program" and "fresh" in asked.expected else None,
+        score=max((attempt.points for attempt in result.attempts), default=0.0),
+        details=kind.measure(asked, result) if kind.details else {},
+        outcome=None if asked.expected is None else kind.outcome(asked, result),
     )
-
-
-def _program_outcome(asked: Asked, result: Result) -> ProgramOutcome:
-    """Unless some attempt is right, a problem's outcome is that of the program that was ranked first."""
-    findings = result.attempts[0].findings if result.attempts else {}
-    outcome = {"correct": "right", "error": "error"}.get(result.verdict) or findings.get("outcome", result.verdict)
-    passed = {name: findings[name]["correct"] == findings[name]["n"] for name in asked.expected if name in findings}
-    return ProgramOutcome(outcome, bool(asked.expected["fresh"]), passed)
-
-
-def changed_cells(factual: Grid, expected: Grid, predicted: Grid | None) -> float | None:
-    """The share that is right of the cells that the intervention changed; None if it changed none, or the size."""
-    if _size(factual) != _size(expected):
-        return None
-    changed = [(y, x) for y, row in enumerate(expected) for x, cell in enumerate(row) if cell != factual[y][x]]
-    if not changed:
-        return None
-    if predicted is None or _size(predicted) != _size(expected):
-        return 0.0
-    return sum(predicted[y][x] == expected[y][x] for y, x in changed) / len(changed)
-
-
-def _size(grid: Grid) -> tuple[int, int]:
-    return len(grid), len(grid[0])
 
 
 def table_of(records: Iterable[tuple[Asked, Result]], solver: str) -> list[dict[str, Any]]:
@@ -161,10 +136,12 @@ def _flat(asked: Asked, result: Result, solver: str) -> dict[str, Any]:
         "ceiling": scored.ceiling,
         "attempts": len(result.attempts),
         "prediction": deciding and deciding.value,
-        "expected": None if asked.form == "program" else asked.expected,
+        "expected": None if scored.question_type.runs_programs else asked.expected,
         "reply": deciding and deciding.reply,
         "error": result.error,
     }
+    row["score"] = None if asked.expected is None else scored.score
+    row |= {name: value for name, value in scored.details.items() if name not in row}
     shortcuts = {f"shortcut_{name.replace('-', '_')}": right for name, right in asked.shortcuts.items()}
     # A tag is foreign, so it never takes the place of a column of ours.
     return row | {name: value for name, value in (asked.tags | shortcuts | result.usage).items() if name not in row}

@@ -2,43 +2,47 @@
 
 from collections import Counter
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from dataclasses import asdict, replace
+from functools import partial
 from typing import Any
 
-from causalarc.evaluators.programs import ranked_by_fit
-from causalarc.evaluators.records import SANDBOX_FAILED, Asked, Judged, Manifest, Result, Verdict
-from causalarc.evaluators.scorers import form_of, scorer_for
+from causalarc.errors import InputError, brief, unknown
+from causalarc.evaluators.records import SANDBOX_FAILED, Asked, Judged, Manifest, Result, SandboxRecord, Verdict
 from causalarc.hooks import Hook
 from causalarc.problems.forms import Form
-from causalarc.problems.programs import ProgramForm
 from causalarc.problems.solving import Attempt, Solution, read_reply
+from causalarc.questions.interface import QuestionType
+from causalarc.questions.registry import question_type
 from causalarc.sandbox.results import SandboxError
 from causalarc.sandbox.runner import Runner
+from causalarc.scms.changes import plain
 
 # Each is given an attempt, the truth of the steps that the prompt asked for, and the answer; it adds its findings.
 _STEP_CHECKS: Hook[Callable[[Judged, Mapping[str, Any], Any, Runner], Judged]] = Hook("checked reply")
 
 
+def form_of(asked: Asked) -> Form:
+    """The form of a problem's answer, from its line in the log."""
+    form = question_type(asked.setting).form_of(asked.form, asked.expected)
+    if form.name != asked.form:
+        raise InputError(unknown("form of answer", asked.form, [form.name]))
+    return form.in_sections() if asked.truth else form
+
+
 def judge(
-    name: str,
-    form: Form,
-    expected: Any,
-    solution: Solution,
-    allowed: int,
-    models: Mapping[str, Mapping[str, int]],
-    runner: Runner,
-    truth: Mapping[str, Any] | None = None,
+    asked: Asked, solution: Solution, allowed: int, models: Mapping[str, Mapping[str, int]], runner: Runner
 ) -> Result:
     """A problem is right if any of its first `allowed` attempts is. `models` holds the tokens that each one used."""
-    attempts = [_judge_one(attempt, form, expected, runner) for attempt in solution.attempts[:allowed]]
+    kind = question_type(asked.setting)
+    judged = partial(_judge_one, kind, form_of(asked), asked.expected, runner)
+    attempts = list(map(judged, solution.attempts[:allowed]))
     known = dict(zip(map(id, solution.attempts), attempts, strict=False))  # a program need not run twice
-    candidates = [known.get(id(one)) or _judge_one(one, form, expected, runner) for one in solution.candidates]
-    if isinstance(form, ProgramForm):
-        attempts = ranked_by_fit(attempts)
-    if truth:
+    candidates = [known.get(id(one)) or judged(one) for one in solution.candidates]
+    attempts.sort(key=lambda attempt: -kind.fit(attempt.findings))
+    if asked.truth:
         for check in _STEP_CHECKS:
-            attempts = [check(attempt, truth, expected, runner) for attempt in attempts]
-    faults = [attempt.findings["error"] for attempt in attempts if "error" in attempt.findings]
+            attempts = [check(attempt, asked.truth, asked.expected, runner) for attempt in attempts]
+    faults = [fault for one in attempts if str(fault := one.findings.get("error")).startswith(SANDBOX_FAILED)]
     error = next(iter(faults), None) if solution.error is None else solution.error
     verdicts = [attempt.verdict for attempt in attempts]
     verdict: Verdict
@@ -52,26 +56,44 @@ def judge(
     for used in models.values():
         usage.update(used)
     by_model = {model: dict(used) for model, used in models.items()}
-    about: dict[str, Any] = {"evidence": dict(solution.evidence), "candidates": candidates}
-    return Result(id=name, verdict=verdict, attempts=attempts, error=error, usage=usage, models=by_model, **about)
+    return Result(
+        id=asked.id,
+        verdict=verdict,
+        attempts=attempts,
+        error=error,
+        usage=usage,
+        models=by_model,
+        evidence=dict(solution.evidence),
+        candidates=candidates,
+        conversation=list(solution.conversation),
+    )
 
 
-def _judge_one(attempt: Attempt, form: Form, expected: Any, runner: Runner) -> Judged:
+def _judge_one(kind: QuestionType, form: Form, expected: Any, runner: Runner, attempt: Attempt) -> Judged:
     value = None if attempt.lapse else form.accept(attempt.value)
     verdict: Verdict = attempt.lapse or "unreadable"
     findings: dict[str, Any] = {}
+    between = None
     if value is not None and expected is None:
         verdict = "unscored"
     elif value is not None:
         try:
-            right, findings = scorer_for(form, runner)(expected, value)
-            verdict = "correct" if right else "wrong"
+            score = kind.score(expected, value, runner)
         except SandboxError as error:
             verdict, findings = "error", {"error": f"{SANDBOX_FAILED}: {error}"}
-    elif isinstance(form, ProgramForm) and verdict == "unreadable":
-        findings = {"outcome": "no_program"}
+        else:
+            if not 0 <= score.value <= 1:
+                raise InputError(f"the setting {kind.name} gave the score {brief(score.value)}, not one from 0 to 1")
+            verdict = "correct" if score.value == 1 else "wrong"
+            findings = {
+                name: plain(detail) if name in kind.details else detail for name, detail in score.details.items()
+            }
+            between = float(score.value) if 0 < score.value < 1 else None
+    elif verdict == "unreadable":
+        findings = dict(kind.unreadable)
+    evidence = dict(attempt.evidence)
     return Judged.model_construct(
-        verdict=verdict, value=value, reply=attempt.reply, evidence=dict(attempt.evidence), findings=findings
+        verdict=verdict, value=value, reply=attempt.reply, evidence=evidence, findings=findings, score=between
     )
 
 
@@ -84,7 +106,7 @@ def rescored(asked: Asked, old: Result, manifest: Manifest, runner: Runner) -> R
     if manifest.solver.sampled or manifest.solver.reordered:
         read = [replace(read_reply(form, one.reply, one.lapse), evidence=one.evidence) for one in solution.attempts]
         solution = replace(solution, attempts=read)
-    new = judge(asked.id, form, asked.expected, solution, manifest.attempts, old.models, runner, asked.truth)
+    new = judge(asked, solution, manifest.attempts, old.models, runner)
     return new.model_copy(update={"usage": old.usage})
 
 
@@ -97,4 +119,14 @@ def logged_solution(result: Result) -> Solution:
 
     error = None if (result.error or "").startswith(SANDBOX_FAILED) else result.error
     attempts, candidates = ([attempt(old) for old in group] for group in (result.attempts, result.candidates))
-    return Solution(attempts, error, evidence=result.evidence, candidates=candidates)
+    return Solution(attempts, error, evidence=result.evidence, candidates=candidates, conversation=result.conversation)
+
+
+def start_sandbox(runner: Runner, workers: int = 1) -> SandboxRecord:
+    sandbox = runner.start(workers)
+    return SandboxRecord(
+        confined=not sandbox.unconfined,
+        limits=asdict(sandbox.limits),
+        guards=list(sandbox.guards),
+        notices=list(sandbox.notices),
+    )

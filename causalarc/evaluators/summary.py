@@ -1,7 +1,8 @@
 """Adds up a run. Every problem that was asked is in the denominator, whatever became of it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -13,11 +14,12 @@ from causalarc.evaluators.comparisons import between_demos, between_rungs
 from causalarc.evaluators.horizon.summary import horizons
 from causalarc.evaluators.logs import NameSet, read_log
 from causalarc.evaluators.metrics import Metrics, Spending
-from causalarc.evaluators.program_summary import summarise_programs
-from causalarc.evaluators.records import ALWAYS, Manifest
+from causalarc.evaluators.records import Manifest
 from causalarc.evaluators.rows import ResultRow, natural_order
-from causalarc.evaluators.statistics import pass_at
+from causalarc.evaluators.statistics import pass_at, share_interval
 from causalarc.models.costs import cost_of
+from causalarc.questions.interface import ALWAYS, Detail
+from causalarc.questions.registry import built_in, logged_type
 
 SUMMARY_FORMAT = "causalarc-summary/1"
 MOST_LABELS = 200  # a tag with more values than this is an id, not a group
@@ -38,15 +40,15 @@ def summarise(metrics: Metrics, manifest: Manifest) -> dict[str, Any]:
         **_outcomes(metrics),
         "attempt_verdicts": dict(metrics.count(lambda row: row.attempts)),
         "tasks": _tasks(metrics),
-        "by_rung": {rung: columns[rung] for rung in counted.where(lambda row: row.rung).by_column()},
+        "by_rung": {rung: columns[group.first.column] for rung, group in counted.by_rung().items()},
         "total": scores(counted) | {"split": columns} if counted else None,
         "apart": scores(apart) if apart else None,
         "uncertified": len(metrics.where(lambda row: row.uncertified)),
         "horizon": horizons(counted, manifest),
         **_breakdowns(counted, manifest.attempts),
         "pass_at_k": _pass_at_k(counted, manifest),
-        "changed_cells": _changed_cells(counted),
-        "programs": summarise_programs(counted),
+        "details": _details(counted),
+        **_of_kinds(counted),
         "sandbox": manifest.sandbox and manifest.sandbox.model_dump(),
         "differences": {"rungs": between_rungs(counted), "demos": between_demos(counted)},
         **_usage(metrics.spending, manifest),
@@ -100,7 +102,7 @@ def _with_bounds(metrics: Metrics, attempts: int) -> dict[str, Any]:
         found["uncertified"] = len(uncertified)
     if tried := metrics.count(lambda row: row.shortcuts):
         hits = metrics.count(lambda row: [name for name, right in row.shortcuts.items() if right])
-        labelled = metrics.count(lambda row: row.shortcuts if row.labels["setting"] == "classify" else ())
+        labelled = metrics.count(lambda row: row.shortcuts if row.question_type.few_answers else ())
         constants = sorted((name for name in labelled if name.startswith(ALWAYS)), key=hits.__getitem__, reverse=True)
         if attempts > 1 and len(constants) > 1:  # labels are few, so naming them in turn is a shortcut too
             in_turn = f"{min(attempts, len(constants))} labels in turn"
@@ -168,9 +170,36 @@ def _pass_at_k(metrics: Metrics, manifest: Manifest) -> dict[str, Any]:
     return {str(k): at(k, metrics) | {"split": {name: at(k, group) for name, group in columns.items()}} for k in ks}
 
 
-def _changed_cells(metrics: Metrics) -> dict[str, Any] | None:
-    changed = metrics.where(lambda row: row.changed_cells is not None)
-    return changed.mean(lambda row: row.changed_cells) if changed else None
+def _details(metrics: Metrics) -> dict[str, Any]:
+    """The mean of each detail that a column's kind declares, and of the score itself where it has degrees."""
+
+    def mean(group: Metrics, detail: Detail, value: Callable[[ResultRow], float]) -> dict[str, Any]:
+        values = group.each(value)
+        interval = list(share_interval(values, group.cluster)) if detail.share else None
+        return {"title": detail.title, "n": len(group), "mean": fmean(values), "interval": interval}
+
+    def of_column(group: Metrics) -> dict[str, Any]:
+        found = {}
+        if group.where(lambda row: 0 < row.score < 1):
+            found["score"] = mean(group, Detail("mean score"), lambda row: row.score)
+        for name, detail in group.first.question_type.details.items():
+            value = partial(_detail_of, name)
+            if measured := group.part(~np.isnan(group.each(value))):
+                found[name] = mean(measured, detail, value)
+        return found
+
+    return {column: found for column, group in metrics.by_column().items() if (found := of_column(group))}
+
+
+def _detail_of(name: str, row: ResultRow) -> float:
+    return row.details.get(name, np.nan)
+
+
+def _of_kinds(metrics: Metrics) -> dict[str, Any]:
+    """What kinds of question add up for themselves. A built-in kind's key is always there."""
+    groups = metrics.grouped(lambda row: row.question_type.summary_key)
+    absent = {kind.summary_key: None for kind in built_in() if kind.summary_key}
+    return absent | {key: group.first.question_type.summarise(group) for key, group in groups.items()}
 
 
 def _usage(spending: Spending, manifest: Manifest) -> dict[str, Any]:
@@ -201,7 +230,7 @@ def unscored_summary(metrics: Metrics, manifest: Manifest) -> dict[str, Any]:
 def is_arc_style(summary: Mapping[str, Any], manifest: Manifest) -> bool:
     """Whether the run's problems are its tasks' test inputs, each asked once."""
     once = len(summary["by_demos"]) == 1 and manifest.prompts.get("replicates", 1) == 1
-    return list(summary["by_setting"]) == ["ar"] and once and not summary["apart"]
+    return [logged_type(name).arc_test for name in summary["by_setting"]] == [True] and once and not summary["apart"]
 
 
 def arc_rules(summary: Mapping[str, Any], manifest: Manifest) -> dict[str, Any] | None:

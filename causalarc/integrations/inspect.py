@@ -74,7 +74,7 @@ def _task(load: Callable[[], Any], name: str, attempts: int, no_sandbox: bool, *
         raise InputError(f"attempts must be a whole number of at least 1, not {brief(attempts)}")
     composer = Composer(**{option: value for option, value in prompts.items() if value is not None})
     dataset, fingerprint = dataset_of(composer.cases(load(), name), name, attempts)
-    if "ps" in composer.settings:
+    if composer.runs_programs:
         shared_runner(unconfined=no_sandbox).start()  # before anything is paid for
     return Task(
         dataset=dataset,

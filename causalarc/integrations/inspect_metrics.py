@@ -7,8 +7,9 @@ from typing import Any
 
 from inspect_ai.scorer import SampleScore, stderr, value_to_float
 
-from causalarc.evaluators.records import ALWAYS
 from causalarc.evaluators.statistics import share_interval
+from causalarc.questions.interface import ALWAYS
+from causalarc.questions.registry import logged_type
 
 
 def metrics_of(scores: Sequence[SampleScore]) -> dict[str, float]:
@@ -39,7 +40,7 @@ def _bounds(scores: list[SampleScore]) -> dict[str, float]:
 def _best_shortcut(about: list[dict[str, Any]]) -> int:
     """Labels are few, so naming one at each attempt is a shortcut too."""
     hits = Counter(name for each in about for name, right in each["shortcuts"].items() if right)
-    labels = {name for each in about if each["setting"] == "classify" for name in each["shortcuts"]}
+    labels = {name for each in about if logged_type(each["setting"]).few_answers for name in each["shortcuts"]}
     constants = sorted((hits[name] for name in labels if name.startswith(ALWAYS)), reverse=True)
     return max([*hits.values(), sum(constants[: about[0]["attempts"]])])
 

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import orjson
 
+from causalarc.grids.views import View
 from causalarc.problems.reading.grids import find_grid
 from causalarc.problems.reading.labels import LIGHT_WORDS, SIDE_WORDS, Vocabulary, find_label
 from causalarc.problems.reading.notations import as_grid
@@ -13,7 +14,7 @@ from causalarc.scms.changes import plain
 
 
 class Form(ABC):
-    name: str
+    name = "text"  # a run keeps it
     sectioned = False  # the reply shows its working in sections, and `read` must be given the answer's alone
 
     def in_sections(self) -> Self:
@@ -26,12 +27,19 @@ class Form(ABC):
         """The answer in the finished part of a reply, as JSON data; None if there is none."""
 
     @abstractmethod
-    def accept(self, value: Any) -> Any:
-        """A solver's value as the JSON data that `read` would give; None if it is not of this form."""
-
-    @abstractmethod
     def write(self, value: Any) -> str:
         """A reply that `read` turns back into the value."""
+
+    def accept(self, value: Any) -> Any:
+        """A solver's value as the JSON data that `read` would give; None if it is not of this form."""
+        try:
+            return None if value is None else self.read(self.write(value))
+        except (AttributeError, LookupError, TypeError, ValueError):
+            return None
+
+    def in_view(self, view: View, value: Any) -> Any:
+        """The same answer, to the problem with its grids in another view."""
+        return value
 
 
 class GridForm(Form):
@@ -48,6 +56,9 @@ class GridForm(Form):
 
     def write(self, value: Any) -> str:
         return orjson.dumps(value).decode()
+
+    def in_view(self, view: View, value: Any) -> Any:
+        return view.grid(value) if len(set(map(len, value))) == 1 else value
 
 
 class LabelForm(Form):

@@ -9,6 +9,7 @@ from causalarc.grids.checks import Grid
 from causalarc.grids.views import UPRIGHT, View
 from causalarc.problems.forms import Form
 from causalarc.problems.pictures import PromptImage
+from causalarc.problems.reasoning import Answering
 from causalarc.problems.subjects import Labelled, Subject
 from causalarc.scms.interventions import Described, Intervention
 from causalarc.scms.model import SCM
@@ -56,6 +57,7 @@ class Backstage:
     unit: int | None = None
     reruns: tuple[Rerun, ...] = ()  # the pairs that a program is run on
     ground_rules: str = ""  # what the prompt says of this world, in the world's own frame
+    secret: Any = None  # whatever else the kind of question gives its oracle
 
 
 @dataclass(frozen=True)
@@ -76,6 +78,9 @@ class Problem:
     view: View = UPRIGHT  # from the frame that the changes of its interventions speak of, to its grids
     fixed_colors: tuple[int, ...] = ()  # the prompt gives these a meaning, so no view may move them
     phrasing: "Callable[[Problem], Problem] | None" = field(default=None, compare=False, repr=False)
+    given: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)  # what else the prompt tells
+    question_type: Answering = field(default_factory=Answering, compare=False, repr=False)
+    lab: Any = field(default=None, compare=False, repr=False)  # in an episode, what the solver may act on
 
     def grids(self) -> list[Grid]:
         """The grids that it is made of, in the order of a prompt."""
@@ -88,7 +93,7 @@ class Problem:
         """For one solver, which may then edit it in place without changing a task or another solver's problem."""
         # Left to itself, deepcopy would visit every cell, and every template.
         copied: dict[int, Any] = {id(grid): [row[:] for row in grid] for grid in self.grids()}
-        return deepcopy(self, copied | {id(self.phrasing): self.phrasing})
+        return deepcopy(self, copied | {id(shared): shared for shared in (self.phrasing, self.question_type, self.lab)})
 
     def reworded(self, **changes: Any) -> "Problem":
         """With other examples or another query, and the messages that the same templates make of them."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, TypeAlias
 
 from causalarc.problems.forms import Form
-from causalarc.problems.problem import Problem
+from causalarc.problems.problem import Message, Problem
 from causalarc.problems.reading.reasoning import finished_part
 from causalarc.problems.reading.sections import answer_part
 
@@ -31,6 +31,7 @@ class Solution:
     The tokens of a model's calls are counted without the solver's help; `usage` is for anything else.
     `evidence` is JSON data about the whole solution, which the run keeps. `candidates` are the answers that the
     attempts were chosen from: they are judged too, to show how well the solver chose, but never count.
+    The run keeps the `conversation` too. A question's part that `parts` does not name is scored on `attempts`.
     """
 
     attempts: Sequence[Attempt] = ()
@@ -38,6 +39,8 @@ class Solution:
     usage: Mapping[str, int] = field(default_factory=dict)
     evidence: Mapping[str, Any] = field(default_factory=dict)
     candidates: Sequence[Attempt] = ()
+    conversation: Sequence[Message] = ()
+    parts: Mapping[str, "Solution"] = field(default_factory=dict)
 
 
 class Solver(ABC):

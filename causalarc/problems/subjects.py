@@ -1,5 +1,6 @@
 """What a label is asked of: a scene of ACRE, or a drawing of Bongard-LOGO."""
 
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from itertools import product, starmap
 from typing import Literal, TypeAlias
@@ -55,3 +56,13 @@ class Labelled:
 
     subject: Subject
     label: str
+
+
+def light_for(trials: Iterable[tuple[Iterable[Hashable], str]], query: Iterable[Hashable]) -> str:
+    """ACRE's rule, on trials of some objects and their light: the machine lights if any object on it is a cause."""
+    seen = [(set(things), light) for things, light in trials]
+    cleared = {thing for things, light in seen if light == "off" for thing in things}
+    asked = set(query)
+    if asked <= cleared:
+        return "off"
+    return "on" if any(light == "on" and things - cleared <= asked for things, light in seen) else "undetermined"

@@ -10,9 +10,7 @@ from causalarc.grids.colors import color_words
 from causalarc.grids.views import UPRIGHT, View
 from causalarc.problems.forms import Form
 from causalarc.problems.problem import Example, Problem
-from causalarc.problems.programs import ProgramForm
 from causalarc.problems.solving import Attempt, Solution
-from causalarc.problems.viewed_programs import program_in
 
 S = TypeVar("S")
 
@@ -37,12 +35,7 @@ def problem_in(view: View, problem: Problem) -> Problem:
 def answer_in(view: View, form: Form, value: Any) -> Any:
     """An answer to a problem, as an answer to `problem_in(view, problem)`. What is not of the form gives None."""
     value = form.accept(value)
-    if value is None or view == UPRIGHT:
-        return value
-    if isinstance(form, ProgramForm):
-        return program_in(view, value)
-    # A truth table lists the panels in the same order in every view.
-    return view.grid(value) if form.name == "grid" and len(set(map(len, value))) == 1 else value
+    return value if value is None or view == UPRIGHT else form.in_view(view, value)
 
 
 def attempt_in(view: View, form: Form, attempt: Attempt) -> Attempt:
@@ -58,8 +51,6 @@ def in_the_worlds_frame(solve: Callable[[S, Problem, int], Solution]) -> Callabl
         if problem.view == UPRIGHT:
             return solve(solver, problem, attempts)
         upright = _with_grids_in(problem.view.inverse, problem)
-        if problem.form.name == "logic":  # the form must know the panels by the world's own names
-            upright = problem_in(problem.view.inverse, problem)
         solution = solve(solver, upright, attempts)
         turned = [replace(attempt_in(problem.view, upright.form, each), reply=None) for each in solution.attempts]
         return replace(solution, attempts=turned)

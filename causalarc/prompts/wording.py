@@ -1,8 +1,12 @@
 """Renders prompts from templates: the built-in ones, or a user's of the same names."""
 
-from collections.abc import Callable, Mapping
+import re
+import secrets
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from traceback import extract_tb
 from typing import Any
@@ -14,14 +18,20 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from causalarc.errors import InputError, unknown
 from causalarc.files import read_text
 from causalarc.grids.checks import Grid
-from causalarc.grids.render import as_digits, as_json
+from causalarc.grids.render import as_digits, as_json, grid_png, uncolored
 from causalarc.problems.pictures import PromptImage
 from causalarc.problems.problem import Example, Message, Problem, Query
-from causalarc.prompts.album import Album
-from causalarc.prompts.evidence import COMMON_GROUND_RULES
+from causalarc.questions.interface import QuestionType
+from causalarc.questions.registry import setting_names
 from causalarc.scms.interventions import Described
 
 BUILT_IN = Path(__file__).with_name("templates")
+COMMON_GROUND_RULES = (
+    "Some parts of the process are hidden: no grid draws them, and they may differ from case to case. Things that "
+    "agree when left alone need not be causes of each other, or of the output. A case keeps its hidden values under "
+    "any intervention, except those that the intervention changes. Grey cells cover something that is there all the "
+    "same."
+)
 _FIELDS: dict[type, tuple[str, ...]] = {
     Example: ("rung", "input", "output", "do"),
     Query: ("input", "do", "factual"),
@@ -35,11 +45,12 @@ def _templates_in(folder: Path) -> dict[str, Path]:
 
 
 class Wording:
-    def __init__(self, folder: Path | None = None) -> None:
-        self._paths = _templates_in(BUILT_IN)
-        replacements = {} if folder is None else self._replacements(folder)
-        self._paths |= replacements
-        self.sources = {name: read_text(path) for name, path in self._paths.items()}
+    def __init__(self, folder: Path | None = None, kinds: Sequence[QuestionType] = ()) -> None:
+        built_in = _templates_in(BUILT_IN)
+        replacements = {} if folder is None else self._replacements(folder, built_in)
+        inline = {f"{kind.name}.txt": kind.template for kind in kinds if kind.template is not None}
+        self.sources = inline | {name: read_text(path) for name, path in (built_in | replacements).items()}
+        self._paths = {name: f"the template {name}" for name in inline} | built_in | replacements
         self.replaced = {name: self.sources[name] for name in replacements}
 
     @cached_property
@@ -55,15 +66,15 @@ class Wording:
         """A problem may go to another process, and compiled templates cannot."""
         return {name: value for name, value in vars(self).items() if name != "_environment"}
 
-    def _replacements(self, folder: Path) -> dict[str, Path]:
+    def _replacements(self, folder: Path, built_in: Mapping[str, Path]) -> dict[str, Path]:
         if not folder.is_dir():
             raise InputError(f"{folder}: no such folder")
-        own = _templates_in(folder)
+        own, known = _templates_in(folder), sorted({*built_in, *(f"{name}.txt" for name in setting_names())})
         if not own:
-            raise InputError(f"{folder}: it holds none of the templates {', '.join(self._paths)}")
-        for name in own.keys() - self._paths.keys():
+            raise InputError(f"{folder}: it holds none of the templates {', '.join(known)}")
+        for name in own.keys() - known:
             # A misspelt name would leave the built-in wording in force, unnoticed.
-            raise InputError(f"{folder}: {unknown('template', name, self._paths)}")
+            raise InputError(f"{folder}: {unknown('template', name, known)}")
         return own
 
     def messages(self, setting: str, values: Mapping[str, Any]) -> tuple[Message, ...]:
@@ -102,7 +113,7 @@ class Phrasing:
         messages = self.wording.messages(
             problem.setting, {**shown, **self.values, "images": self.images, "album": album}
         )
-        return replace(problem, messages=messages, pictures=tuple(album.pictures), phrasing=self)
+        return replace(problem, messages=messages, pictures=tuple(album.pictures), phrasing=self, given=self.values)
 
 
 def _grid_filter(as_text: Callable[[Grid], str]) -> Callable[[Context, Grid], str]:
@@ -135,3 +146,66 @@ class _TemplateLoader(DictLoader):
     def get_source(self, environment: Any, template: str) -> Any:
         source, _, unchanged = super().get_source(environment, template)
         return source, template, unchanged
+
+
+class Album:
+    """Collects the pictures that a template asks for, and puts them between the parts of its text."""
+
+    def __init__(self, grids_as_pictures: bool, outputs: Sequence[Grid], inputs: Sequence[Grid] = ()) -> None:
+        self.grids_as_pictures = grids_as_pictures
+        self.has_numbers = grids_as_pictures and any(map(uncolored, (*inputs, *outputs)))
+        self.pictures: list[PromptImage] = []
+        self._outputs = set(map(id, outputs))
+        self._added: list[PromptImage] = []
+        self._mark = ""
+
+    def add(self, picture: PromptImage) -> str:
+        """Text that stands for the picture. It is random, so that no text from a file can pass for it."""
+        self._mark = self._mark or secrets.token_hex(16)
+        self._added.append(picture)
+        return f"{self._mark}{len(self._added) - 1}{self._mark}"
+
+    def add_grid(self, grid: Grid) -> str:
+        return self.add(PromptImage(grid_png(grid), "grid", grid, "output" if id(grid) in self._outputs else "input"))
+
+    def content(self, text: str) -> str | list[dict[str, Any]]:
+        if not self._mark or self._mark not in text:
+            return text
+        parts = []
+        for place, piece in enumerate(text.split(self._mark)):
+            if place % 2:
+                self.pictures.append(self._added[int(piece)])
+                parts.append(self.pictures[-1].part())
+            elif piece.strip():
+                parts.append({"type": "text", "text": piece})
+        return parts
+
+
+def holds_evidence(problem: Problem, ground_rules: str | None) -> bool:
+    """Whether a prompt, as it is sent, holds all the evidence that a certificate was computed on.
+
+    That is every grid, every intervention's words and the ground rules, each as often as the problem has it.
+    A grid counts as a picture, or as its digits in reading order with anything else between them. What is written in
+    another way cannot be checked, so it does not count.
+    """
+    text = " ".join(" ".join(_texts(problem)).split())
+    told = [shown.do.description for shown in (*problem.examples, problem.query) if shown and shown.do]
+    sentences = Counter(" ".join(words.split()) for words in (*told, COMMON_GROUND_RULES, ground_rules) if words)
+    digits = re.sub("[^0-9]", "", text)
+    drawn = Counter(_digits(picture.content) for picture in problem.pictures if isinstance(picture.content, list))
+    grids = Counter(map(_digits, problem.grids())) - drawn
+    return all(
+        whole.count(part) >= times
+        for whole, parts in ((text, sentences), (digits, grids))
+        for part, times in parts.items()
+    )
+
+
+def _texts(problem: Problem) -> Iterator[str]:
+    for message in problem.messages:
+        content = message["content"]
+        yield from [content] if isinstance(content, str) else (part.get("text", "") for part in content)
+
+
+def _digits(grid: Grid) -> str:
+    return "".join(map(str, chain.from_iterable(grid)))

@@ -64,7 +64,8 @@ def filter_labels(asked: Asked, result: Result) -> dict[str, str]:
     row = row_of(asked, result)
     deciding = next((attempt.findings for attempt in result.attempts if attempt.verdict == result.verdict), {})
     found = {name: label_text(value) for name, value in deciding.items() if isinstance(value, str | bool)}
-    ours = {"verdict": result.verdict, "outcome": row.program and row.program.outcome, "apart": row.apart and "true"}
+    outcome = getattr(row.outcome, "outcome", None)
+    ours = {"verdict": result.verdict, "outcome": outcome, "apart": row.apart and "true"}
     short = {name: text for name, text in found.items() if len(text) <= _LONGEST_LABEL}
     return {**row.labels, **short, **{name: text for name, text in ours.items() if text}}
 

@@ -64,7 +64,7 @@ def ladder_chart(runs: Sequence[Run], suffix: str = ".svg", narrow: bool = False
 
 def _panel(axes: Axes, column: str, rows: Sequence[Mapping[str, Any] | None]) -> dict[str, None]:
     """Returns the names of the lines that it drew."""
-    color = RUNG_COLORS.get(column, FAINT)
+    color = RUNG_COLORS.get(column[-2:], FAINT)
     for place, scores in enumerate(rows):
         cell = cell_of(scores)
         text = cell.text + "§" * ("§" in cell.remark) if cell else "not asked"

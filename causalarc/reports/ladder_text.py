@@ -30,9 +30,9 @@ class TextLadder:
             return
         chart, bars = Table.grid(padding=(0, 2)), ""
         chart.add_column(overflow="fold", max_width=_LONGEST_LABEL)
-        chart.add_row("", *(Text(column, RUNG_COLORS.get(column, "")) for column in columns))
+        chart.add_row("", *(Text(column, RUNG_COLORS.get(column[-2:], "")) for column in columns))
         for name, split in zip(names, splits, strict=True):
-            row = [_bar(split[c], width, RUNG_COLORS.get(c, "")) if c in split else Text() for c in columns]
+            row = [_bar(split[c], width, RUNG_COLORS.get(c[-2:], "")) if c in split else Text() for c in columns]
             bars += "".join(bar.plain for bar in row)
             chart.add_row(Text(name), *row)
         yield chart

@@ -62,7 +62,7 @@ class Fitted:
         drawn = rich_table.Table(box=SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, 0, 0, 1))
         drawn.add_column(Text(self.table.corner), overflow="fold")
         for column in self.table.columns:
-            drawn.add_column(Text(column, RUNG_COLORS.get(column, "")), justify="right", overflow="fold")
+            drawn.add_column(Text(column, RUNG_COLORS.get(column[-2:], "")), justify="right", overflow="fold")
         for row in self.table.rows:
             cells = (_cell(cell, stacked) for cell in row.cells)
             drawn.add_row(Text(row.label), *cells, style="italic" if row.reference else None)

@@ -3,8 +3,8 @@
 import re
 
 from causalarc.errors import InputError
-from causalarc.problems.evidence import demos_of, question_of
 from causalarc.problems.problem import Problem
+from causalarc.problems.reasoning import demos_of, question_of
 from causalarc.problems.solving import Attempt, Solution, Solver
 from causalarc.problems.viewing import in_the_worlds_frame
 from causalarc.scms.circuit.world import Circuit

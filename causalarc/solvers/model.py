@@ -25,6 +25,8 @@ class ModelSolver(Solver):
         self.model.close()
 
     def solve(self, problem: Problem, attempts: int) -> Solution:
+        if (solution := problem.question_type.converse(problem, self.model, attempts)) is not None:
+            return solution
         made: list[Attempt] = []
         for attempt in range(attempts):
             try:

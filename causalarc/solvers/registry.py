@@ -1,6 +1,6 @@
 """Finds a solver by name, and makes one of a model or a plain function."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from importlib.metadata import EntryPoint, entry_points
 from typing import Any, TypeAlias
 
@@ -10,21 +10,19 @@ from causalarc.models.chat import Model
 from causalarc.problems.problem import Problem
 from causalarc.problems.solving import Attempt, Solution, Solver, read_reply
 from causalarc.sandbox.runner import Runner
-from causalarc.solvers.ideal import Ideal, IdealBelow, IdealBlind
+from causalarc.solvers.baselines import SHORTCUTS, Baseline, Guessing
+from causalarc.solvers.ideal import Ideal, IdealBelow, IdealBlind, Oracle
 from causalarc.solvers.limited import Limited
-from causalarc.solvers.majority import Majority
 from causalarc.solvers.model import ModelSolver
-from causalarc.solvers.oracle import Oracle
 from causalarc.solvers.repair import RepairingSolver
-from causalarc.solvers.shortcuts import CarryOver, CopyFactual, CopyInput, NearestDemo
 
 SolverSpec: TypeAlias = str | Solver | Model | Callable[[Problem], Any]
 
 ENTRY_POINTS = "causalarc.solvers"
 MOST_REPAIRS = 100
-SHORTCUTS: tuple[Solver, ...] = (CopyInput(), CopyFactual(), CarryOver(), NearestDemo())
 BUILT_IN: dict[str, Solver] = {
-    solver.name: solver for solver in (Oracle(), Ideal(), IdealBelow(), IdealBlind(), Majority(), *SHORTCUTS)
+    solver.name: solver
+    for solver in (Oracle(), Ideal(), IdealBelow(), IdealBlind(), Baseline("majority"), *SHORTCUTS, Guessing())
 }
 # These take options and may need an extra, so each is made only when it is asked for.
 _OF_METHODS: Hook[type[Solver]] = Hook("solver")
@@ -46,8 +44,8 @@ class FunctionSolver(Solver):
         return Solution([read_reply(problem.form, v) if isinstance(v, str) else Attempt(v) for v in values])
 
 
-def repairing(spec: SolverSpec, repairs: int, runner: Runner, settings: Sequence[str]) -> Solver:
-    if not isinstance(spec, Model) or "ps" not in settings:
+def repairing(spec: SolverSpec, repairs: int, runner: Runner, of_programs: bool = True) -> Solver:
+    if not isinstance(spec, Model) or not of_programs:
         raise InputError("--repair goes with a --model and --setting ps")
     if not 0 < repairs <= MOST_REPAIRS:
         raise InputError(f"--repair must be from 0 to {MOST_REPAIRS}")

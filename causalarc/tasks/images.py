@@ -9,7 +9,7 @@ from typing import Annotated, Any, Protocol, TypeAlias
 from pydantic import PlainSerializer, PlainValidator
 
 from causalarc.errors import InputError
-from causalarc.problems.images import MOST_BYTES, sound_png
+from causalarc.problems.pictures import MOST_BYTES, sound_png
 
 
 class StoredImage:

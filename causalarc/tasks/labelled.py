@@ -7,10 +7,9 @@ from pydantic import AfterValidator, Field, ValidationError, model_validator
 
 from causalarc.display import Displayed
 from causalarc.errors import InputError, brief
-from causalarc.problems.blickets import light_for
 from causalarc.problems.forms import LIGHT, SIDE, LabelForm
 from causalarc.problems.strokes import stroke_of
-from causalarc.problems.subjects import THINGS, Drawing, Scene, Subject, Thing
+from causalarc.problems.subjects import THINGS, Drawing, Scene, Subject, Thing, light_for
 from causalarc.tasks.images import InlineImage
 from causalarc.tasks.record import Part, Task
 

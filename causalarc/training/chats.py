@@ -21,11 +21,9 @@ def cases_to_learn(
     notify: Notify | None = None,
 ) -> Iterator[Case]:
     """The problems of `prompts`. A limit counts the tasks before they are augmented."""
-    if "ps" in composer.settings:
-        raise InputError(
-            "the setting ps has no answers to learn from: its reference program is a lookup table of the graded pairs, "
-            "not the rule; train on programs with a reward instead"
-        )
+    for kind in composer.question_types:
+        if kind.unteachable:
+            raise InputError(f"the setting {kind.name} has no answers to learn from: {kind.unteachable}")
     cases = composer.cases(tasks, source)
     if notify:
         cases = _noting_benchmarks(cases, bool(composer.splits), notify)

@@ -14,7 +14,8 @@ from causalarc.evaluators.answer_keys import AnswerKey
 from causalarc.generators.recipes import MAX_SEED, WorldSpec, make_plan
 from causalarc.generators.records import task_lines
 from causalarc.generators.suites import RELEASES, find_suite
-from causalarc.prompts.cases import SETTINGS, Case, Composer
+from causalarc.prompts.cases import Case, Composer
+from causalarc.questions.registry import question_type
 from causalarc.scms.changes import plain
 from causalarc.scms.keyed import Pick, key_of
 from causalarc.tasks.record import Task
@@ -53,7 +54,7 @@ class Stream:
         self._split = Split(suite, [worlds] if isinstance(worlds, str | Path | type) else worlds, split, seed, options)
         asked = Composer(settings, demos, pairs)
         for name in asked.settings:
-            if name not in SETTINGS:
+            if question_type(name).task_class is not Task:
                 raise InputError(f"no world has a question for the setting {name}")
         self._composers = {name: Composer([name], demos, pairs, templates=templates) for name in asked.settings}
         self._named, self._chat = bool(settings), chat
@@ -90,18 +91,20 @@ class Stream:
         """The worlds that have a question in some setting."""
         samples = self._split.samples()
         for name in self._composers if self._named else ():
-            if not any(map(SETTINGS[name].applies, samples)):
-                raise InputError(f"no world has a question for the setting {name}: {SETTINGS[name].needs}")
+            if not any(map(question_type(name).applies, samples)):
+                raise InputError(f"no world has a question for the setting {name}: {question_type(name).needs}")
         return [place for place, task in enumerate(samples) if self._settings_of(task)]
 
     def _settings_of(self, task: Task) -> list[str]:
-        return [name for name in self._composers if SETTINGS[name].applies(task)]
+        return [name for name in self._composers if question_type(name).applies(task)]
 
     def _row(self, task: Task, pick: Pick) -> Row | None:
         """None where a copy or a shortcut gives the grid: these are never paid, and a right answer always is."""
-        case = pick.one(list(self._composers[pick.one(self._settings_of(task))].cases([task], "the stream")))
-        key = AnswerKey.of(case)
-        if key.asked.form == "grid" and (key.shows(case.question.expected) or any(key.asked.shortcuts.values())):
+        cases = self._composers[pick.one(self._settings_of(task))].cases_of(task, "the stream")
+        if not cases:
+            return None
+        key = AnswerKey.of(case := pick.one(cases))
+        if not key.question_type.rewards_only_work(key):
             return None
         assert task.world is not None
         return {

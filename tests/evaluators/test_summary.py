@@ -2,7 +2,7 @@ import pytest
 from scipy.stats import binomtest
 
 from causalarc.evaluators.comparisons import between_runs
-from causalarc.evaluators.rows import changed_cells
+from causalarc.questions.outputs import changed_cells
 from tests.evaluators.support import problem, write_run
 
 

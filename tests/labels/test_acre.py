@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 import causalarc
 from causalarc.datasets.acre import table_for
 from causalarc.datasets.tree import File
-from causalarc.problems.blickets import light_for
+from causalarc.problems.subjects import light_for
 from causalarc.prompts.cases import Composer
 from causalarc.reports.sections.labels import section
 from tests.labels.support import ACRE_LABELS, acre_problem, png, shade_of, write, write_acre

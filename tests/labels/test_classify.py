@@ -12,8 +12,9 @@ from causalarc.problems.forms import GridForm
 from causalarc.problems.pictures import image_urls
 from causalarc.problems.problem import Example, Problem, Query
 from causalarc.prompts.cases import Composer
+from causalarc.questions.registry import question_type
 from causalarc.reports.sections.labels import section
-from causalarc.solvers.majority import Majority
+from causalarc.solvers.baselines import Baseline
 from tests.evaluators.support import read_rows, write_rows
 from tests.labels.support import acre_problem, shade_of, write, write_acre, write_bongard, write_programs
 from tests.stub_server import StubServer
@@ -154,9 +155,9 @@ def test_majority_follows_the_demonstrations_not_the_answers(tmp_path):
         ["off"]
     ] * 4
     examples = tuple(Example("L1", [[0]], [[color]]) for color in (1, 2, 3, 2))
-    problem = Problem("ar", "L1", examples, Query([[0]]), (), GridForm())
-    assert Majority().solve(problem, 1).attempts[0].value == [[2]]
-    assert not Majority().solve(replace(problem, query=None), 1).attempts
+    problem = Problem("ar", "L1", examples, Query([[0]]), (), GridForm(), question_type=question_type("ar"))
+    assert Baseline("majority").solve(problem, 1).attempts[0].value == [[2]]
+    assert not Baseline("majority").solve(replace(problem, examples=()), 1).attempts
 
 
 @pytest.mark.parametrize("folder", ["ACRE_IID", "ShapeBongard_V2"])

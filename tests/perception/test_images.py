@@ -15,8 +15,7 @@ import causalarc
 from causalarc import InputError, Run
 from causalarc.grids.render import grid_png
 from causalarc.models.costs import estimate_prompt
-from causalarc.problems.images import sound_png
-from causalarc.problems.pictures import data_url, image_part
+from causalarc.problems.pictures import data_url, image_part, sound_png
 from causalarc.prompts.cases import Composer
 from tests.evaluators.support import read_rows, write_rows
 from tests.perception.support import mirror_tasks, pngs_in, read_grid, words_in

@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from causalarc.problems.forms import FORMS, LIGHT
-from causalarc.problems.logic.form import LogicForm
 from causalarc.problems.programs import ProgramForm
 from causalarc.problems.solving import read_reply
+from causalarc.questions.logic import LogicForm
 from tests.problems.test_grid_reading import WRITINGS, grids, rows
 
 GRID = FORMS["grid"]

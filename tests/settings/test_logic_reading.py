@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from causalarc.problems.logic.form import LogicForm
 from causalarc.problems.solving import read_reply
+from causalarc.questions.logic import LogicForm
 
 ONE = LogicForm(["top", "bottom"], ["output"])
 CHAIN = LogicForm(["top", "middle", "bottom"], ["output"])

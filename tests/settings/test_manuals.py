@@ -6,8 +6,8 @@ import pytest
 
 import causalarc
 from causalarc import Run
-from causalarc.evaluators.program_summary import OUTCOMES
 from causalarc.prompts.cases import Composer
+from causalarc.questions.programs import OUTCOMES
 from tests.evaluators.support import read_rows, write_rows
 from tests.manual import follow, page_of, undocumented
 

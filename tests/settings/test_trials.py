@@ -6,7 +6,7 @@ import causalarc
 from causalarc.grids.checks import grid_fault
 from causalarc.grids.render import as_json
 from causalarc.prompts.cases import Composer
-from causalarc.prompts.mechanisms import keeps_mechanism
+from causalarc.questions.trials import keeps_mechanism
 from causalarc.scms import SCM, Intervention, Set, exogenous, mechanism, offer
 from tests.evaluators.support import write_rows
 from tests.second_route import APPLY, LEARN

@@ -2,7 +2,8 @@ import pytest
 
 from causalarc.problems.forms import GridForm
 from causalarc.problems.problem import Example, Problem, Query
-from causalarc.solvers.shortcuts import CarryOver, CopyFactual, CopyInput, NearestDemo
+from causalarc.questions.registry import question_type
+from causalarc.solvers.registry import as_solver
 from tests.generators.support import rows
 
 
@@ -12,16 +13,16 @@ def pair(given, answer):
 
 def guesses(solver, given, factual=None, demos=()):
     query = Query(rows(given), factual=factual)
-    problem = Problem("cr" if factual else "ar", "L3" if factual else "L1", tuple(demos), query, (), GridForm())
-    return [attempt.value for attempt in solver.solve(problem, 2).attempts]
+    problem = Problem("cr", "L3", tuple(demos), query, (), GridForm(), question_type=question_type("cr"))
+    return [attempt.value for attempt in as_solver(solver).solve(problem, 2).attempts]
 
 
 def test_the_two_copies():
-    assert guesses(CopyInput(), "12", pair("34", "56")) == [rows("12")]
-    assert guesses(CopyFactual(), "12", pair("34", "56")) == [rows("56")]
+    assert guesses("copy-input", "12", pair("34", "56")) == [rows("12")]
+    assert guesses("copy-factual", "12", pair("34", "56")) == [rows("56")]
 
 
-@pytest.mark.parametrize("solver", [CopyFactual(), CarryOver()])
+@pytest.mark.parametrize("solver", ["copy-factual", "carry-over"])
 def test_without_a_factual_pair_there_is_no_guess(solver):
     assert guesses(solver, "12", demos=[pair("12", "34")]) == []
 
@@ -41,10 +42,10 @@ def test_without_a_factual_pair_there_is_no_guess(solver):
     ],
 )
 def test_carry_over(before, after, output, guess):
-    assert guesses(CarryOver(), after, pair(before, output)) == [rows(guess)]
+    assert guesses("carry-over", after, pair(before, output)) == [rows(guess)]
 
 
 def test_nearest_demo():
     demos = [pair("1234/5678", "1"), pair("19/99", "2"), pair("12/99", "3"), pair("99/56", "4")]
-    assert guesses(NearestDemo(), "12/56", demos=demos) == [rows("3")]  # the first of two that differ in two cells
-    assert guesses(NearestDemo(), "12/56", pair("12/59", "5"), demos) == [rows("5")]
+    assert guesses("nearest-demo", "12/56", demos=demos) == [rows("3")]  # the first of two that differ in two cells
+    assert guesses("nearest-demo", "12/56", pair("12/59", "5"), demos) == [rows("5")]

@@ -140,10 +140,8 @@ class AdaptiveEvaluation(Evaluation):
         begun = earlier and earlier.adaptive
         # Any other run is refused later, with its first difference.
         if earlier and begun and evaluation._goes_on_from(earlier, begun):
-            if earlier.n > wanted.problems:
-                raise InputError(
-                    f"{out}: it already has {earlier.n} problems; raise --problems, or choose another name"
-                )
+            if (asked := sum(map(len, begun.chosen))) > wanted.problems:
+                raise InputError(f"{out}: it already has {asked} problems; raise --problems, or choose another name")
             evaluation.chosen[:] = [list(indices) for indices in begun.chosen]
         else:
             evaluation.chosen[:] = evaluation._next_round(None)
@@ -205,7 +203,8 @@ class AdaptiveEvaluation(Evaluation):
 
 
 def _only(metrics: Metrics, cases: Iterable[Case]) -> Metrics:
-    return metrics.part(np.isin(metrics.id, np.array([number_of(case.id) for case in cases], np.uint64)))
+    ids = [number_of(part.id) for case in cases for part in case.parts().values()]
+    return metrics.part(np.isin(metrics.id, np.array(ids, np.uint64)))
 
 
 def _tallies(metrics: Metrics, attempts: int) -> list[Tally]:

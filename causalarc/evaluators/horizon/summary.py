@@ -21,12 +21,13 @@ def horizons(metrics: Metrics, manifest: Manifest) -> dict[str, Any] | None:
     A level means one thing only under one world, setting and choice of demos and options, so these are never pooled.
     A rung's entry is that of the first such series, `where` says which it is, and `others` holds the rest.
     """
-    found = {}
-    for column, own in metrics.where(lambda row: type(row.tags.get("level")) is int).by_column().items():
+    found, levelled = {}, metrics.where(lambda row: type(row.tags.get("level")) is int)
+    rungs = {own.first.column: rung for rung, own in metrics.by_rung().items()}
+    for column, own in levelled.by_column().items():
         series = _series(own, manifest.options)
         entries = [_entry(part, where, manifest.attempts) for where, part in series if _has_levels(part)]
         if entries:
-            found[column] = entries[0] | {"others": entries[1:]}
+            found[rungs.get(column, column)] = entries[0] | {"others": entries[1:]}
     return found or None
 
 

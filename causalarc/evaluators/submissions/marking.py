@@ -25,7 +25,7 @@ from causalarc.grids.checks import Grid
 from causalarc.problems.forms import GridForm
 from causalarc.problems.solving import Solution
 from causalarc.prompts.cases import Case, Composer
-from causalarc.prompts.splits import in_splits
+from causalarc.prompts.selection import in_splits
 from causalarc.sandbox.runner import Runner
 from causalarc.tasks.labelled import AnyTask
 from causalarc.tasks.record import Task
@@ -125,4 +125,4 @@ class _AgainstSolutions(RunLoop[Asked]):
 
     def result(self, case: Asked, usage: Mapping[str, Mapping[str, int]]) -> Result:
         solution = self.submitted.solution(case.task_id, index_of_test(case.id, case.task_id))
-        return judge(case.id, _FORM, case.expected, solution, self.attempts, usage, self.runner)
+        return judge(case, solution, self.attempts, usage, self.runner)

@@ -17,6 +17,7 @@ from causalarc.evaluators.records import PROBLEMS
 from causalarc.evaluators.runs import Run
 from causalarc.files import atomic_write
 from causalarc.grids.checks import DATASET_LIMITS, Grid, grid_fault
+from causalarc.questions.registry import logged_type
 
 FILLER = [[0, 0], [0, 0]]  # as in Kaggle's sample
 
@@ -55,7 +56,7 @@ def _entries(run: Run, written: Written, digits_only: bool) -> Iterator[tuple[st
     """A gap is filled with another attempt if there is one, since a filler could be right by luck."""
     due = ("", 0)
     for asked, result in run.records():
-        if asked.setting != "ar":
+        if not logged_type(asked.setting).arc_test:
             written.left_out += 1
             continue
         task, test = asked.task_id, index_of_test(asked.id, asked.task_id)

@@ -6,10 +6,10 @@ from typing import Any
 
 from causalarc.errors import InputError
 from causalarc.grids.checks import Grid
-from causalarc.problems.evidence import demos_of
 from causalarc.problems.problem import Example, Problem, Query
+from causalarc.problems.reasoning import demos_of
 from causalarc.problems.subjects import Scene, Thing
-from causalarc.prompts.setting import Question
+from causalarc.questions.interface import Question
 from causalarc.scms.certified import CertifiedSCM
 from causalarc.scms.inference.interface import Evidence, Observation
 from causalarc.scms.registry import lookup
@@ -23,6 +23,8 @@ def with_steps(task: AnyTask, question: Question, problem: Problem) -> tuple[Que
     """The template is given the names of what is to be written down, and nothing of its truth."""
     if question.expected is None:
         raise InputError("--checked needs the answers, and this task has none")
+    if problem.query and problem.setting not in ("ar", "ir", "cr"):
+        raise InputError(f"--checked has no steps for the setting {problem.setting}")
     if isinstance(task, Task) and problem.query:
         truth = _grid_truth(task, problem.examples, problem.query)
     elif isinstance(problem.subject, Scene):
@@ -32,9 +34,9 @@ def with_steps(task: AnyTask, question: Question, problem: Problem) -> tuple[Que
     else:
         raise InputError(f"--checked needs a question with a test input, and the setting {problem.setting} has none")
     names = {"kind": truth["kind"], "demos": list(truth["demos"]), "test": list(truth["test"])}
-    form, answer = question.form.in_sections(), question.answer and _reply(truth, question.answer)
-    wording = {**question.wording, "steps": names}
-    return replace(question, form=form, answer=answer, wording=wording, truth=truth), replace(problem, form=form)
+    form, answer = problem.form.in_sections(), question.answer and _reply(truth, question.answer)
+    given = {**question.given, "steps": names}
+    return replace(question, form=form, answer=answer, given=given, truth=truth), replace(problem, form=form)
 
 
 def _grid_truth(task: Task, examples: Sequence[Example], query: Query) -> dict[str, Any]:

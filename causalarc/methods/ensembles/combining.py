@@ -11,18 +11,17 @@ from causalarc.errors import InputError, brief, unknown, whole_number
 from causalarc.evaluators.dry_run import dry_run_of
 from causalarc.evaluators.images import ImageWriter
 from causalarc.evaluators.loop import SolvingLoop
-from causalarc.evaluators.programs import start_sandbox
 from causalarc.evaluators.records import RESULTS, Asked, Manifest, Result, SolverRecord
 from causalarc.evaluators.rescoring import limits_of
 from causalarc.evaluators.runs import Run
-from causalarc.evaluators.scorers import form_of
-from causalarc.evaluators.scoring import judge, logged_solution
+from causalarc.evaluators.scoring import form_of, judge, logged_solution, start_sandbox
 from causalarc.files import json_line
 from causalarc.methods.ensembles.arbiter import Arbiter, Seat
 from causalarc.models.chat import Model
 from causalarc.models.costs import Price, priced
 from causalarc.problems.problem import Example, Problem, Query
 from causalarc.problems.solving import Solution
+from causalarc.questions.registry import question_type
 from causalarc.sandbox.limits import Limits
 from causalarc.sandbox.runner import Runner
 from causalarc.version import __version__
@@ -97,6 +96,7 @@ class Combination(SolvingLoop[Answered]):
             tuple(self.runs[0].messages(asked)) if self.arbiter.reflector else (),
             form_of(asked),
             checks=tuple(Example("L1", given, output) for given, output in demos),
+            question_type=question_type(asked.setting),
         )
         solution = self.arbiter.combine(problem, case.solutions, self.attempts)
         failed = [run.path for run, own in zip(self.runs, case.solutions, strict=True) if own.error is not None]
@@ -107,7 +107,7 @@ class Combination(SolvingLoop[Answered]):
 
     def result(self, case: Answered, usage: Mapping[str, Mapping[str, int]]) -> Result:
         asked, solution = case.asked, self.respond(case)
-        return judge(asked.id, form_of(asked), asked.expected, solution, self.attempts, usage, self.runner, asked.truth)
+        return judge(asked, solution, self.attempts, usage, self.runner)
 
     def close(self) -> None:
         self.arbiter.close()

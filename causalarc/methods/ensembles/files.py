@@ -179,7 +179,7 @@ class _Builder:
 
     def _reasoner(self, keys: _ModelMember) -> Solver:
         model = self._model(keys)
-        solver = repairing(model, keys.repair, self.runner, ["ps"]) if keys.repair else as_solver(model)
+        solver = repairing(model, keys.repair, self.runner) if keys.repair else as_solver(model)
         if keys.perceiver is not None:
             return TwoStage(solver, self._perceiver(keys.perceiver), keys.descriptions_only)
         if "descriptions_only" in keys.model_fields_set:

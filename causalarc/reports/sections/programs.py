@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from causalarc.evaluators.program_summary import OUTCOMES
 from causalarc.evaluators.runs import Run
+from causalarc.questions.programs import OUTCOMES
 from causalarc.reports.captions import labels
 from causalarc.reports.sections.section import Section
 from causalarc.reports.tables import Cell, Table, TableRow, cell_of

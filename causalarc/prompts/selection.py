@@ -1,11 +1,41 @@
-"""The options that tasks were made with, as tags to group scores by."""
+"""Chooses tasks by their dataset's splits, and finds the options that vary among those chosen."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence, Set
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
-from causalarc.tasks.labelled import AnyTask
+from causalarc.errors import InputError, unknown
+from causalarc.tasks.labelled import AnyTask, LabelTask
 from causalarc.tasks.record import RESERVED_TAGS, Task
+
+
+@runtime_checkable
+class _WithOverlappingSplits(Protocol):
+    def favoring(self, splits: Set[str]) -> Iterable[AnyTask]: ...
+
+
+def in_splits(
+    tasks: Iterable[AnyTask], splits: Sequence[str], source: str, limit: int | None = None
+) -> Iterator[AnyTask]:
+    """The first `limit` tasks of these splits, or of all. In Bongard-LOGO, `test` stands for `test_ff` and the like.
+
+    Reading goes on past the limit until every split has been met, so that a misspelt one is always refused.
+    """
+    wanted = {name.lower() for name in ([splits] if isinstance(splits, str) else splits)}
+    seen: set[str] = set()
+    taken = 0
+    for task in tasks.favoring(wanted) if isinstance(tasks, _WithOverlappingSplits) else tasks:
+        split = str(task.tags.get("split", "")).lower()
+        names = {split, split.partition("_")[0] if isinstance(task, LabelTask) else ""} - {""}
+        seen |= names
+        if (not wanted or names & wanted) and taken != limit:
+            taken += 1
+            yield task
+        if taken == limit and wanted <= seen:
+            return
+    for name in sorted(wanted - seen):
+        raise InputError(f"{source}: {unknown('split', name, sorted(seen)) if seen else 'it names no splits'}")
+
 
 _ALWAYS = ("size", "level")
 # Records use these names for something else, so the tag of such an option is `option_NAME`.

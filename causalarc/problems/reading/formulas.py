@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from causalarc.problems.logic.grammar import CONNECTIVES, MOST_TOKENS, Algebra, plain_logic, tokens_of
+from causalarc.problems.reading.grammar import CONNECTIVES, MOST_TOKENS, Algebra, plain_logic, tokens_of
 
 _LEADS_UP = {"=", ":", "is", "are", "be", "use", "uses", "using", "as", "apply", "applies", "computes", "iff", "when"}
 _DENIALS = {"not", "never", "cannot", "isn", "aren", "doesn", "can", "couldn", "neither", "if", "whether", "wrong"}

@@ -1,1 +1,0 @@
-"""Reads logical functions from text. Nothing here evaluates text as code."""
