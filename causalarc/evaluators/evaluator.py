@@ -9,7 +9,7 @@ from typing import IO, Any, cast
 from causalarc.errors import InputError
 from causalarc.evaluators.images import ImageWriter
 from causalarc.evaluators.loop import SolvingLoop
-from causalarc.evaluators.records import Asked, Manifest, Result, SolverRecord
+from causalarc.evaluators.records import Asked, Manifest, ProblemResult, SolverRecord
 from causalarc.evaluators.rendering import render
 from causalarc.evaluators.scoring import judge, start_sandbox
 from causalarc.models.costs import Price
@@ -99,7 +99,7 @@ class Evaluation(SolvingLoop[Case]):
     def ids(self, case: Case) -> list[str]:
         return [part.id for part in case.parts().values()]
 
-    def results(self, case: Case, usage: Mapping[str, Mapping[str, int]]) -> list[Result]:
+    def results(self, case: Case, usage: Mapping[str, Mapping[str, int]]) -> list[ProblemResult]:
         """The tokens are counted once, on the last part. An error leaves every part unfinished."""
         whole, parts = self.respond(case), case.parts()
         results = []
@@ -120,7 +120,7 @@ class Evaluation(SolvingLoop[Case]):
             result.model_copy(update={"error": error}) if error and not result.error else result for result in results
         ]
 
-    def result(self, case: Case, usage: Mapping[str, Mapping[str, int]]) -> Result:
+    def result(self, case: Case, usage: Mapping[str, Mapping[str, int]]) -> ProblemResult:
         [result] = self.results(case, usage)
         return result
 

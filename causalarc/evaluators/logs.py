@@ -14,7 +14,7 @@ import orjson
 from pydantic import ValidationError
 
 from causalarc.errors import InputError
-from causalarc.evaluators.records import Result
+from causalarc.evaluators.records import ProblemResult
 from causalarc.files import atomic_write
 from causalarc.models.chat import encodable
 
@@ -125,19 +125,19 @@ class ResultIndex:
         self._file: IO[bytes] = path.open("rb") if path.exists() else BytesIO()
         names, offsets, offset = array("Q"), array("Q"), 0
         for line in self._file:
-            if result := parse_row(line, Result.model_validate_json):
+            if result := parse_row(line, ProblemResult.model_validate_json):
                 names.append(number_of(result.id))
                 offsets.append(offset)
             offset += len(line)
         order = np.argsort(names, kind="stable")
         self._names, self._offsets = np.array(names)[order], np.array(offsets)[order]
 
-    def get(self, name: str) -> Result | None:
+    def get(self, name: str) -> ProblemResult | None:
         """The first whole line with this id."""
         number = np.uint64(number_of(name))
         for offset in self._offsets[self._names.searchsorted(number) : self._names.searchsorted(number, "right")]:
             self._file.seek(int(offset))
-            result = parse_row(self._file.readline(), Result.model_validate_json)
+            result = parse_row(self._file.readline(), ProblemResult.model_validate_json)
             if result and result.id == name:
                 return result
         return None

@@ -16,7 +16,7 @@ from causalarc.evaluators.folder import held, install, refuse_other
 from causalarc.evaluators.images import ImageWriter
 from causalarc.evaluators.logs import LogWriter, NameSet, log_line, mend_log
 from causalarc.evaluators.progress import RunProgress
-from causalarc.evaluators.records import CALLS, MANIFEST, PROBLEMS, RESULTS, Manifest, Result
+from causalarc.evaluators.records import CALLS, MANIFEST, PROBLEMS, RESULTS, Manifest, ProblemResult
 from causalarc.evaluators.runs import Run
 from causalarc.evaluators.scoring import rescored
 from causalarc.evaluators.shards import JobShard, gather, own_logs
@@ -97,10 +97,10 @@ class RunLoop(ABC, Generic[C]):
         """Write every problem to this file."""
 
     @abstractmethod
-    def result(self, case: C, usage: Mapping[str, Mapping[str, int]]) -> Result:
+    def result(self, case: C, usage: Mapping[str, Mapping[str, int]]) -> ProblemResult:
         """Solve a case and score it. `usage` grows with the tokens that each model uses on it."""
 
-    def results(self, case: C, usage: Mapping[str, Mapping[str, int]]) -> list[Result]:
+    def results(self, case: C, usage: Mapping[str, Mapping[str, int]]) -> list[ProblemResult]:
         """One for each of `ids`."""
         return [self.result(case, usage)]
 
@@ -254,12 +254,12 @@ def _finished(out: Path, shown: RunProgress) -> NameSet:
     """The problems that need no more work. The results of the others are dropped from the log."""
     finished = NameSet()
 
-    def keep(result: Result) -> bool:
+    def keep(result: ProblemResult) -> bool:
         if result.error is not None or result.id in finished:
             return False
         finished.add(result.id)
         shown.finish(result, earlier=True)
         return True
 
-    mend_log(out / RESULTS, Result.model_validate_json, keep, notices.warning)
+    mend_log(out / RESULTS, ProblemResult.model_validate_json, keep, notices.warning)
     return finished

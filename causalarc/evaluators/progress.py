@@ -7,7 +7,7 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
 from causalarc.errors import notices
-from causalarc.evaluators.records import Manifest, Result
+from causalarc.evaluators.records import Manifest, ProblemResult
 from causalarc.models.costs import Price, cost_of
 
 _SECONDS_BETWEEN_LINES = 30
@@ -51,7 +51,7 @@ class RunProgress:
         for text in manifest.sandbox.notices if manifest.sandbox else ():
             notices.warning(f"Warning: {text}")
 
-    def finish(self, result: Result, earlier: bool) -> None:
+    def finish(self, result: ProblemResult, earlier: bool) -> None:
         """A problem has its result: just now, or from before the run was resumed."""
         if not earlier and self._earlier:
             notices.info(f"Resumed: {self._earlier} of {self._total} problems were done.")

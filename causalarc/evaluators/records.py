@@ -106,7 +106,7 @@ class Judged(BaseModel):
         return float(self.verdict == "correct") if self.score is None else self.score
 
 
-class Result(BaseModel):
+class ProblemResult(BaseModel):
     """A line of `results.jsonl`. One with an `error` is unfinished, even if an attempt was right."""
 
     id: str
@@ -124,7 +124,7 @@ class Logged(NamedTuple):
     """A problem of a run, with its result."""
 
     asked: Asked
-    result: Result
+    result: ProblemResult
 
     @property
     def id(self) -> str:

@@ -15,7 +15,7 @@ from causalarc.evaluators.records import (
     PROBLEMS,
     Logged,
     Manifest,
-    Result,
+    ProblemResult,
 )
 from causalarc.evaluators.runs import Run
 from causalarc.evaluators.scoring import form_of, rescored, start_sandbox
@@ -71,5 +71,5 @@ class _Rescoring(RunLoop[Logged]):
         sandbox = start_sandbox(self.runner) if self.asks_for_programs else None
         return self.old.manifest.model_copy(update={"rescored_by": __version__, "sandbox": sandbox})
 
-    def result(self, case: Logged, usage: Mapping[str, Mapping[str, int]]) -> Result:
+    def result(self, case: Logged, usage: Mapping[str, Mapping[str, int]]) -> ProblemResult:
         return rescored(case.asked, case.result, self.old.manifest, self.runner)

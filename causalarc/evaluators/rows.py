@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from causalarc.evaluators.records import NOT_RUN, Asked, Result, Usage, Verdict
+from causalarc.evaluators.records import NOT_RUN, Asked, ProblemResult, Usage, Verdict
 from causalarc.questions.interface import QuestionType
 from causalarc.questions.registry import logged_type
 
@@ -89,7 +89,7 @@ def natural_order(label: str) -> tuple[float, list[str]]:
     return value, [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", label)]
 
 
-def row_of(asked: Asked, result: Result) -> ResultRow:
+def row_of(asked: Asked, result: ProblemResult) -> ResultRow:
     rule, kind = asked.tags.get("rule"), logged_type(asked.setting)
     return ResultRow(
         id=asked.id,
@@ -112,14 +112,14 @@ def row_of(asked: Asked, result: Result) -> ResultRow:
     )
 
 
-def table_of(records: Iterable[tuple[Asked, Result]], solver: str) -> list[dict[str, Any]]:
+def table_of(records: Iterable[tuple[Asked, ProblemResult]], solver: str) -> list[dict[str, Any]]:
     """Every row has the same keys."""
     rows = [_flat(asked, result, solver) for asked, result in records]
     blank = dict.fromkeys(name for row in rows for name in row)
     return [blank | row for row in rows]
 
 
-def _flat(asked: Asked, result: Result, solver: str) -> dict[str, Any]:
+def _flat(asked: Asked, result: ProblemResult, solver: str) -> dict[str, Any]:
     scored = row_of(asked, result)
     deciding = next((a for a in result.attempts if a.verdict == result.verdict), None)
     row = {

@@ -26,7 +26,7 @@ from causalarc.evaluators.records import (
     Asked,
     Logged,
     Manifest,
-    Result,
+    ProblemResult,
     sent_and_expected,
 )
 from causalarc.evaluators.rows import row_of, table_of
@@ -63,7 +63,7 @@ class Run(Displayed):
         """Every problem with its result. One with none, or whose line is damaged, counts as an error."""
         with closing(ResultIndex(self.path / RESULTS)) as results:
             for asked in self.problems():
-                yield Logged(asked, results.get(asked.id) or Result(id=asked.id, verdict="error", error=NOT_RUN))
+                yield Logged(asked, results.get(asked.id) or ProblemResult(id=asked.id, verdict="error", error=NOT_RUN))
 
     def messages(self, asked: Asked) -> list[Message]:
         """A problem's messages as they were sent. In `asked.messages` an image is only a name."""

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from causalarc.errors import InputError, brief, unknown
-from causalarc.evaluators.records import SANDBOX_FAILED, Asked, Judged, Manifest, Result, SandboxRecord, Verdict
+from causalarc.evaluators.records import SANDBOX_FAILED, Asked, Judged, Manifest, ProblemResult, SandboxRecord, Verdict
 from causalarc.hooks import Hook
 from causalarc.problems.forms import Form
 from causalarc.problems.solving import Attempt, Solution, read_reply
@@ -31,7 +31,7 @@ def form_of(asked: Asked) -> Form:
 
 def judge(
     asked: Asked, solution: Solution, allowed: int, models: Mapping[str, Mapping[str, int]], runner: Runner
-) -> Result:
+) -> ProblemResult:
     """A problem is right if any of its first `allowed` attempts is. `models` holds the tokens that each one used."""
     kind = question_type(asked.setting)
     judged = partial(_judge_one, kind, form_of(asked), asked.expected, runner)
@@ -56,7 +56,7 @@ def judge(
     for used in models.values():
         usage.update(used)
     by_model = {model: dict(used) for model, used in models.items()}
-    return Result(
+    return ProblemResult(
         id=asked.id,
         verdict=verdict,
         attempts=attempts,
@@ -97,7 +97,7 @@ def _judge_one(kind: QuestionType, form: Form, expected: Any, runner: Runner, at
     )
 
 
-def rescored(asked: Asked, old: Result, manifest: Manifest, runner: Runner) -> Result:
+def rescored(asked: Asked, old: ProblemResult, manifest: Manifest, runner: Runner) -> ProblemResult:
     """A logged result, by this release's readers and scorers.
 
     Only a sampled solver's replies are read again: another may have turned or chosen among them.
@@ -110,7 +110,7 @@ def rescored(asked: Asked, old: Result, manifest: Manifest, runner: Runner) -> R
     return new.model_copy(update={"usage": old.usage})
 
 
-def logged_solution(result: Result) -> Solution:
+def logged_solution(result: ProblemResult) -> Solution:
     """What the solver gave. No verdict on an answer, and none of the scorer's findings, is carried over."""
 
     def attempt(old: Judged) -> Attempt:

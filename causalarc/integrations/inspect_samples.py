@@ -7,7 +7,7 @@ from inspect_ai.dataset import MemoryDataset, Sample
 from inspect_ai.model import ChatMessage, ChatMessageSystem, ChatMessageUser, Content, ContentImage, ContentText
 
 from causalarc.evaluators.answer_keys import AnswerKey
-from causalarc.evaluators.records import Result
+from causalarc.evaluators.records import ProblemResult
 from causalarc.evaluators.rows import row_of
 from causalarc.problems.problem import Message
 from causalarc.prompts.cases import Case
@@ -26,7 +26,7 @@ def dataset_of(cases: Iterable[Case], name: str, attempts: int) -> tuple[MemoryD
 
 def _sample(case: Case, attempts: int) -> Sample:
     key = AnswerKey.of(case, with_grids=False)
-    row = row_of(key.asked, Result(id=case.id, verdict="missing"))
+    row = row_of(key.asked, ProblemResult(id=case.id, verdict="missing"))
     metadata = {
         **row.labels,
         "task_id": row.task,

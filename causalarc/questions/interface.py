@@ -29,7 +29,7 @@ from causalarc.tasks.viewing import view_of
 if TYPE_CHECKING:
     from causalarc.evaluators.answer_keys import AnswerKey
     from causalarc.evaluators.metrics import Metrics
-    from causalarc.evaluators.records import Asked, Judged, Result
+    from causalarc.evaluators.records import Asked, Judged, ProblemResult
 
 T = TypeVar("T")
 
@@ -242,14 +242,14 @@ class QuestionType(Answering, ABC):
         """The heading of its scores. Two kinds may share a rung, and never a column."""
         return rung if rung and self.by_default else " ".join(filter(None, [self.name, rung]))
 
-    def measure(self, asked: "Asked", result: "Result") -> dict[str, float]:
+    def measure(self, asked: "Asked", result: "ProblemResult") -> dict[str, float]:
         """A result's value for each of `details`: that of its best attempt."""
         scored = [attempt for attempt in result.attempts if attempt.verdict in ("correct", "wrong")]
         unanswered = {name: detail.unanswered for name, detail in self.details.items()}
         found = max(scored, key=lambda attempt: attempt.points).findings if scored else unanswered
         return {name: float(value) for name in self.details if (value := found.get(name)) is not None}
 
-    def outcome(self, asked: "Asked", result: "Result") -> Any:
+    def outcome(self, asked: "Asked", result: "ProblemResult") -> Any:
         """The little that `summarise` needs of a result, as `row.outcome`. Equal ones must have the same repr."""
         return None
 

@@ -25,7 +25,7 @@ from causalarc.tasks.record import CounterfactualQuestion, Intervened, Pair, Tas
 if TYPE_CHECKING:
     from causalarc.evaluators.answer_keys import AnswerKey
     from causalarc.evaluators.metrics import Metrics
-    from causalarc.evaluators.records import Asked, Judged, Result
+    from causalarc.evaluators.records import Asked, Judged, ProblemResult
 
 
 class GridQuestion(QuestionType):
@@ -137,7 +137,7 @@ class Interventional(_StoredQuestion):
 class Counterfactual(_StoredQuestion):
     name, rung, summary_key = "cr", "L3", "changed_cells"
 
-    def outcome(self, asked: "Asked", result: "Result") -> float | None:
+    def outcome(self, asked: "Asked", result: "ProblemResult") -> float | None:
         first = result.attempts[0].value if result.attempts else None
         return changed_cells(asked.factual_output, asked.expected, first) if asked.factual_output else None
 

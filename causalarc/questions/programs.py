@@ -34,7 +34,7 @@ from causalarc.tasks.viewing import restored
 if TYPE_CHECKING:
     from causalarc.evaluators.answer_keys import AnswerKey
     from causalarc.evaluators.metrics import Metrics
-    from causalarc.evaluators.records import Asked, Judged, Result
+    from causalarc.evaluators.records import Asked, Judged, ProblemResult
     from causalarc.evaluators.rows import ResultRow
 
 OUTCOMES = ("right", "wrong", *map(str, FailureKind), "truncated", "refused", "missing", "error")
@@ -127,7 +127,7 @@ class ProgramSynthesis(QuestionType):
         factual = world.run(world.draw_units([rerun.unit for rerun in reruns]))
         return lookup_program(world.counterfactual(factual, [rerun.do or Intervention() for rerun in reruns]).pairs())
 
-    def outcome(self, asked: "Asked", result: "Result") -> ProgramOutcome | None:
+    def outcome(self, asked: "Asked", result: "ProblemResult") -> ProgramOutcome | None:
         """Unless some attempt is right, a problem's outcome is that of the program that was ranked first."""
         if "fresh" not in asked.expected:
             return None

@@ -18,7 +18,7 @@ import orjson
 
 from causalarc.errors import InputError
 from causalarc.evaluators.images import name_in
-from causalarc.evaluators.records import Asked, Result
+from causalarc.evaluators.records import Asked, ProblemResult
 from causalarc.evaluators.rows import label_text, natural_order, row_of
 from causalarc.evaluators.runs import Run
 from causalarc.evaluators.summary import MOST_LABELS
@@ -59,7 +59,7 @@ def browser_packs(runs: Sequence[Run]) -> dict[str, str]:
     return packs | {"index": _packed({"packSize": _PROBLEMS_A_PACK, "names": catalogue.names, "runs": entries})}
 
 
-def filter_labels(asked: Asked, result: Result) -> dict[str, str]:
+def filter_labels(asked: Asked, result: ProblemResult) -> dict[str, str]:
     """What a reader can filter by: the problem's labels, the verdict, and the scorer's short findings."""
     row = row_of(asked, result)
     deciding = next((attempt.findings for attempt in result.attempts if attempt.verdict == result.verdict), {})

@@ -10,7 +10,7 @@ import causalarc
 from causalarc.evaluators.horizon.curve import Curve, Tally
 from causalarc.evaluators.horizon.summary import horizons
 from causalarc.evaluators.metrics import Metrics
-from causalarc.evaluators.records import Asked, Judged, Manifest, Result, SolverRecord
+from causalarc.evaluators.records import Asked, Judged, Manifest, ProblemResult, SolverRecord
 from causalarc.evaluators.rows import row_of
 from tests.horizon.planted import MODELS, adaptive, logistic, trials
 
@@ -24,7 +24,7 @@ def answers(level, verdicts, *, task=None, setting="cr", **tags):
             tags={"level": level, **tags}, messages=[], answer=None, form="grid", expected=[[1]],
         )  # fmt: skip
         failed = {"error": "down"} if verdict == "error" else {"attempts": [Judged(verdict=verdict)]}
-        yield row_of(asked, Result(id=asked.id, verdict=verdict, **failed))
+        yield row_of(asked, ProblemResult(id=asked.id, verdict=verdict, **failed))
 
 
 def right(level, correct, n=40, **tags):

@@ -15,7 +15,7 @@ from causalarc.errors import InputError, brief
 from causalarc.evaluators.evaluator import CaseSolver, Evaluation
 from causalarc.evaluators.images import ImageWriter
 from causalarc.evaluators.loop import RunLoop
-from causalarc.evaluators.records import Asked, Manifest, Result, SolverRecord, sent_and_expected
+from causalarc.evaluators.records import Asked, Manifest, ProblemResult, SolverRecord, sent_and_expected
 from causalarc.evaluators.runs import Run
 from causalarc.evaluators.scoring import judge
 from causalarc.evaluators.submissions.entries import Submitted
@@ -123,6 +123,6 @@ class _AgainstSolutions(RunLoop[Asked]):
             n=count,
         )
 
-    def result(self, case: Asked, usage: Mapping[str, Mapping[str, int]]) -> Result:
+    def result(self, case: Asked, usage: Mapping[str, Mapping[str, int]]) -> ProblemResult:
         solution = self.submitted.solution(case.task_id, index_of_test(case.id, case.task_id))
         return judge(case, solution, self.attempts, usage, self.runner)

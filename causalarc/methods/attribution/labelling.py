@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from causalarc.evaluators.records import Asked, Result
+from causalarc.evaluators.records import Asked, ProblemResult
 from causalarc.evaluators.rows import row_of
 from causalarc.evaluators.runs import Run
 from causalarc.methods.attribution import store
@@ -58,7 +58,7 @@ def labellings(run: Run) -> dict[Method, Labelling]:
     return found
 
 
-def _checked(labelling: Labelling, settled: str | None, run: Run, result: Result) -> tuple[str, str]:
+def _checked(labelling: Labelling, settled: str | None, run: Run, result: ProblemResult) -> tuple[str, str]:
     shown = next((attempt for attempt in result.attempts if attempt.verdict == result.verdict), None)
     if shown and "steps" in shown.findings and is_trace(run, result, shown):
         labelling.checks.update((shown.verdict, step, shown.findings["steps"][step]["right"]) for step in STEPS[:-1])
@@ -69,7 +69,7 @@ def _checked(labelling: Labelling, settled: str | None, run: Run, result: Result
 
 
 def _stored(
-    entry: store.StoredLabel, settled: str | None, asked: Asked, result: Result, current: list[store.StoredLabel]
+    entry: store.StoredLabel, settled: str | None, asked: Asked, result: ProblemResult, current: list[store.StoredLabel]
 ) -> tuple[str, str]:
     if entry.key != store.key_of(asked, result):
         return settled or ("stale" if entry.label else "unlabelled"), ""

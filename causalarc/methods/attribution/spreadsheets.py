@@ -11,7 +11,7 @@ from typing import Any
 
 from causalarc.errors import InputError, brief, notices
 from causalarc.evaluators.folder import held
-from causalarc.evaluators.records import Asked, Result
+from causalarc.evaluators.records import Asked, ProblemResult
 from causalarc.evaluators.runs import Run
 from causalarc.files import atomic_write, inert_cell
 from causalarc.grids.checks import grid_fault
@@ -35,7 +35,7 @@ def export_sample(run: Run, sheet: Path, size: int, seed: int, overwrite: bool) 
     return {"csv": str(sheet), "page": str(page), "n": len(records), "to_label": wrong}
 
 
-def sample_rows(run: Run, records: Iterable[tuple[Asked, Result]]) -> Iterator[Sequence[str]]:
+def sample_rows(run: Run, records: Iterable[tuple[Asked, ProblemResult]]) -> Iterator[Sequence[str]]:
     """A problem with no error to attribute has its label already. No other labelling is shown, so none can sway."""
     yield COLUMNS
     for item, (asked, result) in enumerate(records, 1):
@@ -111,7 +111,7 @@ def _label(place: str, cell: str, settled: str | None) -> str | None:
     return None if settled else label
 
 
-def labelling_page(run: Run, records: Iterable[tuple[Asked, Result]], sheet: str) -> bytes:
+def labelling_page(run: Run, records: Iterable[tuple[Asked, ProblemResult]], sheet: str) -> bytes:
     """Each wrong answer whole, with its images. It does not name the solver, which could sway a labeller."""
     from causalarc.reports.pages import render_page  # matplotlib is slow to import
 

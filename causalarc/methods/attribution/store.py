@@ -10,7 +10,7 @@ import orjson
 from pydantic import BaseModel, ValidationError
 
 from causalarc.errors import InputError, brief
-from causalarc.evaluators.records import Asked, Result, Usage
+from causalarc.evaluators.records import Asked, ProblemResult, Usage
 from causalarc.evaluators.runs import Run
 from causalarc.files import atomic_write, json_line, parse_json, read_lines
 from causalarc.methods.attribution.traces import descriptions_in
@@ -46,7 +46,7 @@ class Stored:
     entries: dict[str, StoredLabel]
 
 
-def key_of(asked: Asked, result: Result) -> str:
+def key_of(asked: Asked, result: ProblemResult) -> str:
     """Changes with anything that a labeller reads. It starts with a letter, or a spreadsheet might round it."""
     attempts = [[one.verdict, one.value, one.reply, one.evidence.get("reasoning")] for one in result.attempts]
     seen = [asked.id, asked.messages, asked.expected, result.verdict, attempts, descriptions_in(result)]

@@ -8,7 +8,7 @@ from inspect import getdoc
 from typing import Any
 
 from causalarc.errors import InputError
-from causalarc.evaluators.records import Asked, Judged, Result
+from causalarc.evaluators.records import Asked, Judged, ProblemResult
 from causalarc.evaluators.runs import Run
 from causalarc.grids.render import as_json
 from causalarc.problems.pictures import url_in
@@ -17,7 +17,7 @@ from causalarc.scms.registry import lookup
 _UPRIGHT = ("degrees", 0)
 
 
-def settled_label(run: Run, asked: Asked, result: Result) -> str | None:
+def settled_label(run: Run, asked: Asked, result: ProblemResult) -> str | None:
     """`correct`, or why no step can be named; None for a wrong answer with a trace to read."""
     if result.verdict != "wrong":
         return result.verdict
@@ -26,7 +26,7 @@ def settled_label(run: Run, asked: Asked, result: Result) -> str | None:
     return None if is_trace(run, result, wrong_attempt(result)) else "no_trace"
 
 
-def is_trace(run: Run, result: Result, attempt: Judged) -> bool:
+def is_trace(run: Run, result: ProblemResult, attempt: Judged) -> bool:
     """Whether the attempt is one reply to the problem as it was posed. Any other would look misread.
 
     A solver that turns the grids, or chooses among answers, says so in its evidence.
@@ -36,24 +36,24 @@ def is_trace(run: Run, result: Result, attempt: Judged) -> bool:
     return bool(attempt.reply) and (run.manifest.solver.sampled or not (about or result.candidates))
 
 
-def descriptions_in(result: Result) -> list[dict[str, str]] | None:
+def descriptions_in(result: ProblemResult) -> list[dict[str, str]] | None:
     """What a perceiver made of the prompt's images, in their order."""
     return _upright_evidence(result).get("descriptions")
 
 
-def _upright_evidence(result: Result) -> Mapping[str, Any]:
+def _upright_evidence(result: ProblemResult) -> Mapping[str, Any]:
     """AugARC keeps that of each turn apart."""
     turns = result.evidence.get("turns")
     own = {name: value for name, value in result.evidence.items() if name != "turns"}
     return own | turns.get("0", {}) if isinstance(turns, dict) else result.evidence
 
 
-def wrong_attempt(result: Result) -> Judged:
+def wrong_attempt(result: ProblemResult) -> Judged:
     """Of several attempts, the first wrong one stands for the problem."""
     return next((attempt for attempt in result.attempts if attempt.verdict == "wrong"), Judged(verdict="wrong"))
 
 
-def sample(run: Run, size: int | None, seed: int = 0) -> Iterator[tuple[Asked, Result]]:
+def sample(run: Run, size: int | None, seed: int = 0) -> Iterator[tuple[Asked, ProblemResult]]:
     """Drawn from all the problems by their ids alone, so that runs on the same problems give the same sample."""
     if next(run.problems()).expected is None:
         raise InputError(f"{run.path}: its tasks have no answers, so it has no errors to attribute")
@@ -86,7 +86,7 @@ class JudgeInput:
     trace: str
 
 
-def judge_input_of(run: Run, asked: Asked, result: Result) -> JudgeInput:
+def judge_input_of(run: Run, asked: Asked, result: ProblemResult) -> JudgeInput:
     attempt = wrong_attempt(result)
     trace = "\n\n".join(str(text) for text in (attempt.evidence.get("reasoning"), attempt.reply) if text)
     return JudgeInput(list(_prompt(run, asked, result)), _rule(asked), asked.expected, attempt.value, trace)
@@ -96,7 +96,7 @@ def written(answer: Any) -> str:
     return as_json(answer) if isinstance(answer, list) else str(answer)
 
 
-def _prompt(run: Run, asked: Asked, result: Result) -> Iterator[str | Shown]:
+def _prompt(run: Run, asked: Asked, result: ProblemResult) -> Iterator[str | Shown]:
     truths, described = iter(asked.drawn), (entry["text"] for entry in descriptions_in(result) or ())
     for message in run.messages(asked):
         content = message["content"]

@@ -11,7 +11,7 @@ from causalarc.errors import InputError, brief, unknown, whole_number
 from causalarc.evaluators.dry_run import dry_run_of
 from causalarc.evaluators.images import ImageWriter
 from causalarc.evaluators.loop import SolvingLoop
-from causalarc.evaluators.records import RESULTS, Asked, Manifest, Result, SolverRecord
+from causalarc.evaluators.records import RESULTS, Asked, Manifest, ProblemResult, SolverRecord
 from causalarc.evaluators.rescoring import limits_of
 from causalarc.evaluators.runs import Run
 from causalarc.evaluators.scoring import form_of, judge, logged_solution, start_sandbox
@@ -105,7 +105,7 @@ class Combination(SolvingLoop[Answered]):
             return replace(solution, error=fault)
         return solution
 
-    def result(self, case: Answered, usage: Mapping[str, Mapping[str, int]]) -> Result:
+    def result(self, case: Answered, usage: Mapping[str, Mapping[str, int]]) -> ProblemResult:
         asked, solution = case.asked, self.respond(case)
         return judge(asked, solution, self.attempts, usage, self.runner)
 

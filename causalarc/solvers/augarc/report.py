@@ -10,7 +10,7 @@ import numpy as np
 from causalarc.errors import printable
 from causalarc.evaluators.comparisons import answered_pairs
 from causalarc.evaluators.metrics import Metrics
-from causalarc.evaluators.records import Asked, Result
+from causalarc.evaluators.records import Asked, ProblemResult
 from causalarc.evaluators.runs import Run
 from causalarc.evaluators.significance import p_difference
 from causalarc.evaluators.statistics import difference_interval, share_interval
@@ -29,7 +29,7 @@ class Turns:
     right: dict[int, Array]
 
     @classmethod
-    def of(cls, metrics: Metrics, records: Iterable[tuple[Asked, Result]]) -> "Turns":
+    def of(cls, metrics: Metrics, records: Iterable[tuple[Asked, ProblemResult]]) -> "Turns":
         right = {degrees: array("b") for degrees in TURNS}
         for _, result in records:
             # By evidence and not by place: a turn may give no attempt, and programs are ranked by their fit.
@@ -82,7 +82,7 @@ def _gain(old: Array, new: Array, clusters: Array) -> dict[str, Any]:
 
 
 def augarc_summary(
-    metrics: Metrics, records: Iterable[tuple[Asked, Result]], plain: Metrics | None = None
+    metrics: Metrics, records: Iterable[tuple[Asked, ProblemResult]], plain: Metrics | None = None
 ) -> dict[str, Any] | None:
     """None where every problem is reported apart."""
     if metrics.each(lambda row: row.apart, bool).all():
