@@ -48,7 +48,7 @@ class Rerun:
 
 
 @dataclass(frozen=True)
-class Backstage:
+class Privileged:
     """What only a solver that declares its `access` is handed. Reports mark such solvers."""
 
     world_class: type[SCM]
@@ -70,7 +70,7 @@ class Problem:
     query: Query | None
     messages: tuple[Message, ...]
     form: Form
-    backstage: Backstage | None = None
+    privileged: Privileged | None = None
     checks: tuple[Example, ...] = ()  # in `ps`, the examples that a right program reproduces
     labelled: tuple[Labelled, ...] = ()  # in `classify`, which has no grids: the demonstrations
     subject: Subject | None = None  # and what a label is wanted for

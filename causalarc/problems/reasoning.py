@@ -40,9 +40,9 @@ class Reasoner:
 
     @cached_property
     def world(self) -> CertifiedSCM:
-        if (backstage := self.problem.backstage) is None:
+        if (privileged := self.problem.privileged) is None:
             raise InputError(f"{self.name} needs certified worlds, such as the suite ladder")
-        world = backstage.world_class(**backstage.options)
+        world = privileged.world_class(**privileged.options)
         if not isinstance(world, CertifiedSCM):
             raise InputError(f"{self.name} needs certified worlds, such as the suite ladder; {world.name} is not one")
         return world
@@ -53,8 +53,8 @@ class Reasoner:
 
     @cached_property
     def evidence(self) -> Evidence:
-        backstage = self.problem.backstage
-        return Evidence(demos_of(self.problem.examples), backstage.ground_rules if backstage else "")
+        privileged = self.problem.privileged
+        return Evidence(demos_of(self.problem.examples), privileged.ground_rules if privileged else "")
 
     @cached_property
     def belief(self) -> Belief:
@@ -97,7 +97,7 @@ class Answering:
         raise InputError(f"{reasoner.name} has no answer in the setting {problem.setting}")
 
     def oracle(self, problem: "Problem", world: SCM) -> Any:
-        """The right answer or a Solution, from the world under its true rule and from `problem.backstage`."""
+        """The right answer or a Solution, from the world under its true rule and from `problem.privileged`."""
         raise InputError(f"oracle has no answer in the setting {problem.setting}")
 
     def converse(self, problem: "Problem", model: "Model", attempts: int) -> "Solution | None":

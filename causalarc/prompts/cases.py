@@ -11,7 +11,7 @@ from typing import Any, cast
 from causalarc import interrupts
 from causalarc.errors import InputError, unknown, whole_number
 from causalarc.hooks import Hook
-from causalarc.problems.problem import Backstage, Problem
+from causalarc.problems.problem import Privileged, Problem
 from causalarc.problems.solving import Access
 from causalarc.prompts.selection import OptionTags, in_splits
 from causalarc.prompts.viewing import Turner
@@ -105,19 +105,19 @@ class Case:
             return self.problem
         world = world_of(self.task)
         told = world.ground_rules() if isinstance(world, CertifiedSCM) else ""
-        backstage = Backstage(type(world), world.options.model_dump(), ground_rules=told)
+        privileged = Privileged(type(world), world.options.model_dump(), ground_rules=told)
         if access == "unit":
             unit = self.question.unit
             if self.problem.query and unit is None and self.question.secret is None:
                 raise InputError("its question does not record a unit to rerun")
-            backstage = replace(
-                backstage,
+            privileged = replace(
+                privileged,
                 rule=world.rule,
                 unit=int(unit, 16) if unit else None,
                 reruns=self.question.reruns,
                 secret=self.question.secret,
             )
-        return replace(self.problem, backstage=backstage)
+        return replace(self.problem, privileged=privileged)
 
 
 class Composer:

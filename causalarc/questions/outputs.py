@@ -105,7 +105,7 @@ class _StoredQuestion(GridQuestion):
         )
 
     def oracle(self, problem: Problem, world: SCM) -> Grid:
-        query, unit = problem.query, problem.backstage.unit if problem.backstage else None
+        query, unit = problem.query, problem.privileged.unit if problem.privileged else None
         assert query is not None
         assert unit is not None
         changed = world.do(query.do) if query.do else world

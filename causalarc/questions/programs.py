@@ -121,7 +121,7 @@ class ProgramSynthesis(QuestionType):
         return Review(fit, _faults(checks) if fit < len(checks) else None)
 
     def oracle(self, problem: Problem, world: SCM) -> str:
-        reruns = problem.backstage.reruns if problem.backstage else ()
+        reruns = problem.privileged.reruns if problem.privileged else ()
         if not reruns:
             raise InputError("oracle cannot write a program: the task records no unit to rerun")
         factual = world.run(world.draw_units([rerun.unit for rerun in reruns]))

@@ -16,7 +16,7 @@ class Ideal(Solver):
     lacks: Literal["rung", "intervention"] | None = None
 
     def check(self, problem: Problem) -> None:
-        if problem.backstage is None:  # there is no world, so only the kind can tell
+        if problem.privileged is None:  # there is no world, so only the kind can tell
             self.solve(problem, 1)
         else:
             Reasoner(self.name, problem).world  # noqa: B018
@@ -47,9 +47,9 @@ class Oracle(Solver):
 
     @in_the_worlds_frame
     def solve(self, problem: Problem, attempts: int) -> Solution:
-        backstage, form = problem.backstage, problem.form
-        assert backstage is not None
-        found = problem.question_type.oracle(problem, backstage.world_class(backstage.rule, **backstage.options))
+        privileged, form = problem.privileged, problem.form
+        assert privileged is not None
+        found = problem.question_type.oracle(problem, privileged.world_class(privileged.rule, **privileged.options))
         if isinstance(found, Solution):
             return found
         # By way of text, so that the reader of replies is checked too.

@@ -31,11 +31,11 @@ class Limited(Solver):
 
     @in_the_worlds_frame
     def solve(self, problem: Problem, attempts: int) -> Solution:
-        backstage = problem.backstage
-        if backstage is None or not issubclass(backstage.world_class, Circuit):
+        privileged = problem.privileged
+        if privileged is None or not issubclass(privileged.world_class, Circuit):
             raise InputError(f"{self.name} solves only the suite circuit")
         if problem.query is None:
             return Solution()
-        evidence = Evidence(demos_of(problem.examples), backstage.ground_rules)
-        inference = backstage.world_class(**backstage.options).build_inference()
+        evidence = Evidence(demos_of(problem.examples), privileged.ground_rules)
+        inference = privileged.world_class(**privileged.options).build_inference()
         return Solution([Attempt(list(map(list, inference.within(self.steps, evidence, question_of(problem.query)))))])

@@ -82,5 +82,5 @@ class Effect(QuestionType):
 
     def oracle(self, problem, world):
         altered = world.do(problem.query.do)
-        [(_, output)] = altered.run(altered.draw_units([problem.backstage.unit])).pairs()
+        [(_, output)] = altered.run(altered.draw_units([problem.privileged.unit])).pairs()
         return changed(problem.query, output)

@@ -90,8 +90,8 @@ def test_ideal_blind_fails_where_the_picture_is_ambiguous(ladder):
 
 def test_the_ideal_solvers_are_handed_neither_rule_nor_noise(ladder):
     for case in Composer().cases(ladder[:8]):
-        backstage = case.problem_with("class").backstage
-        assert (backstage.rule, backstage.unit) == (None, None)
+        privileged = case.problem_with("class").privileged
+        assert (privileged.rule, privileged.unit) == (None, None)
 
 
 def test_ideal_refuses_a_world_without_certificates(cli, task_file):

@@ -224,8 +224,8 @@ def test_a_privileged_member_marks_the_ensemble_and_shares_nothing(tasks):
     classy.access = "class"
     summary = causalarc.evaluate(tasks[:1], Ensemble(["oracle", plain, classy])).summary
     assert (summary["access"], summary["accuracy"], set(summary["by_rung"])) == ("unit", 1, {"L1", "L2", "L3"})
-    assert [problem.backstage for problem in plain.seen] == [None] * 3
-    assert {(problem.backstage.rule, problem.backstage.unit) for problem in classy.seen} == {(None, None)}
+    assert [problem.privileged for problem in plain.seen] == [None] * 3
+    assert {(problem.privileged.rule, problem.privileged.unit) for problem in classy.seen} == {(None, None)}
 
 
 def test_the_reflector_is_shown_the_pictures(tasks):

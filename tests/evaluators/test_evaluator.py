@@ -39,7 +39,7 @@ def test_a_problem_never_holds_its_answer(tasks):
     problems = seen(tasks)
     assert len(problems) == 3 * len(tasks)
     assert problems == seen([altered(task) for task in tasks])
-    assert not any(problem.backstage for problem in problems)
+    assert not any(problem.privileged for problem in problems)
 
 
 def test_attempts_are_neither_averaged_nor_taken_beyond_the_limit(tmp_path):

@@ -103,7 +103,7 @@ def test_no_name_reaches_a_prompt_and_the_answer_has_no_effect_on_it():
             question["output"] = [[0]]
         for case, twin in zip(cases(task), cases(Task.model_validate(blanked)), strict=True):
             assert (case.problem.messages, case.problem.query) == (twin.problem.messages, twin.problem.query)
-            assert case.problem.backstage is None
+            assert case.problem.privileged is None
             names = (task.world.name, task.id, task.origin.suite, case.question.unit)
             assert [name for name in names if name in text_of(case)] == []
 

@@ -9,7 +9,7 @@ from causalarc.errors import InputError
 from causalarc.methods.ensembles.arbiter import Arbiter, Seat
 from causalarc.models.call_log import current_log
 from causalarc.models.chat import HaltError, Model
-from causalarc.problems.problem import Backstage, Problem
+from causalarc.problems.problem import Privileged, Problem
 from causalarc.problems.solving import Access, Solution, Solver
 from causalarc.sandbox.runner import Runner
 from causalarc.solvers.augarc import TURNS, AugArc
@@ -83,11 +83,11 @@ class Panel:
 
 def _as_seen_with(access: Access, problem: Problem) -> Problem:
     """An ensemble is handed what its most privileged member needs, and no other member may profit from that."""
-    backstage = problem.backstage
-    if backstage is None or access == "unit":
+    privileged = problem.privileged
+    if privileged is None or access == "unit":
         return problem
-    public = Backstage(backstage.world_class, backstage.options, ground_rules=backstage.ground_rules)
-    return replace(problem, backstage=public if access == "class" else None)
+    public = Privileged(privileged.world_class, privileged.options, ground_rules=privileged.ground_rules)
+    return replace(problem, privileged=public if access == "class" else None)
 
 
 class Ensemble(Solver):
