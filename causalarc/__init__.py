@@ -13,10 +13,12 @@ if TYPE_CHECKING:
     from causalarc.datasets.shared import shared_tasks
     from causalarc.datasets.sources import Source
     from causalarc.datasets.tree import File
+    from causalarc.evaluators.episode import Episode
     from causalarc.evaluators.runs import Run
     from causalarc.evaluators.submissions.marking import score_submission
     from causalarc.generators.augmentation import Augmentation
     from causalarc.grids.views import View
+    from causalarc.lab.bench import ActionError
     from causalarc.methods.attribution.attribute import attribute
     from causalarc.methods.ensembles.combining import combine
     from causalarc.methods.ensembles.files import load_ensemble
@@ -42,6 +44,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "SCM",
+    "ActionError",
     "Attempt",
     "AugArc",
     "Augmentation",
@@ -49,6 +52,7 @@ __all__ = [
     "Endpoint",
     "Ensemble",
     "Entry",
+    "Episode",
     "File",
     "InputError",
     "LabelTask",
@@ -104,9 +108,11 @@ _HOMES = {
     "methods.attribution.attribute": ("attribute",),
     "methods.ensembles.combining": ("combine",),
     "evaluators.submissions.marking": ("score_submission",),
+    "evaluators.episode": ("Episode",),
     "evaluators.runs": ("Run",),
     "generators.augmentation": ("Augmentation",),
     "grids.views": ("View",),
+    "lab.bench": ("ActionError",),
     "models.chat": ("Model", "Reply"),
     "models.endpoint": ("Endpoint",),
     "models.local": ("LocalModel",),

@@ -151,6 +151,15 @@ def evaluate(
     if perceiver is not None and isinstance(solver, str) and not is_ensemble_file(solver):
         raise InputError("--perceiver goes with --model: a built-in solver reads no prompt")
     composer = _composer(prompts | ({} if perceiver is None else {"images": True}), evaluate)
+    for kind in composer.question_types:
+        one_turn = {
+            "--augarc": augarc,
+            "--perceiver": perceiver,
+            "--scheduler": scheduler,
+            "--checked": composer.checked,
+        }
+        for flag in (flag for flag, given in one_turn.items() if given and kind.interactive):
+            raise InputError(f"the setting {kind.name} is a conversation, so {flag} does not apply")
     if time_limit is not None and not is_search(solver):
         if not composer.runs_programs and not composer.checked:
             raise InputError("--time-limit goes with --setting ps or --checked, or with --solver search")

@@ -10,9 +10,9 @@ from numbers import Integral
 _MOST_NAMES_LISTED = 12
 
 # A message names an option by its flag, and these tables give it in Python. Other flags, such as a server's, stay.
-_ARGUMENTS = """attempts base-url budget demos export extra flow judge limit max-tokens model pairs perceiver
-    reasoning-effort repair replicates retries sample scheduler seed shard suite temperature templates time-limit
-    timeout workers"""
+_ARGUMENTS = """actions attempts base-url budget demos experiments export extra flow judge limit max-tokens model pairs
+    perceiver reasoning-effort repair replicates retries sample scheduler seed shard suite temperature templates
+    time-limit timeout up-to workers"""
 _SWITCHES = "augarc cache checked descriptions-only dry-run images no-sandbox overwrite"
 _IN_PYTHON = {
     **{f"--{name}": name.replace("-", "_") for name in _ARGUMENTS.split()},
@@ -26,6 +26,7 @@ _IN_PYTHON = {
     "--problems": "problems",
     "--rpm": "per_minute",
     "--setting": "settings",
+    "--setting lab": "the setting lab",
     "--setting ps": "the setting ps",
     "--split": "splits",
     "--split train or --split test": "the option split, train or test",

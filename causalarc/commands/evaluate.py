@@ -11,14 +11,31 @@ from causalarc.errors import InputError
 from causalarc.evaluators.records import NOT_RUN
 from causalarc.evaluators.runs import Run
 from causalarc.evaluators.shards import JobShard
+from causalarc.lab.environment import MOST_EXPERIMENTS
+from causalarc.lab.protocol import CHANNELS
 from causalarc.methods.perception.perceivers import ExactPerceiver, PerceiverSpec
 from causalarc.models.local import LocalModel
+from causalarc.problems.problem import RUNGS
 from causalarc.solvers.registry import MOST_REPAIRS, SolverSpec, solver_names
 from causalarc.solvers.search import is_search
 
+_lab = options.together(
+    click.option(
+        "--experiments", type=click.IntRange(0, MOST_EXPERIMENTS), metavar="N",
+        help="How many a solver may make. [default: what the ideal experimenter needs at the task's level]",
+    ),
+    click.option(
+        "--up-to", type=click.Choice(RUNGS, case_sensitive=False), metavar="L1|L2|L3",
+        help="Allow only watching (L1), also intervening (L2), or also replaying a case (L3). [default: L3]",
+    ),
+    click.option(
+        "--actions", type=click.Choice(CHANNELS), help="How a model acts. [default: tools, where the server has them]"
+    ),
+)  # fmt: skip
 GROUPS = {
     "Main options": ("model", "base_url", "solver", "out", "workers", "dry_run"),
     "Which problems to ask": (*options.names(options.prompts), "attempts"),
+    "With --setting lab": options.names(_lab),
     "The model's request": options.names(model_options.request),
     "The connection, and costs": (*options.names(model_options.connection), "prices", "budget"),
     "Programs and the search": ("repair", *options.names(program_options.limits)),
@@ -31,6 +48,7 @@ GROUPS = {
 @click.command("evaluate", cls=options.GroupedCommand, groups=GROUPS)
 @options.source
 @options.prompts
+@_lab
 @click.option("--solver", metavar="NAME", help=f"One of {', '.join(solver_names())}; or an ensemble's FILE.toml.")
 @click.option("--model", metavar="NAME", help="A model at an OpenAI-compatible endpoint, or hf:NAME for local weights.")
 @model_options.connection

@@ -24,11 +24,15 @@ _DESCRIPTION_TOKENS, _DESCRIPTION = 200, "\0"  # a usual length, and what marks 
 
 
 class _Counter(CallLog):
+    is_dry = True
+
     def __init__(self) -> None:
         self.earlier: dict[tuple[str, str], Reply] = {}
         self.problem, self.answer_tokens = "", 0
         self.known: dict[str, Reply] = {}
         self.described = 0, 0  # the tokens of a description: usually, and at most
+        self.expected: tuple[Reply, int] | None = None
+        self.longer = 0  # the tokens that this problem's earlier turns may have beyond what was expected of them
         self.requests, self.reused, self.capped = 0, 0, True
         self.least: dict[str, Counter[str]] = defaultdict(Counter)
         self.most: dict[str, Counter[str]] = defaultdict(Counter)
@@ -39,14 +43,28 @@ class _Counter(CallLog):
     def shared(self, key: str) -> Reply | None:
         return self.known.get(key)
 
+    def expect(self, reply: Reply, further: int = 0) -> None:
+        self.expected = reply, further
+
     def record(self, call: Call) -> None:
-        self.reused += 1
+        self.reused, self.expected = self.reused + 1, None
         if call.shared:
             self.known[call.key] = call.reply
 
     def stand_in(self, model: Model, messages: Sequence[Message]) -> Reply:
-        self._count(model, messages, self.answer_tokens)
-        return Reply("")
+        if self.expected is None:
+            self._count(model, messages, self.answer_tokens)
+            return Reply("")
+        (reply, further), self.expected = self.expected, None
+        written = estimate_tokens((reply.text or "") + "".join(call.name + call.arguments for call in reply.tool_calls))
+        bare, limit = self._count(model, messages, written)
+        self.longer += max(0, limit - bare)
+        for _ in range(further):
+            self.most[model.name].update(
+                input_tokens=estimate_prompt(messages) + bare + self.longer, output_tokens=limit
+            )
+            self.longer += limit
+        return reply
 
     def stand_in_shared(self, model: Model, messages: Sequence[Message], key: str) -> Reply:
         self.described = self._count(model, messages, _DESCRIPTION_TOKENS)
@@ -59,12 +77,14 @@ class _Counter(CallLog):
         self.capped &= limit is not None
         bare = min(usual, limit or usual)
         self.least[model.name].update(input_tokens=prompt + unwritten * self.described[0], output_tokens=bare)
-        self.most[model.name].update(input_tokens=prompt + unwritten * self.described[1], output_tokens=limit or 0)
+        longest = prompt + unwritten * self.described[1] + self.longer
+        self.most[model.name].update(input_tokens=longest, output_tokens=limit or 0)
         return bare, limit or 0
 
 
 def _answer_tokens(case: Case) -> int:
-    return case.question_type.answer_tokens or estimate_tokens(case.question.answer or "")
+    answers = (part.question.answer or "" for part in case.parts().values())
+    return case.question_type.answer_tokens or max(map(estimate_tokens, answers))
 
 
 def dry_run_of(evaluation: SolvingLoop[Any], out: Path | None = None) -> dict[str, Any]:
@@ -78,7 +98,7 @@ def dry_run_of(evaluation: SolvingLoop[Any], out: Path | None = None) -> dict[st
     with closing(evaluation), closing(evaluation.runner), logged_to(counter):
         for case in evaluation.cases():
             problems += 1
-            counter.problem, counter.first_draw = case.id, first_draw(case.id)
+            counter.problem, counter.first_draw, counter.longer = case.id, first_draw(case.id), 0
             counter.answer_tokens = _answer_tokens(case) if isinstance(case, Case) else _CHOICE_TOKENS
             evaluation.respond(case)
 

@@ -26,6 +26,10 @@ class CallLog:
     """This one keeps nothing; it serves a model that is used outside any run."""
 
     first_draw = 0  # added to an attempt's number, so that replicates with one prompt share no seed and no cached reply
+    is_dry = False  # nothing is sent, and nothing is kept
+
+    def expect(self, reply: Reply, further: int = 0) -> None:
+        """Tell a dry run the next reply, which later prompts will hold, and how many more like it there may be."""
 
     def has_heard(self, model: Model) -> bool:
         """Whether the run had a reply from it before it was resumed."""

@@ -8,12 +8,15 @@ from dataclasses import dataclass, field
 from hashlib import sha256
 from typing import Any, Literal, TypeAlias
 
+import orjson
+
 from causalarc.errors import InputError
 
 Message: TypeAlias = dict[str, Any]
 StopReason: TypeAlias = Literal["unreadable", "truncated", "refused"]  # why a reply holds no answer
 
 _OURS = ("model", "messages", "input", "stream", "n", "background")
+_NOT_A_NAME = re.compile("[^a-zA-Z0-9_-]")
 _SECRET = re.compile(r"api[-_]?key|secret|password|authorization|(access|auth)[-_]?token", re.IGNORECASE)
 
 
@@ -35,6 +38,10 @@ class UnreachableError(TransientError):
 
 class CrowdedError(TransientError):
     """The server has no room for so many requests at once."""
+
+
+class NoToolsError(ChatError):
+    """The server takes no tools, at least for this model."""
 
 
 class HaltError(InputError):
@@ -80,6 +87,14 @@ def _without_secrets(value: Any) -> Any:
 
 
 @dataclass(frozen=True)
+class ToolCall:
+    name: str
+    arguments: str  # as the model wrote them, which need not be JSON
+    id: str | None = None
+    extra: Mapping[str, Any] = field(default_factory=dict)  # what else the server wants back, such as a signature
+
+
+@dataclass(frozen=True)
 class Reply:
     """What the model said, unparsed. `reasoning` is what the server sent apart, and is never searched for an answer."""
 
@@ -88,10 +103,43 @@ class Reply:
     usage: Mapping[str, int] = field(default_factory=dict)
     reasoning: str | None = None
     served_by: str | None = None  # the server's own name for the model, which may say which snapshot it is
+    tool_calls: tuple[ToolCall, ...] = ()
+    carried: Mapping[str, Any] = field(default_factory=dict)  # the fields in which its reasoning is to be sent back
+
+
+def said_back(reply: Reply, place: int) -> Message:
+    """A reply as the message in this place of a conversation. Servers refuse calls whose arguments they cannot read."""
+    if reply.lapse:
+        return {"role": "assistant", "content": "(unfinished)"}
+    calls = [
+        {
+            **call.extra,
+            "id": call.id or f"call{place:03}{number:02}",
+            "type": "function",
+            "function": {
+                "name": _NOT_A_NAME.sub("_", call.name)[:64] or "_",
+                "arguments": _readable(call.arguments),
+            },
+        }
+        for number, call in enumerate(reply.tool_calls)
+    ]
+    if calls:
+        return {"role": "assistant", "content": reply.text or "", "tool_calls": calls, **reply.carried}
+    return {"role": "assistant", "content": reply.text if (reply.text or "").strip() else "(nothing)", **reply.carried}
+
+
+def _readable(arguments: str) -> str:
+    try:
+        return arguments if isinstance(orjson.loads(arguments), dict) else "{}"
+    except orjson.JSONDecodeError:
+        return "{}"
 
 
 class Model(ABC):
     name: str
+    # It takes the messages of `said_back`, the role `tool`, and the keys `tools` and `tool_choice` in any message,
+    # which hold from there on. Where a message has `tools`, even none, its replies have `carried`.
+    carries_turns: bool = False
 
     @abstractmethod
     def chat(self, messages: Sequence[Message], attempt: int = 0) -> Reply:

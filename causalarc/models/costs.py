@@ -1,5 +1,6 @@
 """Tokens and money. Prices come from the user: a built-in list would go stale unnoticed."""
 
+import json
 from collections.abc import Mapping, Sequence
 from io import BytesIO
 from math import ceil
@@ -80,6 +81,7 @@ def _estimate_words(messages: Sequence[Message]) -> int:
         content = message.get("content") or ""
         parts = [{"text": content}] if isinstance(content, str) else content
         total += _PER_MESSAGE + sum(estimate_tokens(part.get("text", "")) for part in parts)
+        total += sum(estimate_tokens(json.dumps(message[key])) for key in ("tools", "tool_calls") if message.get(key))
     return total
 
 

@@ -13,11 +13,11 @@ import orjson
 
 from causalarc.errors import InputError
 from causalarc.models.call_log import Call, current_log
-from causalarc.models.chat import ChatError, Message, Reply, Sampling, TransientError
+from causalarc.models.chat import ChatError, Message, NoToolsError, Reply, Sampling, TransientError
 from causalarc.models.costs import estimate_prompt, image_sizes, seems_blind
 from causalarc.models.cut_prompts import CutDetector
 from causalarc.models.metered import MeteredModel, Traffic
-from causalarc.models.outcomes import BadRequestError, OnlyReasoningError, reason_in, refusal_in
+from causalarc.models.outcomes import BadRequestError, OnlyReasoningError, reason_in, refusal_in, refuses_tools
 from causalarc.models.protocols import protocol_named
 from causalarc.problems.pictures import image_part, image_urls
 
@@ -43,6 +43,8 @@ _MOST_ONLY_REASONING = 3  # replies, while none has had any other text
 
 class Endpoint(MeteredModel):
     """Speaks Chat Completions or Responses. `sampling` takes the fields of `Sampling`, such as `max_tokens`."""
+
+    carries_turns = True
 
     def __init__(
         self,
@@ -78,6 +80,7 @@ class Endpoint(MeteredModel):
         """It may be started again with other settings before the next run."""
         self._cuts = CutDetector(self._count_tokens)
         self._takes_settings, self._has_answered, self._only_reasoning = False, False, 0
+        self._takes_no_tools = False
 
     def settings(self) -> dict[str, Any]:
         return {"base_url": self.address, "api": self._protocol.name, **self.sampling.record()}
@@ -90,9 +93,19 @@ class Endpoint(MeteredModel):
             transport.close()
 
     def send(self, messages: Sequence[Message], attempt: int) -> Reply:
+        offers_tools = bool(messages and messages[-1].get("tools")) and "tool_choice" not in messages[-1]
+        if offers_tools and self._takes_no_tools:
+            raise NoToolsError("the server takes no tools")
         received, payload = self._post(messages, self.sampling, attempt)
+        if offers_tools and refuses_tools(received.status, payload):
+            if not self._takes_no_tools:
+                self._takes_no_tools = True
+                current_log().notice(f"Note: {self.name} will act in plain text: {reason_in(payload)[:400]}")
+            raise NoToolsError("the server takes no tools")
         try:
-            return self._answer(messages, received, payload)
+            reply = self._answer(messages, received, payload)
+            is_turn = not reply.lapse and any("tools" in message for message in messages)
+            return replace(reply, carried=self._protocol.carried(payload)) if is_turn else reply
         except (ChatError, InputError) as error:
             self._charge(payload, str(error))
             if type(error) is not InputError:

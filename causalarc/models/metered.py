@@ -241,7 +241,7 @@ class _Adopted(MeteredModel):
 
     def __init__(self, model: Model) -> None:
         super().__init__(model.name, Traffic(cache=False))
-        self._model = model
+        self._model, self.carries_turns = model, model.carries_turns
 
     def settings(self) -> dict[str, Any]:
         return self._model.settings()

@@ -51,6 +51,12 @@ _BAD_IMAGE = re.compile(
     r"|(identify|process|decode|load|read|parse) (the )?image|image\b.{0,60}(too (large|big|small)|exceed|truncated)",
     re.IGNORECASE,
 )
+_NO_TOOLS = re.compile(
+    r"(not|n't|no endpoints found that) supports?\W{1,3}(tool|function)"
+    r"|(tool|function[ _]call).{0,60}(not (supported|enabled|allowed|permitted)|unsupported|requires --)"
+    r"|(unsupported|unknown|unrecognized|unexpected|extra).{0,60}\btools\b",
+    re.IGNORECASE,
+)
 _POLICY = re.compile(r"content_filter|content_policy|invalid_prompt", re.IGNORECASE)
 _MODERATION = re.compile(r"moderation|flagged", re.IGNORECASE)
 _BAD_SETTING = re.compile(
@@ -90,7 +96,7 @@ def stop_reason(ending: object) -> StopReason | None:
 
 def accepted(reply: Reply) -> Reply:
     """A reply whose ending is known, unless its words never came."""
-    if reply.lapse or (reply.text and not reply.text.isspace()):
+    if reply.lapse or reply.tool_calls or (reply.text and not reply.text.isspace()):
         return reply
     if reply.reasoning and not reply.reasoning.isspace():
         raise OnlyReasoningError(reply)
@@ -129,6 +135,10 @@ def refusal_in(status: int, body: Any, headers: Mapping[str, str], images: Seque
     if status in (408, 409, 429) or status >= 500:
         raise TransientError(cause, wait)
     raise BadRequestError(cause) if status in (400, 422) else InputError(cause)
+
+
+def refuses_tools(status: int, body: Any) -> bool:
+    return status in (400, 404, 422, 500, 501) and bool(_NO_TOOLS.search(reason_in(body)[:2000]))
 
 
 def reason_in(body: Any) -> str:

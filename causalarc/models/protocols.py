@@ -1,15 +1,19 @@
 """The two OpenAI protocols, as plain JSON. Live requests and batch files share them."""
 
+import json
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from causalarc.errors import InputError, brief, unknown
-from causalarc.models.chat import ChatError, Message, Reply, Sampling, TransientError, encodable
+from causalarc.models.chat import ChatError, Message, Reply, Sampling, ToolCall, TransientError, encodable
 from causalarc.models.outcomes import accepted, reason_in, refusal_in, stop_reason
 
 MOST_BATCH_REQUESTS, MOST_BATCH_BYTES = 50_000, 200_000_000  # in one file
+# DeepSeek and llama.cpp use the first, vLLM and Ollama the second, OpenRouter the third, LiteLLM and Gemini the rest.
+_REASONING_FIELDS = "reasoning_content", "reasoning", "reasoning_details", "thinking_blocks", "extra_content"
+_OF_THE_REQUEST = "tools", "tool_choice"
 
 
 class WireProtocol(ABC):
@@ -56,6 +60,10 @@ class WireProtocol(ABC):
         return {name: count for name, count in counts.items() if count is not None}
 
     @abstractmethod
+    def carried(self, payload: Any) -> dict[str, Any]:
+        """What must go back with a reply that `read` took, so that the model keeps its reasoning in the next turn."""
+
+    @abstractmethod
     def _fields(self, messages: Sequence[Message], sampling: Sampling) -> dict[str, Any]: ...
 
     @abstractmethod
@@ -67,8 +75,11 @@ class ChatCompletions(WireProtocol):
     token_names = "prompt_tokens", "completion_tokens"
 
     def _fields(self, messages: Sequence[Message], sampling: Sampling) -> dict[str, Any]:
+        plain, tools, choice = _lifted(messages)
         return {
-            "messages": list(messages),
+            "messages": plain,
+            "tools": [{"type": "function", "function": tool} for tool in tools] or None,
+            "tool_choice": choice,
             "max_completion_tokens": sampling.max_tokens,
             "reasoning_effort": sampling.reasoning_effort,
         }
@@ -88,7 +99,15 @@ class ChatCompletions(WireProtocol):
             self.usage(payload),
             _text(message.get("reasoning_content") or message.get("reasoning") or None, strict=False),
             _text(payload.get("model"), strict=False),
+            tuple(
+                _tool_call(call["function"], call.get("id"), _kept(call, ["extra_content"]))
+                for call in (() if stopped else message.get("tool_calls") or ())
+            ),
         )
+
+    def carried(self, payload: Any) -> dict[str, Any]:
+        message = payload["choices"][0]["message"]
+        return _kept(message, [*_REASONING_FIELDS, *["content"] * isinstance(message.get("content"), list)])
 
 
 class Responses(WireProtocol):
@@ -96,8 +115,12 @@ class Responses(WireProtocol):
     token_names = "input_tokens", "output_tokens"
 
     def _fields(self, messages: Sequence[Message], sampling: Sampling) -> dict[str, Any]:
+        plain, tools, choice = _lifted(messages)
         return {
-            "input": [_as_input(message) for message in messages],
+            "input": [item for message in plain for item in _as_items(message)],
+            # Strict, which is the default here, would have every control set in every experiment.
+            "tools": [{"type": "function", **tool, "strict": False} for tool in tools] or None,
+            "tool_choice": choice,
             "max_output_tokens": sampling.max_tokens,
             "reasoning": sampling.reasoning_effort and {"effort": sampling.reasoning_effort},
         }
@@ -118,7 +141,12 @@ class Responses(WireProtocol):
             self.usage(payload),
             _text("\n\n".join(part["text"] for part in thought) or None),
             _text(payload.get("model"), strict=False),
+            tuple(_tool_call(item, item.get("call_id"), {}) for item in items if item["type"] == "function_call"),
         )
+
+    def carried(self, payload: Any) -> dict[str, Any]:
+        """A reasoning item is taken back only together with the items that followed it."""
+        return _kept(payload, ["output"]) if any(item["type"] == "reasoning" for item in payload["output"]) else {}
 
 
 PROTOCOLS: dict[str, WireProtocol] = {protocol.name: protocol for protocol in (ChatCompletions(), Responses())}
@@ -148,6 +176,38 @@ def _merged(name: str, ours: Any, theirs: Any) -> Any:
     if isinstance(ours, dict) and isinstance(theirs, Mapping) and ours.keys().isdisjoint(theirs):
         return {**ours, **theirs}
     raise InputError(f"--extra sets {name}, which another option has set")
+
+
+def _lifted(messages: Sequence[Message]) -> tuple[list[Message], list[dict[str, Any]], str | None]:
+    """The messages without the fields that they hold for the request, and those: its tools, and the choice of them."""
+    latest = {name: message[name] for message in messages for name in _OF_THE_REQUEST if name in message}
+    plain = [{name: value for name, value in message.items() if name not in _OF_THE_REQUEST} for message in messages]
+    return plain, latest.get("tools", []), latest.get("tool_choice")
+
+
+def _tool_call(function: Any, call_id: Any, extra: dict[str, Any]) -> ToolCall:
+    arguments = function.get("arguments") or "{}"
+    written = encodable(arguments if isinstance(arguments, str) else json.dumps(arguments))
+    return ToolCall(_text(function.get("name")) or "", written, _text(call_id, strict=False), extra)
+
+
+def _kept(fields: Mapping[str, Any], names: Sequence[str]) -> dict[str, Any]:
+    """Those that are filled in, as a log can hold them."""
+    text = json.dumps({name: fields[name] for name in names if fields.get(name)}, ensure_ascii=False)
+    kept: dict[str, Any] = json.loads(encodable(text))
+    return kept
+
+
+def _as_items(message: Message) -> list[Message]:
+    if message["role"] == "tool":
+        return [{"type": "function_call_output", "call_id": message["tool_call_id"], "output": message["content"]}]
+    calls = [{"type": "function_call", "call_id": c["id"], **c["function"]} for c in message.get("tool_calls", ())]
+    if "output" in message:
+        mended = iter(calls)
+        return [item | next(mended, {}) if item["type"] == "function_call" else item for item in message["output"]]
+    if calls:
+        return [{"role": "assistant", "content": message["content"]}] * bool(message["content"]) + calls
+    return [_as_input(message)]
 
 
 def _as_input(message: Message) -> Message:

@@ -83,6 +83,7 @@ class Answering:
     """Each method is handed a problem and nothing more, so no solver comes nearer to an answer by asking."""
 
     name: str
+    interactive = False  # it needs a live solver, so no prompt can be written out
 
     def baselines(self, problem: "Problem") -> Mapping[str, Any]:
         """By name, answers that take no reasoning. Reports show the best of them beside every score."""

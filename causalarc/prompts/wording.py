@@ -22,16 +22,11 @@ from causalarc.grids.render import as_digits, as_json, grid_png, uncolored
 from causalarc.problems.pictures import PromptImage
 from causalarc.problems.problem import Example, Message, Problem, Query
 from causalarc.questions.interface import QuestionType
-from causalarc.questions.registry import setting_names
+from causalarc.questions.registry import question_type, setting_names
+from causalarc.scms.certified import COMMON_GROUND_RULES
 from causalarc.scms.interventions import Described
 
 BUILT_IN = Path(__file__).with_name("templates")
-COMMON_GROUND_RULES = (
-    "Some parts of the process are hidden: no grid draws them, and they may differ from case to case. Things that "
-    "agree when left alone need not be causes of each other, or of the output. A case keeps its hidden values under "
-    "any intervention, except those that the intervention changes. Grey cells cover something that is there all the "
-    "same."
-)
 _FIELDS: dict[type, tuple[str, ...]] = {
     Example: ("rung", "input", "output", "do"),
     Query: ("input", "do", "factual"),
@@ -48,6 +43,7 @@ class Wording:
     def __init__(self, folder: Path | None = None, kinds: Sequence[QuestionType] = ()) -> None:
         built_in = _templates_in(BUILT_IN)
         replacements = {} if folder is None else self._replacements(folder, built_in)
+        kinds = [*kinds, *(question_type(name) for kind in kinds for name in kind.follow_ups)]
         inline = {f"{kind.name}.txt": kind.template for kind in kinds if kind.template is not None}
         self.sources = inline | {name: read_text(path) for name, path in (built_in | replacements).items()}
         self._paths = {name: f"the template {name}" for name in inline} | built_in | replacements

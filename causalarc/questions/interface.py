@@ -163,7 +163,7 @@ class QuestionType(Answering, ABC):
     arc_test = False  # its problems are ARC's test inputs
     few_answers = False  # several attempts could name them all, so that counts as a shortcut
     runs_programs = False  # scoring needs the sandbox
-    interactive = False  # `administer` needs a live solver, so no prompt can be written out
+    follow_ups: tuple[str, ...] = ()  # the settings whose questions it goes on to ask
     unreadable: Mapping[str, Any] = MappingProxyType({})  # the details of a reply that holds no answer
     unteachable = ""  # why its `answer` is not fit to train on
     answer_tokens: int | None = None  # for a dry run, where `answer` is not of the usual length

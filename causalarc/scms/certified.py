@@ -15,6 +15,12 @@ from causalarc.scms.structure import Structure
 if TYPE_CHECKING:
     import networkx as nx
 
+COMMON_GROUND_RULES = (
+    "Some parts of the process are hidden: no grid draws them, and they may differ from case to case. Things that "
+    "agree when left alone need not be causes of each other, or of the output. A case keeps its hidden values under "
+    "any intervention, except those that the intervention changes. Grey cells cover something that is there all the "
+    "same."
+)
 _inferences: dict[Structure, Inference] = {}
 
 
@@ -49,6 +55,10 @@ class CertifiedSCM(SCM):
         It may depend on `self.rule`.
         """
         return ""
+
+    def experiments(self) -> int | None:
+        """The default budget of a lab. None has it measured: as many as the ideal experimenter needs."""
+        return None
 
     def is_mediator(self, name: str, rule: Mapping[str, Any]) -> bool:
         return name in self.mediators

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from causalarc.errors import InputError
+from causalarc.lab.experimenters import at_random
 from causalarc.problems.problem import Problem
 from causalarc.problems.reasoning import Reasoner
 from causalarc.problems.solving import Attempt, Solution, Solver, read_reply
@@ -37,6 +39,23 @@ class IdealBlind(Ideal):
     """Sees every grid, but is not told the question's intervention."""
 
     name, lacks = "ideal-blind", "intervention"
+
+
+class RandomExperiments(Ideal):
+    """Reasons as well, but spends a lab's whole budget on experiments that it draws at random."""
+
+    name = "random-experiments"
+
+    def check(self, problem: Problem) -> None:
+        if not problem.question_type.interactive:
+            raise InputError("it goes with --setting lab, and no other setting")
+        super().check(problem)
+
+    def solve(self, problem: Problem, attempts: int) -> Solution:
+        if problem.lab is None:
+            return super().solve(problem, attempts)
+        at_random(problem.lab, Reasoner(self.name, problem).inference)
+        return Solution()
 
 
 class Oracle(Solver):

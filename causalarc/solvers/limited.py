@@ -3,8 +3,9 @@
 import re
 
 from causalarc.errors import InputError
+from causalarc.lab.experimenters import by_information
 from causalarc.problems.problem import Problem
-from causalarc.problems.reasoning import demos_of, question_of
+from causalarc.problems.reasoning import Reasoner, demos_of, question_of
 from causalarc.problems.solving import Attempt, Solution, Solver
 from causalarc.problems.viewing import in_the_worlds_frame
 from causalarc.scms.circuit.world import Circuit
@@ -34,6 +35,8 @@ class Limited(Solver):
         privileged = problem.privileged
         if privileged is None or not issubclass(privileged.world_class, Circuit):
             raise InputError(f"{self.name} solves only the suite circuit")
+        if problem.lab:
+            by_information(problem.lab, Reasoner(self.name, problem).inference)
         if problem.query is None:
             return Solution()
         evidence = Evidence(demos_of(problem.examples), privileged.ground_rules)

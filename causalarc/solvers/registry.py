@@ -11,7 +11,7 @@ from causalarc.problems.problem import Problem
 from causalarc.problems.solving import Attempt, Solution, Solver, read_reply
 from causalarc.sandbox.runner import Runner
 from causalarc.solvers.baselines import SHORTCUTS, Baseline, Guessing
-from causalarc.solvers.ideal import Ideal, IdealBelow, IdealBlind, Oracle
+from causalarc.solvers.ideal import Ideal, IdealBelow, IdealBlind, Oracle, RandomExperiments
 from causalarc.solvers.limited import Limited
 from causalarc.solvers.model import ModelSolver
 from causalarc.solvers.repair import RepairingSolver
@@ -22,8 +22,11 @@ ENTRY_POINTS = "causalarc.solvers"
 MOST_REPAIRS = 100
 BUILT_IN: dict[str, Solver] = {
     solver.name: solver
-    for solver in (Oracle(), Ideal(), IdealBelow(), IdealBlind(), Baseline("majority"), *SHORTCUTS, Guessing())
-}
+    for solver in (
+        Oracle(), Ideal(), IdealBelow(), IdealBlind(), RandomExperiments(),
+        Baseline("majority"), *SHORTCUTS, Guessing(),
+    )
+}  # fmt: skip
 # These take options and may need an extra, so each is made only when it is asked for.
 _OF_METHODS: Hook[type[Solver]] = Hook("solver")
 

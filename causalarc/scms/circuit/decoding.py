@@ -53,6 +53,9 @@ class KnownRule(Belief):
     def condition(self, unit: Unit) -> "KnownRule":
         return self
 
+    def unknown_bits(self) -> float:
+        return 0
+
     def predict(self, question: Unit, most: int | None = None) -> Chances:
         """With `most`, where very many hidden values fit, the chances are the shares among some of them."""
         *before, last = sights_of(self.tier, question)

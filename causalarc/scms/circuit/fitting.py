@@ -8,6 +8,7 @@ not with the number of formulas.
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
+from math import log2
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +23,7 @@ from causalarc.scms.inference.interface import Belief, Chances, Unit
 
 MOST_ANSWERS = 3**8
 _BEAM = 16
+_FEW_FORMULAS = 64
 _MOST_SPELLINGS = 6  # of one formula: (a+b) + (c+d) has the most
 
 
@@ -143,6 +145,24 @@ class Fits(Belief):
     def _formula(self, first: int, second: int) -> Formula:
         numbered = zip(_places(self.tier), (first, second), strict=True)
         return tuple(terms.terms[number] for terms, number in numbered if terms.terms)
+
+    def values(self, cells: Array, firsts: Array, seconds: Array) -> Array:
+        """From (cells, cases) to (formulas, cases), for the formulas that have these terms."""
+        first, second = _places(self.tier)
+        values: Array = (first.values(cells, firsts) + second.values(cells, seconds)) % 3
+        return values
+
+    def unknown_bits(self) -> float:
+        """Once a cell has few formulas left, those that differ only in spelling count as one."""
+        bits, (first, second) = 0.0, _places(self.tier)
+        for matches in map(self.matches, range(self.tier.cells)):
+            count = sum(len(firsts) * len(seconds) for firsts, seconds in matches)
+            if count <= _FEW_FORMULAS:
+                count = len({normal(self._formula(a, b)) for ones, others in matches for a in ones for b in others})
+            elif first is second:  # each pair of different terms comes in both orders
+                count = (count + sum(len({*firsts} & {*seconds}) for firsts, seconds in matches)) // 2
+            bits += log2(count or 1)
+        return bits
 
     def leaves_one_rule(self) -> bool:
         """Whether the formulas that fit each cell differ only in spelling."""

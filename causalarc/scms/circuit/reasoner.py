@@ -11,8 +11,9 @@ from causalarc.scms.circuit.cases import Sight, output_grid, sights_of
 from causalarc.scms.circuit.certifying import place_of
 from causalarc.scms.circuit.decoding import KnownRule
 from causalarc.scms.circuit.drafting import CircuitDrafter, Noise
+from causalarc.scms.circuit.experiments import best_experiment
 from causalarc.scms.circuit.fitting import Fits
-from causalarc.scms.circuit.formulas import cells_of
+from causalarc.scms.circuit.formulas import VALUES, cells_of
 from causalarc.scms.circuit.ground_rules import read_printed
 from causalarc.scms.circuit.levels import ROWS, Tier
 from causalarc.scms.circuit.odds import choices_of
@@ -25,11 +26,14 @@ from causalarc.scms.inference.interface import (
     FrozenGrid,
     Inference,
     Proof,
+    Proposal,
+    Reach,
     Rule,
     Unit,
     asked,
     frozen,
 )
+from causalarc.scms.interventions import Intervention
 from causalarc.scms.keyed import Pick, subkeys
 from causalarc.scms.model import SCM
 
@@ -133,6 +137,13 @@ class CircuitInference(Inference):
     def _shares(self, answers: Array, most: int | None) -> Chances:
         counts = Counter(map(tuple, answers.T.tolist()))
         return {output_grid(self.tier, outputs): n / counts.total() for outputs, n in counts.most_common(most)}
+
+    def offered(self) -> list[Intervention]:
+        return [Intervention.of(**dict.fromkeys(self.tier.inputs + self.tier.settable, value)) for value in VALUES]
+
+    def best_experiment(self, evidence: Evidence, reach: Reach) -> Proposal | None:
+        belief = self.learn(evidence)
+        return best_experiment(belief, reach) if isinstance(belief, Fits) else None
 
     def idle_edges(self, rule: Rule) -> set[tuple[str, str]]:
         tier, wiring = self.tier, Wiring.of(self.tier, rule)

@@ -8,13 +8,16 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeAlias
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from causalarc.errors import WorldError
 from causalarc.grids.checks import Array, Grid
+from causalarc.scms.controls import Controls, Do
 from causalarc.scms.interventions import Intervention
+from causalarc.scms.keyed import Pick
 from causalarc.scms.model import SCM
 
 Rule: TypeAlias = Mapping[str, Any]
@@ -55,8 +58,26 @@ class Evidence(NamedTuple):
     ground_rules: str = ""
 
 
+# The highest rung of experiment that is allowed: watching, intervening on a new unit, or on one that was seen.
+Reach: TypeAlias = Literal["L1", "L2", "L3"]
+NOTHING = 1e-6  # bits
+_PROPOSALS = 512
+
+
+class Proposal(NamedTuple):
+    """An experiment, and the bits that it should tell. `unit` is a place among the demos; None for a new one."""
+
+    unit: int | None
+    do: Do
+    bits: float
+
+
 class Belief(ABC):
     """The rules that some evidence leaves possible, and how likely each is. It never changes."""
+
+    def unknown_bits(self) -> float | None:
+        """An upper bound on the logarithm of the number of rules left, which is 0 for one. None if it is not known."""
+        return None
 
     @abstractmethod
     def condition(self, unit: Unit) -> "Belief":
@@ -189,3 +210,20 @@ class Inference(ABC):
         for cell, color in np.ndenumerate(np.array(answer)):
             yield cell, int(color)
             yield cell, "as shown", shown.get(cell) == color
+
+    def offered(self) -> Iterable[Intervention]:
+        """Interventions that between them make every change that the world offers."""
+        kinds, pick = self.world.structure.offers, Pick(0)
+        return filter(None, (self.world.propose(kind, pick) for kind in kinds for _ in range(_PROPOSALS)))
+
+    @cached_property
+    def controls(self) -> Controls:
+        return Controls(self.world.structure, self.offered())
+
+    def not_ruled_out(self, evidence: Evidence) -> Belief:
+        """As `learn`, but with the rivals too: an answer is settled only if they all agree on it."""
+        return self.learn(evidence)
+
+    def best_experiment(self, evidence: Evidence, reach: Reach) -> Proposal | None:
+        """The one that tells most about the rules that are not ruled out. None if none is found that tells anything."""
+        raise WorldError(f"{self.world.name}: its inference cannot weigh experiments")

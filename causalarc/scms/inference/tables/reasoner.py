@@ -20,17 +20,22 @@ from causalarc.scms.inference.interface import (
     FrozenGrid,
     Inference,
     Proof,
+    Proposal,
+    Reach,
     Rule,
     Unit,
     asked,
     frozen,
 )
+from causalarc.scms.inference.tables.actions import offered
 from causalarc.scms.inference.tables.automata import MOST_STATES, Automaton, TooWideError, count, likeliest, reduced
 from causalarc.scms.inference.tables.beliefs import Rules, Twins, answers, condition, rules_in, trellis
 from causalarc.scms.inference.tables.ceilings import answers_of, asked_cases, blind, certify, effect_of, look_alikes
 from causalarc.scms.inference.tables.compiled import CompiledModel, Masks, Values
 from causalarc.scms.inference.tables.drafts import Chosen, Drafter, Selection, spares
+from causalarc.scms.inference.tables.experiments import best_experiment, unknown_bits
 from causalarc.scms.inference.tables.reading import Reading
+from causalarc.scms.interventions import Intervention
 from causalarc.scms.keyed import Pick, subkeys
 from causalarc.scms.model import SCM
 
@@ -74,6 +79,9 @@ class TableBelief(Belief):
     def condition(self, unit: Unit) -> "TableBelief":
         with _within_limits(self.model):
             return TableBelief(self.model, condition(self.model, self.rules, _twins(self.model, unit)))
+
+    def unknown_bits(self) -> float:
+        return unknown_bits(self.model, self.rules)
 
     def _answers(self, question: Unit) -> Automaton:
         with _within_limits(self.model):
@@ -164,6 +172,18 @@ class TableInference(Inference):
                     f"{how} {node.name}={node.members[got].tolist()!r}, "
                     f"but the grid was drawn from {node.name}={node.members[true].tolist()!r}"
                 )
+
+    def offered(self) -> Iterable[Intervention]:
+        return (option.intervention for option in offered(self.model))
+
+    def not_ruled_out(self, evidence: Evidence) -> TableBelief:
+        with _within_limits(self.model):
+            return TableBelief(self.model, self._learnt(self.model.every_rule, evidence))
+
+    def best_experiment(self, evidence: Evidence, reach: Reach) -> Proposal | None:
+        rules, units = self.not_ruled_out(evidence).rules, [_twins(self.model, unit) for unit in evidence.demos]
+        with _within_limits(self.model):
+            return best_experiment(self.model, self.controls, rules, units, reach)
 
     def traits(self, rule: Rule) -> Iterable[Hashable]:
         return enumerate(self.model.rule_masks(rule))
