@@ -5,15 +5,19 @@ from functools import cache
 from itertools import chain, permutations, product
 from typing import NamedTuple, TypeAlias
 
+import numpy as np
+
 from causalarc.errors import WorldError
 from causalarc.grids.checks import Array, Grid
 from causalarc.grids.colors import GREY
 from causalarc.scms.changes import Set
 from causalarc.scms.circuit.formulas import VALUES
 from causalarc.scms.circuit.levels import ROWS, Tier
+from causalarc.scms.inference.decoding import Decoder, Setting
 from causalarc.scms.inference.interface import FrozenGrid, Observation, Unit
 from causalarc.scms.interventions import Intervention
 from causalarc.scms.keyed import Pick
+from causalarc.scms.model import SCM
 
 Digits: TypeAlias = tuple[int, ...]
 _VALUES = frozenset(VALUES)
@@ -66,6 +70,18 @@ def sights_of(tier: Tier, unit: Unit) -> list[Sight]:
 def output_grid(tier: Tier, outputs: Sequence[int]) -> FrozenGrid:
     width = tier.output_width
     return tuple(tuple(outputs[start : start + width]) for start in range(0, tier.cells, width))
+
+
+class OutputCells(Decoder):
+    """Each cell of an output is a variable, so nothing need be searched for."""
+
+    def __init__(self, world: SCM, tier: Tier) -> None:
+        super().__init__(world, "output", {}, dict.fromkeys(tier.outputs, np.array(VALUES)))
+        self.shape = tier.cells // tier.output_width, tier.output_width
+
+    def read(self, grid: Grid | Array) -> list[Setting]:
+        cells = tuple(np.ravel(grid).tolist())
+        return [cells] if np.shape(grid) == self.shape and _VALUES.issuperset(cells) else []
 
 
 @cache

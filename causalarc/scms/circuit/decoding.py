@@ -7,12 +7,14 @@ from itertools import islice
 import numpy as np
 
 from causalarc.errors import WorldError
+from causalarc.grids.checks import Array
 from causalarc.scms.circuit.cases import Sight, output_grid, sights_of
 from causalarc.scms.circuit.fitting import MOST_ANSWERS
 from causalarc.scms.circuit.formulas import VALUES, Formula
 from causalarc.scms.circuit.unknowns import Equation, GateTerm, search, solutions, table_of
-from causalarc.scms.circuit.wiring import MOST_LISTED, Wiring, combinations_of
-from causalarc.scms.inference.interface import Belief, Chances, Unit
+from causalarc.scms.circuit.wiring import MOST_LISTED, Wiring, combinations_of, number_of
+from causalarc.scms.inference.decoding import Decoder, Setting
+from causalarc.scms.inference.interface import Belief, Chances, Unit, asked
 from causalarc.scms.keyed import Rng, subkeys
 
 _SAMPLE = 256
@@ -76,6 +78,20 @@ class KnownRule(Belief):
         answers = np.array([np.broadcast_to(values[cell], hidden.shape[1]) for cell in tier.outputs]).T.tolist()
         counts = Counter(sorted(map(tuple, answers)))
         return {output_grid(tier, outputs): count / len(answers) for outputs, count in counts.most_common(most)}
+
+    def allows(self, question: Unit, outputs: Decoder, settings: Sequence[Setting]) -> Array:
+        tier, (*before, last) = self.tier, sights_of(self.tier, asked(question))
+        if tier.unknowns <= MOST_LISTED and not equations_of(self.wiring, [*before, last]):
+            given = dict(zip(tier.inputs + tier.hidden, (*last.inputs, *combinations_of(tier.unknowns)), strict=True))
+            values = self.wiring.run(given, last.forced)
+            return np.isin(number_of(np.transpose(settings)), number_of(values[cell] for cell in tier.outputs))
+
+        def possible(cells: Setting) -> bool:
+            if any(last.forced.get(cell, value) != value for cell, value in zip(tier.outputs, cells, strict=True)):
+                return False
+            return any(solutions(tier.unknowns, equations_of(self.wiring, [*before, last._replace(outputs=cells)])))
+
+        return np.array(list(map(possible, settings)))
 
     def explain(self, question: Sequence[Sight], steps: int | None = None) -> tuple[Wiring, dict[str, int]]:
         """The rule, and hidden values that fit the question; with `steps`, those that a search has by then."""

@@ -19,7 +19,8 @@ from causalarc.scms.circuit.cases import Digits, Sight, output_grid, sights_of
 from causalarc.scms.circuit.formulas import KINDS, TABLES, Formula, Term, normal, terms_over, value_of
 from causalarc.scms.circuit.levels import Tier
 from causalarc.scms.circuit.wiring import Wiring
-from causalarc.scms.inference.interface import Belief, Chances, Unit
+from causalarc.scms.inference.decoding import Decoder, Setting
+from causalarc.scms.inference.interface import Belief, Chances, Unit, asked
 
 MOST_ANSWERS = 3**8
 _BEAM = 16
@@ -176,8 +177,7 @@ class Fits(Belief):
 
     def predict(self, question: Unit, most: int | None = None) -> Chances:
         """The chances are exact. With `most`, unlikely beginnings are dropped, and so a likelier answer may be."""
-        *before, last = sights_of(self.tier, question)
-        belief = Fits(self.tier, [*self.units, [*before, last._replace(outputs=None)]], self.known)
+        belief = self.condition(asked(question))
         paths: list[tuple[float, Digits]] = [(1.0, ())]
         for place in range(self.tier.cells):
             if not belief.matches(place):
@@ -196,6 +196,15 @@ class Fits(Belief):
             elif len(paths) > MOST_ANSWERS:
                 raise WorldError(f"circuit: more than {MOST_ANSWERS:,} answers are possible, too many to list")
         return {output_grid(self.tier, outputs): chance for chance, outputs in paths[:most]}
+
+    def allows(self, question: Unit, outputs: Decoder, settings: Sequence[Setting]) -> Array:
+        belief, left = self.condition(asked(question)), list(settings)
+        for place in range(self.tier.cells):
+            if not left or not belief.matches(place):
+                return np.zeros(len(settings), bool)
+            chances = belief._next_cell(place, [cells[:place] for cells in left]).tolist()
+            left = [cells for cells, own in zip(left, chances, strict=True) if own[cells[place]]]
+        return np.array([cells in left for cells in settings])
 
     def _next_cell(self, place: int, beginnings: list[Digits]) -> Array:
         """The chance of each value of a cell in the last sight, after each beginning of its output."""

@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
+from functools import cached_property
 from itertools import count, islice, repeat
 
 import numpy as np
 
-from causalarc.grids.checks import Array
-from causalarc.scms.circuit.cases import Sight, output_grid, sights_of
+from causalarc.grids.checks import Array, Grid
+from causalarc.scms.circuit.cases import OutputCells, Sight, output_grid, sights_of
 from causalarc.scms.circuit.certifying import place_of
 from causalarc.scms.circuit.decoding import KnownRule
 from causalarc.scms.circuit.drafting import CircuitDrafter, Noise
@@ -17,7 +18,7 @@ from causalarc.scms.circuit.formulas import VALUES, cells_of
 from causalarc.scms.circuit.ground_rules import read_printed
 from causalarc.scms.circuit.levels import ROWS, Tier
 from causalarc.scms.circuit.odds import choices_of
-from causalarc.scms.circuit.wiring import Wiring, ruled_cells
+from causalarc.scms.circuit.wiring import MOST_LISTED, Wiring, ruled_cells
 from causalarc.scms.inference.interface import (
     Chances,
     Demand,
@@ -39,13 +40,14 @@ from causalarc.scms.model import SCM
 
 _POOL = 32  # units that are drawn for a task at a time
 _GUESSES = 32
+_SEARCHES = 3  # further outputs to check, where each takes a SAT search
 _LEFT_ALONE = 256  # units that stand for unlimited L1 data
 
 
 class CircuitInference(Inference):
     def __init__(self, world: SCM, tier: Tier) -> None:
         super().__init__(world)
-        self.tier = tier
+        self.tier, self.prompts_state_the_rule = tier, tier.shown
 
     def prior(self, ground_rules: str = "") -> Fits | KnownRule:
         return KnownRule(read_printed(self.tier, ground_rules)) if self.tier.shown else Fits(self.tier)
@@ -59,16 +61,27 @@ class CircuitInference(Inference):
         wiring = Wiring.of(self.tier, rule)
         return KnownRule(wiring) if self.tier.shown else Fits(self.tier, known=wiring)
 
-    def look_alikes(self, rule: Rule) -> Fits | KnownRule:
+    def look_alikes(self, rule: Rule, rivals: bool = False) -> Fits | KnownRule:
         """A sample stands for all units, so a formula that differs from the true one very seldom may remain."""
         if self.tier.shown:
             return self.knowing(rule)
-        tier, wiring, units = self.tier, Wiring.of(self.tier, rule), []
-        for noise in self._noise(subkeys(0, np.arange(_LEFT_ALONE))):
-            inputs = noise.signals * len(ROWS)
-            values = wiring.run(dict(zip(tier.inputs, inputs, strict=True), **noise.hidden))
-            units.append([Sight(inputs, wiring.gauges(values), {}, tuple(values[cell] for cell in tier.outputs))])
-        return Fits(tier, units)
+        tier, (inputs, hidden) = self.tier, self._left_alone
+        values = Wiring.of(tier, rule).run(dict(zip(tier.inputs + tier.hidden, (*inputs, *hidden), strict=True)))
+        parts = (map(tuple, np.transpose(part).tolist()) for part in (inputs, hidden, [values[y] for y in tier.outputs]))
+        return Fits(tier, [[Sight(given, gauges, {}, outputs)] for given, gauges, outputs in zip(*parts, strict=True)])
+
+    @cached_property
+    def _left_alone(self) -> tuple[list[Array], list[Array]]:
+        """The inputs and the hidden values of many units."""
+        values = self.world.draw_units(subkeys(0, np.arange(_LEFT_ALONE)), {}).values
+        return [values[name] for name in self.tier.signals * len(ROWS)], [values[name] for name in self.tier.hidden]
+
+    def outputs(self, given: Grid | Array) -> OutputCells:
+        return OutputCells(self.world, self.tier)
+
+    def affordable_checks(self, question: Unit) -> int:
+        searched = len(question) > 1 and self.tier.unknowns > MOST_LISTED
+        return _SEARCHES if searched else super().affordable_checks(question)
 
     def certify(self, rule: Rule, evidence: Evidence, questions: Sequence[Unit]) -> list[Proof]:
         belief, proofs = self.learn(evidence), []

@@ -16,6 +16,8 @@ import numpy as np
 from causalarc.errors import WorldError
 from causalarc.grids.checks import Array, Grid
 from causalarc.scms.controls import Controls, Do
+from causalarc.scms.domains import Finite
+from causalarc.scms.inference.decoding import Decoder, Setting
 from causalarc.scms.interventions import Intervention
 from causalarc.scms.keyed import Pick
 from causalarc.scms.model import SCM
@@ -27,6 +29,7 @@ Chances: TypeAlias = dict[FrozenGrid, float]
 # The keys of a task's `certificate`, but for `query`.
 Proof: TypeAlias = dict[str, bool | float]
 _GUESSES = 16
+_CHECKS = 63
 
 
 def frozen(grid: Grid | Array) -> FrozenGrid:
@@ -102,6 +105,11 @@ class Belief(ABC):
         """Whether exactly one last output is possible."""
         return bool(self.settled(question).all())
 
+    def allows(self, question: Unit, outputs: Decoder, settings: Sequence[Setting]) -> Array:
+        """For each of some settings of `Inference.outputs`, whether it is a possible last output."""
+        possible = self.predict(question)
+        return np.array([frozen(grid) in possible for grid in outputs.draw(settings)])
+
 
 @dataclass(frozen=True)
 class Demand:
@@ -145,6 +153,8 @@ class Draft:
 class Inference(ABC):
     """Reasons about one world under one set of options, whatever its rule. A rule is passed where it may be known."""
 
+    prompts_state_the_rule = False  # so that no other rule can be taken for it
+
     def __init__(self, world: SCM) -> None:
         self.world = world
 
@@ -183,9 +193,24 @@ class Inference(ABC):
         """The belief of one who is told the rule."""
         raise WorldError(f"{self.world.name}: its inference cannot be told a rule")
 
-    def look_alikes(self, rule: Rule) -> Belief:
-        """What unlimited L1 data leaves: the rules whose pairs, left alone, are distributed as this rule's are."""
+    def look_alikes(self, rule: Rule, rivals: bool = False) -> Belief:
+        """What unlimited L1 data leaves: the rules whose pairs, left alone, are distributed as this rule's are.
+
+        With `rivals`, that includes rules which the world declares and never draws.
+        """
         raise WorldError(f"{self.world.name}: its inference cannot tell which rules look alike")
+
+    def outputs(self, given: Grid | Array) -> Decoder:
+        """Draws and reads the outputs that this input can have under any rule, noise and intervention."""
+        variables, shown = self.world.structure.variables, self.world.shown_in(np.asarray(given))
+        painted = {name: variables[name].domain for name in variables["output"].parents}
+        repainted = {name: shown[name] for name in painted if name in variables["input"].parents}
+        unknown = {n: d.members()[0] for n, d in painted.items() if n not in repainted and isinstance(d, Finite)}
+        return Decoder(self.world, "output", repainted, unknown)
+
+    def affordable_checks(self, question: Unit) -> int:
+        """How many outputs `Belief.allows` may be asked about, beside the one that matters, without slowing a run."""
+        return _CHECKS
 
     def idle_edges(self, rule: Rule) -> set[tuple[str, str]]:
         """The edges along which, under this rule, no change of the parent changes the child.

@@ -70,7 +70,7 @@ def _random_weights(model: CompiledModel) -> list[list[complex]]:
 
 
 @lru_cache(maxsize=1024)
-def look_alikes(model: CompiledModel, rule: Masks) -> Rules:
+def look_alikes(model: CompiledModel, rule: Masks, rivals: bool = False) -> Rules:
     """What unlimited L1 data leaves: the rules whose pairs are distributed exactly as this rule's are.
 
     Distributions are compared by a fingerprint: the expected product of a random complex weight for each value that
@@ -80,7 +80,7 @@ def look_alikes(model: CompiledModel, rule: Masks) -> Rules:
     layers: list[list[list[Edge]]] = []
     # For each class of rules so far, its fingerprint, split by the values that are still needed.
     classes: list[dict[Values, complex]] = [{(): 1}]
-    true_class, possible = 0, _not_ruled_out(model, rule)
+    true_class, possible = 0, _not_ruled_out(model, rule, model.every_rule if rivals else model.drawn_rules)
     for number, block in enumerate(model.fine.blocks):
         drawn, own = (tuple([masks[factor] for factor in block]) for masks in (possible, rule))
         ways = [_fingerprints(model, number, drawn, prints) for prints in classes]
@@ -119,9 +119,9 @@ def look_alikes(model: CompiledModel, rule: Masks) -> Rules:
     return reduced([[[(in_block(effect_of(labels)), 1.0, 0) for _, labels in paths]]])[0]
 
 
-def _not_ruled_out(model: CompiledModel, rule: Masks) -> Masks:
+def _not_ruled_out(model: CompiledModel, rule: Masks, possible: Masks) -> Masks:
     """A few of the rule's pairs rule out most other candidates, far more cheaply than fingerprints do."""
-    possible, pick = model.drawn_rules, Pick(0)
+    pick = Pick(0)
     for _ in range(_PAIRS):
         noise = tuple([pick.one(model.nodes[k].prior or ())[0] for k in model.noise])
         possible = alive(model, condition(model, rules_in(model, possible), (simulate(model, rule, noise),)))

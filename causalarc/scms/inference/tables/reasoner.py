@@ -4,12 +4,15 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
-from itertools import product
+from itertools import accumulate, pairwise, product
 from math import prod
 from typing import Any
 
+import numpy as np
+
 from causalarc.errors import WorldError
-from causalarc.grids.checks import Array
+from causalarc.grids.checks import Array, Grid
+from causalarc.scms.inference.decoding import Decoder, Setting
 from causalarc.scms.inference.interface import (
     Belief,
     Chances,
@@ -28,7 +31,7 @@ from causalarc.scms.inference.interface import (
     frozen,
 )
 from causalarc.scms.inference.tables.actions import offered
-from causalarc.scms.inference.tables.automata import MOST_STATES, Automaton, TooWideError, count, likeliest, reduced
+from causalarc.scms.inference.tables.automata import MOST_STATES, Automaton, TooWideError, count, likeliest, reduced, weight_of
 from causalarc.scms.inference.tables.beliefs import Rules, Twins, answers, condition, rules_in, trellis
 from causalarc.scms.inference.tables.ceilings import answers_of, asked_cases, blind, certify, effect_of, look_alikes
 from causalarc.scms.inference.tables.compiled import CompiledModel, Masks, Values
@@ -93,6 +96,11 @@ class TableBelief(Belief):
     def determines(self, question: Unit) -> bool:
         return count(self._answers(question)) == 1
 
+    def allows(self, question: Unit, outputs: Decoder, settings: Sequence[Setting]) -> Array:
+        possible = self._answers(question)
+        spans = list(pairwise(accumulate((len(layer[0][0][0]) for layer in possible), initial=0)))
+        return np.array([weight_of(possible, [each[a:b] for a, b in spans]) > 0 for each in settings])
+
 
 class TableInference(Inference):
     def __init__(self, world: SCM, read: Callable[[Array], dict[str, Any]], single_rule: bool) -> None:
@@ -105,9 +113,12 @@ class TableInference(Inference):
     def knowing(self, rule: Rule) -> TableBelief:
         return TableBelief(self.model, rules_in(self.model, self.model.rule_masks(rule)))
 
-    def look_alikes(self, rule: Rule) -> TableBelief:
+    def look_alikes(self, rule: Rule, rivals: bool = False) -> TableBelief:
         with _within_limits(self.model):
-            return TableBelief(self.model, look_alikes(self.model, self._drawn_masks(rule)))
+            return TableBelief(self.model, look_alikes(self.model, self._drawn_masks(rule), rivals))
+
+    def outputs(self, given: Grid | Array) -> Decoder:
+        return Reading(self.model, given).outputs
 
     def _drawn_masks(self, rule: Rule) -> Masks:
         masks = self.model.rule_masks(rule)
