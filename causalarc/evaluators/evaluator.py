@@ -9,7 +9,7 @@ from typing import IO, Any, cast
 from causalarc.errors import InputError
 from causalarc.evaluators.images import ImageWriter
 from causalarc.evaluators.loop import SolvingLoop
-from causalarc.evaluators.records import Asked, Manifest, ProblemResult, SolverRecord
+from causalarc.evaluators.records import Asked, Manifest, Mistake, ProblemResult, SolverRecord
 from causalarc.evaluators.rendering import render
 from causalarc.evaluators.scoring import judge, start_sandbox
 from causalarc.models.costs import Price
@@ -114,7 +114,8 @@ class Evaluation(SolvingLoop[Case]):
                     evidence={**whole.evidence, **own.evidence},
                     conversation=own.conversation or whole.conversation,
                 )
-            results.append(judge(_to_judge(part), solution, self.attempts, usage if last else {}, self.runner))
+            result = judge(_to_judge(part), solution, self.attempts, usage if last else {}, self.runner)
+            results.append(_diagnosed(part, result))
         error = next((result.error for result in results if result.error is not None), None)
         return [
             result.model_copy(update={"error": error}) if error and not result.error else result for result in results
@@ -129,6 +130,17 @@ class Evaluation(SolvingLoop[Case]):
 
     def close(self) -> None:
         self.solver.close()
+
+
+def _diagnosed(case: Case, result: ProblemResult) -> ProblemResult:
+    """With the mistake behind its wrong answer. The solver has answered by now, so none of this can reach it."""
+    if result.verdict != "wrong":
+        return result
+    try:
+        found = case.question_type.diagnose(cast(Task, case.task), case.question, result.wrong_answer)
+    except Exception:  # a world that is missing or faulty must not cost a paid answer; the summary counts these
+        return result
+    return result.model_copy(update={"mistake": Mistake.of(found)}) if found else result
 
 
 def _to_judge(case: Case) -> Asked:

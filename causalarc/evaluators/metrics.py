@@ -3,7 +3,7 @@
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from statistics import fmean
 from typing import Any
@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from causalarc.evaluators.logs import number_of
+from causalarc.evaluators.mistakes import MistakeTally
 from causalarc.evaluators.rows import ResultRow
 from causalarc.evaluators.statistics import share_interval
 from causalarc.grids.checks import Array
@@ -25,7 +26,7 @@ class Spending:
 
 @dataclass(frozen=True)
 class Metrics:
-    """Rows that differ only in their id, task, cluster and tokens are of one kind, and the first stands for all."""
+    """Rows that differ only in id, task, cluster, tokens and mistake are of one kind; the first stands for all."""
 
     kinds: list[ResultRow]
     kind: Array
@@ -33,12 +34,13 @@ class Metrics:
     task: Array
     cluster: Array
     spending: Spending  # of the whole run
+    mistakes: MistakeTally  # likewise
 
     @classmethod
     def of(cls, rows: Iterable[ResultRow]) -> "Metrics":
         numbers: dict[Hashable, int] = {}
         kinds: list[ResultRow] = []
-        spending = Spending()
+        spending, mistakes = Spending(), MistakeTally()
         kind, ids, task, cluster = array("i"), array("Q"), array("Q"), array("Q")
         for row in rows:
             kind.append(numbers.setdefault(_kind_of(row), len(numbers)))
@@ -47,10 +49,11 @@ class Metrics:
             ids.append(number_of(row.id))
             task.append(number_of(row.task))
             cluster.append(number_of(":".join(row.cluster)))
+            mistakes.add(row)
             spending.usage.update(row.usage)
             for model, used in row.models.items():
                 spending.models[model].update(used)
-        return cls(kinds, np.array(kind), np.array(ids), np.array(task), _from_zero(cluster), spending)
+        return cls(kinds, np.array(kind), np.array(ids), np.array(task), _from_zero(cluster), spending, mistakes)
 
     def __len__(self) -> int:
         return len(self.kind)
@@ -148,8 +151,8 @@ class Metrics:
     def part(self, chosen: Array) -> "Metrics":
         if chosen.all():
             return self
-        return Metrics(
-            self.kinds, self.kind[chosen], self.id[chosen], self.task[chosen], self.cluster[chosen], self.spending
+        return replace(
+            self, kind=self.kind[chosen], id=self.id[chosen], task=self.task[chosen], cluster=self.cluster[chosen]
         )
 
 

@@ -1,7 +1,7 @@
 """What a run folder holds."""
 
 from collections.abc import Mapping
-from typing import Any, Final, Literal, NamedTuple, TypeAlias
+from typing import Any, Final, Literal, NamedTuple, Self, TypeAlias
 
 import orjson
 from pydantic import BaseModel
@@ -10,6 +10,7 @@ from causalarc.grids.checks import Grid
 from causalarc.models.costs import Price
 from causalarc.problems.problem import Message, Rung
 from causalarc.problems.solving import Access
+from causalarc.scms.inference.mistakes import OTHER, Diagnosis
 
 RUN_FORMAT: Final = "causalarc-run/1"
 MANIFEST, PROBLEMS, RESULTS, CALLS = "run.json", "problems.jsonl", "results.jsonl", "calls.jsonl"
@@ -106,6 +107,22 @@ class Judged(BaseModel):
         return float(self.verdict == "correct") if self.score is None else self.score
 
 
+class Mistake(BaseModel):
+    """Which faulty reasoners give a wrong answer. Its peers are the wrong answers as far from the right one."""
+
+    fits: dict[str, float] = {}  # the kinds that it fits, each with the share that fit among itself and its peers
+    chance: dict[str, float] = {}  # for each kind and for `other`, the chance that a peer fits, unless that is 0
+
+    @classmethod
+    def of(cls, diagnosis: Diagnosis) -> Self:
+        fits, chance = ({kind: round(share, 4) for kind, share in shares.items()} for shares in diagnosis)
+        return cls(fits=fits, chance=chance)
+
+    @property
+    def kinds(self) -> list[str]:
+        return list(self.fits) or [OTHER]
+
+
 class ProblemResult(BaseModel):
     """A line of `results.jsonl`. One with an `error` is unfinished, even if an attempt was right."""
 
@@ -118,6 +135,17 @@ class ProblemResult(BaseModel):
     evidence: dict[str, Any] = {}  # from the solver, about the whole solution
     candidates: list[Judged] = []  # what the attempts were chosen from; they never count
     conversation: list[Message] = []  # where the solver took several turns
+    mistake: Mistake | None = None  # of `wrong_answer`, on a certified question at L2 or L3
+
+    @property
+    def wrong_answer(self) -> Any:
+        """The first attempt that is wrong, if that is the problem's verdict."""
+        return next((attempt.value for attempt in self.attempts if attempt.verdict == self.verdict == "wrong"), None)
+
+    def with_mistake_of(self, *earlier: "ProblemResult") -> Self:
+        """A log holds no world, so a diagnosis is taken over from a result that had the same wrong answer."""
+        same = (other.mistake for other in earlier if other.mistake and other.wrong_answer == self.wrong_answer)
+        return self.model_copy(update={"mistake": next(same, None)})
 
 
 class Logged(NamedTuple):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from causalarc.evaluators.records import NOT_RUN, Asked, ProblemResult, Usage, Verdict
+from causalarc.evaluators.records import NOT_RUN, Asked, Mistake, ProblemResult, Usage, Verdict
 from causalarc.questions.interface import QuestionType
 from causalarc.questions.registry import logged_type
 
@@ -33,6 +33,7 @@ class ResultRow:
     score: float  # of its best attempt
     details: Mapping[str, float]
     outcome: Any  # what its kind of question keeps for a summary of its own
+    mistake: Mistake | None
 
     @property
     def question_type(self) -> QuestionType:
@@ -109,6 +110,7 @@ def row_of(asked: Asked, result: ProblemResult) -> ResultRow:
         score=max((attempt.points for attempt in result.attempts), default=0.0),
         details=kind.measure(asked, result) if kind.details else {},
         outcome=None if asked.expected is None else kind.outcome(asked, result),
+        mistake=result.mistake,
     )
 
 
@@ -132,6 +134,7 @@ def _flat(asked: Asked, result: ProblemResult, solver: str) -> dict[str, Any]:
         "correct": None if asked.expected is None else scored.right,
         "verdict": result.verdict,
         "unanswered": scored.unanswered,
+        "mistake": result.mistake and " ".join(result.mistake.kinds),
         "apart": scored.apart,
         "ceiling": scored.ceiling,
         "attempts": len(result.attempts),

@@ -107,7 +107,7 @@ def rescored(asked: Asked, old: ProblemResult, manifest: Manifest, runner: Runne
         read = [replace(read_reply(form, one.reply, one.lapse), evidence=one.evidence) for one in solution.attempts]
         solution = replace(solution, attempts=read)
     new = judge(asked, solution, manifest.attempts, old.models, runner)
-    return new.model_copy(update={"usage": old.usage})
+    return new.with_mistake_of(old).model_copy(update={"usage": old.usage})
 
 
 def logged_solution(result: ProblemResult) -> Solution:

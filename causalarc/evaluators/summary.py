@@ -49,6 +49,7 @@ def summarise(metrics: Metrics, manifest: Manifest) -> dict[str, Any]:
         "pass_at_k": _pass_at_k(counted, manifest),
         "details": _details(counted),
         **_of_kinds(counted),
+        **metrics.mistakes.summary(),
         "sandbox": manifest.sandbox and manifest.sandbox.model_dump(),
         "differences": {"rungs": between_rungs(counted), "demos": between_demos(counted)},
         **_usage(metrics.spending, manifest),

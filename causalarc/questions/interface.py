@@ -20,6 +20,7 @@ from causalarc.sandbox.runner import Runner
 from causalarc.scms.certified import CertifiedSCM
 from causalarc.scms.glossary import Glossary
 from causalarc.scms.inference.interface import Belief, Evidence, Inference
+from causalarc.scms.inference.mistakes import Diagnosis
 from causalarc.scms.keyed import Pick, key_of
 from causalarc.scms.model import SCM
 from causalarc.tasks.record import Certificate, Task
@@ -162,6 +163,7 @@ class QuestionType(Answering, ABC):
     by_default = False  # asked when no setting is named, and reported under the bare name of its rung
     arc_test = False  # its problems are ARC's test inputs
     few_answers = False  # several attempts could name them all, so that counts as a shortcut
+    names_mistakes = False  # its wrong answers to certified questions are counted by what `diagnose` finds
     runs_programs = False  # scoring needs the sandbox
     follow_ups: tuple[str, ...] = ()  # the settings whose questions it goes on to ask
     unreadable: Mapping[str, Any] = MappingProxyType({})  # the details of a reply that holds no answer
@@ -211,6 +213,10 @@ class QuestionType(Answering, ABC):
     def score(self, expected: Any, answer: Any, runner: Runner) -> Score:
         """`answer` is as the form gives it. Programs are run by `runner`, and nowhere else."""
         return Score(answer == expected)
+
+    def diagnose(self, task: Task, question: Question, answer: Any) -> Diagnosis | None:
+        """Which faulty reasoners would give this wrong answer. It is asked once the solver has finished."""
+        return None
 
     def fit(self, details: Mapping[str, Any]) -> float:
         """Attempts are ranked by this, the highest first, so it must rest only on what the prompt shows."""

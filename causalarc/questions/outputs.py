@@ -19,7 +19,9 @@ from causalarc.questions.interface import UPPER_BOUNDS, Context, Question, Quest
 from causalarc.questions.registry import register
 from causalarc.sandbox.runner import Runner
 from causalarc.scms.glossary import Glossary
+from causalarc.scms.inference.mistakes import Diagnosis
 from causalarc.scms.model import SCM
+from causalarc.tasks.diagnosis import diagnosis_of
 from causalarc.tasks.record import CounterfactualQuestion, Intervened, Pair, Task
 
 if TYPE_CHECKING:
@@ -64,7 +66,7 @@ class GridQuestion(QuestionType):
 class _StoredQuestion(GridQuestion):
     """The task holds these questions, with their certificates."""
 
-    by_default, needs = True, ""
+    by_default, names_mistakes, needs = True, True, ""
 
     def _pairs(self, task: Task) -> list[Pair]:
         return [pair for pair in task.questions if pair.rung == self.rung]
@@ -96,6 +98,16 @@ class _StoredQuestion(GridQuestion):
 
     def shortcuts(self, question: Question, problem: Problem, runner: Runner) -> dict[str, bool]:
         return {name: guess == question.expected for name, guess in self.baselines(problem).items()}
+
+    def diagnose(self, task: Task, question: Question, answer: Grid) -> Diagnosis | None:
+        for pair in self._pairs(task):
+            if (
+                isinstance(pair, Intervened)
+                and pair.certificate
+                and (pair.unit, _query(pair)) == (question.unit, question.query)
+            ):
+                return diagnosis_of(task, pair, answer)
+        return None
 
     def ideal(self, problem: Problem, reasoner: Reasoner, attempts: int) -> Solution:
         assert problem.query is not None

@@ -31,6 +31,7 @@ from causalarc.version import __version__
 class Answered:
     asked: Asked
     solutions: list[Solution]
+    results: list[ProblemResult]
 
     @property
     def id(self) -> str:
@@ -65,9 +66,9 @@ class Combination(SolvingLoop[Answered]):
                     f"{first.path}: it was scored against solutions alone, and a reflector must see the tasks; "
                     "score the submissions against the tasks"
                 )
-            yield Answered(
-                asked, [replace(logged_solution(result), evidence={}, candidates=()) for _, result in records]
-            )
+            results = [result for _, result in records]
+            solutions = [replace(logged_solution(result), evidence={}, candidates=()) for result in results]
+            yield Answered(asked, solutions, results)
 
     def manifest(self, cases: Iterable[Answered], problems: IO[bytes], images: ImageWriter | None = None) -> Manifest:
         for case in cases:
@@ -107,7 +108,7 @@ class Combination(SolvingLoop[Answered]):
 
     def result(self, case: Answered, usage: Mapping[str, Mapping[str, int]]) -> ProblemResult:
         asked, solution = case.asked, self.respond(case)
-        return judge(asked, solution, self.attempts, usage, self.runner)
+        return judge(asked, solution, self.attempts, usage, self.runner).with_mistake_of(*case.results)
 
     def close(self) -> None:
         self.arbiter.close()

@@ -67,7 +67,9 @@ class CircuitInference(Inference):
             return self.knowing(rule)
         tier, (inputs, hidden) = self.tier, self._left_alone
         values = Wiring.of(tier, rule).run(dict(zip(tier.inputs + tier.hidden, (*inputs, *hidden), strict=True)))
-        parts = (map(tuple, np.transpose(part).tolist()) for part in (inputs, hidden, [values[y] for y in tier.outputs]))
+        parts = (
+            map(tuple, np.transpose(part).tolist()) for part in (inputs, hidden, [values[y] for y in tier.outputs])
+        )
         return Fits(tier, [[Sight(given, gauges, {}, outputs)] for given, gauges, outputs in zip(*parts, strict=True)])
 
     @cached_property

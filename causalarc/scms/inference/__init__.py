@@ -1,1 +1,1 @@
-"""Exact inference over a certified world's rules and hidden values. Only `interface` is for use outside."""
+"""Exact inference over a certified world's rules and hidden values. For use outside: `interface` and `mistakes`."""

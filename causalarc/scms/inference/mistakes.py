@@ -12,8 +12,8 @@ import numpy as np
 
 from causalarc.errors import WorldError
 from causalarc.grids.batch import unstack
-from causalarc.grids.checks import Array, Grid, grid_fault
-from causalarc.grids.replay import replays
+from causalarc.grids.checks import Array, Grid
+from causalarc.grids.replay import replays, same
 from causalarc.scms.certified import CertifiedSCM
 from causalarc.scms.domains import Finite
 from causalarc.scms.engine import Outcome, Units, call, evaluate
@@ -45,7 +45,8 @@ class FaultyReasoners:
         self.do = question[-1].do or Intervention()
         self.forced = frozenset(change.variable for change in self.do.changes)
         self.outputs = self.inference.outputs(question[-1].input)
-        right = self._setting(question[-1].output)
+        self.answer = np.asarray(question[-1].output)
+        right = self._setting(self.answer)
         if right is None:
             raise WorldError(f"{world.name}: no values of its variables draw the right answer")
         self.right = right
@@ -54,13 +55,15 @@ class FaultyReasoners:
         wrong, most = self._setting(answer), self.inference.affordable_checks(self.question)
         if wrong is None:
             # The world cannot draw it from this input, so it has no peers, and chance would not give a fit.
-            grid = tuple(map(tuple, answer))
+            grid = frozen(answer)
             return Diagnosis({kind: 1 / (most + 1) for kind, own in self._listed.items() if grid in own}, {OTHER: 1.0})
         peers, whole = slips(self.outputs, self.right, wrong, self.forced, most, Random(f"{self.unit} {wrong}"))
         settings = [wrong, *peers]
         grids = list(map(frozen, self.outputs.draw(settings)))
         fitting = {kind: np.array([grid in own for grid in grids]) for kind, own in self._listed.items()}
-        fitting |= {kind: belief.allows(unit, self.outputs, settings) for kind, (belief, unit) in self._believed.items()}
+        fitting |= {
+            kind: belief.allows(unit, self.outputs, settings) for kind, (belief, unit) in self._believed.items()
+        }
         fitting = {kind: fitting[kind] for kind in KINDS if kind in fitting}
         fits = {kind: float(each.mean()) for kind, each in fitting.items() if each[0]}
         fitting[OTHER] = ~np.any(list(fitting.values()), axis=0)
@@ -68,9 +71,7 @@ class FaultyReasoners:
         chance = {kind: float(each[0 if whole else 1 :].mean()) for kind, each in fitting.items()}
         return Diagnosis(fits, {kind: share for kind, share in chance.items() if share})
 
-    def _setting(self, grid: Grid | Array | None) -> Setting | None:
-        if grid is None or (isinstance(grid, list) and grid_fault(grid)):
-            return None
+    def _setting(self, grid: Grid | Array) -> Setting | None:
         try:
             return next(iter(self.outputs.read(grid)), None)
         except WorldError:  # a search found none
@@ -97,7 +98,7 @@ class FaultyReasoners:
         alone = evaluate(self.world, self.structure, self.world.draw_units([self.unit]))
         changed = self.world.counterfactual(alone.take([0, 0]), [self.do, pictured])
         right, without_words = changed.each("output")
-        if frozen(right) != frozen(self.question[-1].output):  # type: ignore[arg-type]
+        if not same(right, self.answer):
             raise WorldError(f"{self.world.name}: the question's unit gives another answer than the stored one")
         found = {
             "ignored_intervention": [alone.each("output")[0], without_words],
@@ -125,7 +126,9 @@ class FaultyReasoners:
         values = self._joint_values(causes)
         units = changed.units.take([0] * len(values[causes[0]]))
         held = Intervention.of(**{name: changed.one(name, 0) for name in self.forced})
-        outcome = evaluate(self.world, self.structure, Units(units.keys, {**units.values, **values}), [held] * len(units))
+        outcome = evaluate(
+            self.world, self.structure, Units(units.keys, {**units.values, **values}), [held] * len(units)
+        )
         natural = {name: self._mechanism(name, outcome, len(units)) for name in effects}
         unexplained = _differing(natural, changed)
         revised = _differing(values, changed)

@@ -22,7 +22,10 @@ class _Sphere:
         for ring in reversed(rings):
             later = self.ways[-1]
             self.ways.append(
-                [sum([len(own) * later[d - step] for step, own in ring.items() if step <= d]) for d in range(radius + 1)]
+                [
+                    sum([len(own) * later[d - step] for step, own in ring.items() if step <= d])
+                    for d in range(radius + 1)
+                ]
             )
         self.ways.reverse()
         self.size = self.ways[0][radius]

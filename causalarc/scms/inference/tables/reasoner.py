@@ -31,7 +31,15 @@ from causalarc.scms.inference.interface import (
     frozen,
 )
 from causalarc.scms.inference.tables.actions import offered
-from causalarc.scms.inference.tables.automata import MOST_STATES, Automaton, TooWideError, count, likeliest, reduced, weight_of
+from causalarc.scms.inference.tables.automata import (
+    MOST_STATES,
+    Automaton,
+    TooWideError,
+    count,
+    likeliest,
+    reduced,
+    weight_of,
+)
 from causalarc.scms.inference.tables.beliefs import Rules, Twins, answers, condition, rules_in, trellis
 from causalarc.scms.inference.tables.ceilings import answers_of, asked_cases, blind, certify, effect_of, look_alikes
 from causalarc.scms.inference.tables.compiled import CompiledModel, Masks, Values
