@@ -15,9 +15,9 @@ from causalarc.evaluators.mistakes import MistakeTally, standing_out
 from causalarc.evaluators.rows import row_of
 from tests.certified.planted import PLANTED, Planted, guesses_the_rest, scribbles
 
-TASKS, SHORT_RUN = 200, 40
-SUITES = ("ladder-v1", "composed", "circuit:hidden:4", "circuit:hidden:8", "circuit:shown:4", "circuit:shown:6")
-TIMED = (*SUITES, "circuit:hidden:14", "circuit:shown:10")
+TASKS, SHORT_RUN = 120, 40
+SUITES = ("ladder-v1", "composed", "circuit:hidden:4", "circuit:shown:4")
+TIMED = (*SUITES, "circuit:hidden:14", "circuit:shown:8")
 
 
 def tasks_of(suite, n):
@@ -69,7 +69,7 @@ def speed(suites):
     print("| suite | ms to generate a task | ms to solve it with `ideal` | ms to diagnose a guess | a scribble |")
     for suite in suites or TIMED:
         start = process_time()
-        tasks = tasks_of(suite.removesuffix("-v1"), 60 if suite in SUITES else 8)
+        tasks = tasks_of(suite.removesuffix("-v1"), 30 if suite in SUITES else 5)
         costs = [(process_time() - start) / len(tasks)]
         for solver in map(Planted, (guesses_the_rest, scribbles)):
             with_it, wrong = cpu_time(tasks, solver)

@@ -11,6 +11,7 @@ import numpy as np
 from scipy.special import ndtri
 
 from causalarc.evaluators.metrics import Metrics
+from causalarc.evaluators.mistakes import usual_mistakes
 from causalarc.evaluators.rows import ResultRow
 from causalarc.evaluators.significance import holm, p_above, p_gain, p_in_words
 from causalarc.grids.checks import Array
@@ -127,7 +128,9 @@ def conclude(metrics: Metrics, attempts: int, mistakes: Mapping[str, Any]) -> di
     tests = {rung: _RungTest(rung, own, attempts) for rung, own in certified.items()}
     corrected = holm({rung: test.p() for rung, test in tests.items()})
     rungs = {rung: test.result(corrected[rung], len(tests)) for rung, test in tests.items()}
-    clauses = [*_findings(rungs), *_mistakes(mistakes), *_limits(rungs, asked, attempts)] if rungs else [_NOT_CERTIFIED]
+    clauses = (
+        [*_findings(rungs), *usual_mistakes(mistakes), *_limits(rungs, asked, attempts)] if rungs else [_NOT_CERTIFIED]
+    )
     return {
         "highest_rung": max((rung for rung, found in rungs.items() if found["finding"] == BEATS), default=None),
         "text": "; ".join(clauses) + ".",
@@ -151,10 +154,6 @@ def _lack(found: Mapping[str, Any]) -> str:
     if lacking := found["n"] - found["answered"]:
         return f"{lacking} of {found['n']} never answered; needs about {found['needed']} tasks, all answered"
     return f"needs about {found['needed']} tasks, and has {found['clusters']}"
-
-
-def _mistakes(mistakes: Mapping[str, Any]) -> Iterator[str]:
-    yield from ()
 
 
 def _limits(rungs: Mapping[str, Mapping[str, Any]], asked: Mapping[str, Metrics], attempts: int) -> Iterator[str]:

@@ -2,7 +2,7 @@
 
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from math import exp, log
 from typing import Any
 
@@ -103,3 +103,10 @@ class MistakeTally:
 def standing_out(profile: Mapping[str, Mapping[str, Any]]) -> str | None:
     """Of one rung of a summary's `mistakes`: the kind that is above chance and best explains its answers, if any is."""
     return next((kind for kind, entry in profile.items() if entry["stands_out"]), None)
+
+
+def usual_mistakes(mistakes: Mapping[str, Mapping[str, Any]]) -> Iterator[str]:
+    """A conclusion's clause for each rung where a kind stands out, and fits most of the wrong answers."""
+    for rung, profile in mistakes.items():
+        if (kind := standing_out(profile)) and 2 * profile[kind]["n"] > profile[kind]["of"]:
+            yield f"most {rung} mistakes {WORDS[kind]}"

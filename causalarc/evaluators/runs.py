@@ -110,7 +110,7 @@ class Run(Displayed):
             return unscored_summary(self.metrics, self.manifest) | origins(self.path / CALLS)
         summary = summarise(self.metrics, self.manifest) | origins(self.path / CALLS)
         summary["arc_rules"] = arc_rules(summary, self.manifest)
-        summary["conclusion"] = conclude(self.metrics, self.manifest.attempts, summary.get("mistakes", {}))
+        summary["conclusion"] = conclude(self.metrics, self.manifest.attempts, summary["mistakes"])
         for more_keys in _MORE_KEYS:
             summary |= more_keys(self, summary)
         return summary

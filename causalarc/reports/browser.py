@@ -59,25 +59,31 @@ def browser_packs(runs: Sequence[Run]) -> dict[str, str]:
     return packs | {"index": _packed({"packSize": _PROBLEMS_A_PACK, "names": catalogue.names, "runs": entries})}
 
 
-def filter_labels(asked: Asked, result: ProblemResult) -> dict[str, str]:
-    """What a reader can filter by: the problem's labels, the verdict, and the scorer's short findings."""
+def filter_labels(asked: Asked, result: ProblemResult) -> dict[str, str | list[str]]:
+    """What a reader can filter by: the problem's labels, the verdict, its mistakes, and the scorer's short findings."""
     row = row_of(asked, result)
     deciding = next((attempt.findings for attempt in result.attempts if attempt.verdict == result.verdict), {})
     found = {name: label_text(value) for name, value in deciding.items() if isinstance(value, str | bool)}
     outcome = getattr(row.outcome, "outcome", None)
     ours = {"verdict": result.verdict, "outcome": outcome, "apart": row.apart and "true"}
     short = {name: text for name, text in found.items() if len(text) <= _LONGEST_LABEL}
-    return {**row.labels, **short, **{name: text for name, text in ours.items() if text}}
+    mistakes = {"mistake": [kind.replace("_", " ") for kind in result.mistake.kinds]} if result.mistake else {}
+    return {**row.labels, **short, **{name: text for name, text in ours.items() if text}, **mistakes}
 
 
-def _columns(rows: Sequence[dict[str, str]]) -> dict[str, Any]:
-    """For each label with few enough values to choose from: those values, and which of them each problem has."""
+def _columns(rows: Sequence[dict[str, str | list[str]]]) -> dict[str, Any]:
+    """For each label with few enough values to choose from: those values, and which of them each problem has.
+
+    A problem that has several has a list of them.
+    """
     columns = {}
     for name in dict.fromkeys(["verdict", *(name for row in rows for name in row)]):
-        values = sorted({row[name] for row in rows if name in row}, key=natural_order)
+        held = [[own] if isinstance(own := row.get(name, []), str) else own for row in rows]
+        values = sorted({value for own in held for value in own}, key=natural_order)
         if len(values) <= MOST_LABELS:
-            codes: dict[str | None, int] = {value: code for code, value in enumerate(values)}
-            columns[name] = {"values": values, "codes": [codes.get(row.get(name), -1) for row in rows]}
+            code = {value: code for code, value in enumerate(values)}
+            codes = [[code[value] for value in own] or [-1] for own in held]
+            columns[name] = {"values": values, "codes": [own if own[1:] else own[0] for own in codes]}
     return columns
 
 

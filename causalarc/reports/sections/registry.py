@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 from causalarc.evaluators.runs import Run
 from causalarc.hooks import Hook
-from causalarc.reports.sections import arc_rules, breakdowns, conclusion, details, horizon, labels, programs, scores
+from causalarc.reports.sections import arc_rules, breakdowns, conclusion, details, horizon, labels, mistakes, programs, scores
 from causalarc.reports.sections.section import Section
 
 _Maker: TypeAlias = Callable[[Sequence[Run]], Section | None]
@@ -15,6 +15,7 @@ _FIRST: tuple[_Maker, ...] = (
     horizon.section,
     scores.accuracy,
     horizon.curves,
+    mistakes.section,
     details.section,
     programs.section,
     arc_rules.section,

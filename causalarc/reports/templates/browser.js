@@ -60,7 +60,7 @@ function findMatches() {
   for (const run of index.runs.filter(({ name }) => !state.run || name === state.run)) {
     const tests = [...state.chosen].map(([name, value]) => {
       const { values = [], codes } = run.labels.get(name) ?? {}, code = values.indexOf(value);
-      return (row) => code >= 0 && codes[row] === code;
+      return (row) => code >= 0 && (codes[row] === code || Boolean(codes[row].includes?.(code)));
     });
     run.problems.forEach((place, row) => (found[place] ||= tests.every((test) => test(row))));
   }

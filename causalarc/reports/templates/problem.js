@@ -114,11 +114,17 @@ function attemptView(problem, { value, reply, evidence, findings: { steps, ...fi
   ];
 }
 
+function mistakeView({ fits = {} }) {
+  const kinds = Object.keys(fits).map(spaced);
+  return html("p", { class: "note mistake" }, kinds.length ? `Fits: ${kinds.join(", ")}` : "Fits no kind of mistake");
+}
+
 function answerCard({ name, problem, result }) {
   const attempts = result.attempts ?? [];
   const usage = Object.entries(result.usage ?? {}).filter(([, count]) => count);
   return card("answer", name,
     html("p", {}, badge(result.verdict)),
+    result.mistake && mistakeView(result.mistake),
     warning(result.error),
     attempts.map((attempt, at) => [
       attempts.length > 1 && html("p", {}, `Attempt ${at + 1} `, badge(attempt.verdict)),
