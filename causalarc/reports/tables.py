@@ -21,7 +21,7 @@ _UNANSWERED = {
 @dataclass(frozen=True)
 class Cell:
     value: float | None  # None where nothing was answered, so that there is no score
-    kind: Literal["share", "difference", "count", "expected", "money", "number"] = "share"
+    kind: Literal["share", "difference", "count", "money", "number"] = "share"
     interval: Sequence[float] | None = None
     n: int | None = None
     correct: int | None = None
@@ -34,8 +34,6 @@ class Cell:
             return "no score"
         if self.kind == "share":
             return f"{_percent(self.value)}%"
-        if self.kind == "expected":
-            return f"{self.value:,.1f}"
         if self.kind == "number":
             return f"{self.value:z.2f}"
         if self.kind == "difference":

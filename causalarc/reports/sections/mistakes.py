@@ -5,16 +5,17 @@ from typing import Any
 
 from causalarc.evaluators.mistakes import KINDS_AT, WORDS, standing_out
 from causalarc.evaluators.runs import Run
+from causalarc.evaluators.significance import p_in_words
 from causalarc.reports.captions import labels
 from causalarc.reports.sections.section import Section
 from causalarc.reports.tables import Cell, Table, TableRow
 from causalarc.scms.inference.mistakes import OTHER
 
-_TITLE = "Mistakes"
+_CAPTION = "Wrong answers by kind, with the number expected by chance in brackets."
 _METHOD = (
-    "Each row counts the wrong answers that a reasoner with that fault would give. An answer that fits two kinds "
-    'counts under both. "By chance" is the number expected of random answers that are as far from the right ones. '
-    "A count says something only if it is well above that; a p-value marks the kind that best explains a rung."
+    "A wrong answer is of a kind if a reasoner with that fault would give it, and one that fits two kinds counts under "
+    "both. Chance is a random answer that is as far from the right one. A count says something only if it is well "
+    "above chance."
 )
 
 
@@ -26,8 +27,8 @@ def section(runs: Sequence[Run]) -> Section:
         for label, summary in named.items()
         if (clauses := list(_clauses(profiles.get(label, {}), summary["undiagnosed"])))
     ]
-    tables = [_table(label, own) for label, own in profiles.items()]
-    return Section(_TITLE, tables, [_METHOD] * bool(tables), findings=findings)
+    tables = [_table(rung, profiles) for rung, kinds in KINDS_AT.items() if kinds]
+    return Section("Mistakes", tables, [_METHOD] * bool(profiles), findings=findings)
 
 
 def _told(mistakes: Mapping[str, Any]) -> dict[str, Any]:
@@ -39,7 +40,8 @@ def _clauses(profiles: Mapping[str, Any], undiagnosed: int) -> Iterator[str]:
     kinds = {rung: standing_out(profile) for rung, profile in profiles.items()}
     for rung, kind in kinds.items():
         if kind:
-            yield f"at {rung}, {profiles[rung][kind]['n']} of {profiles[rung][kind]['of']} wrong answers {WORDS[kind]}"
+            own = profiles[rung][kind]
+            yield f"at {rung}, {own['n']} of {own['of']} wrong answers {WORDS[kind]} ({p_in_words(own['p'])})"
     if plain := [rung for rung, kind in kinds.items() if not kind]:
         yield f"no kind is clearly above chance at {' or '.join(plain)}"
     if undiagnosed:
@@ -49,14 +51,13 @@ def _clauses(profiles: Mapping[str, Any], undiagnosed: int) -> Iterator[str]:
         )
 
 
-def _table(label: str, profiles: Mapping[str, Any]) -> Table:
-    def cells(kind: str) -> Iterator[Cell | None]:
-        for rung, profile in profiles.items():
-            own, told = profile[kind], kind in (*KINDS_AT[rung], OTHER)
-            yield Cell(own["n"], "count", p=own["p"] if own["stands_out"] else None) if told else None
-            yield Cell(own["expected"], "expected") if told else None
+def _table(rung: str, profiles: Mapping[str, Any]) -> Table:
+    kinds = [*KINDS_AT[rung], OTHER]
 
-    columns = [column for rung in profiles for column in (rung, f"{rung} by chance")]
-    rows = [TableRow(kind.replace("_", " "), own) for kind in (*WORDS, OTHER) if any(own := list(cells(kind)))]
-    totals = [cell for profile in profiles.values() for cell in (Cell(profile[OTHER]["of"], "count"), None)]
-    return Table(_TITLE, "kind", columns, [*rows, TableRow("all wrong answers", totals, reference=True)], label)
+    def cells(profile: Mapping[str, Any]) -> list[Cell | None]:
+        counts = [Cell(profile[kind]["n"], "count", remark=f"({profile[kind]['expected']:.1f})") for kind in kinds]
+        return [Cell(profile[OTHER]["of"], "count"), *counts]
+
+    rows = [TableRow(label, cells(own[rung])) for label, own in profiles.items() if rung in own]
+    columns = ["all", *(kind.replace("_", " ") for kind in kinds)]
+    return Table(f"Mistakes at {rung}", "solver", columns, rows, name=f"mistakes {rung}", caption=_CAPTION)
