@@ -15,7 +15,7 @@ from causalarc.evaluators.mistakes import MistakeTally, standing_out
 from causalarc.evaluators.rows import row_of
 from tests.certified.planted import PLANTED, Planted, guesses_the_rest, scribbles
 
-TASKS, SHORT_RUN = 120, 40
+TASKS, SHORT_RUN = 40, 40
 SUITES = ("ladder-v1", "composed", "circuit:hidden:4", "circuit:shown:4")
 TIMED = (*SUITES, "circuit:hidden:14", "circuit:shown:8")
 

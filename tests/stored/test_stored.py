@@ -62,6 +62,14 @@ def test_its_run_resumes_from_its_calls(stored):
     assert_holds(causalarc.evaluate("tasks.jsonl", Scripted([]), "run").summary, stored)
 
 
+def test_its_run_has_no_diagnoses_until_it_is_scored_from_its_calls(stored):
+    assert causalarc.Run("run").summary["undiagnosed"] == 1  # its other wrong answer is to a task with no certificate
+    shutil.rmtree("cache")
+    Path("run/results.jsonl").unlink()
+    summary = causalarc.evaluate("tasks.jsonl", Scripted([]), "run").summary
+    assert (summary["undiagnosed"], sum(own["other"]["of"] for own in summary["mistakes"].values())) == (0, 1)
+
+
 def test_a_half_paid_run_resumes_after_an_upgrade(stored, monkeypatch):
     """The next release adds a tag to each problem, and reads the first reply, which the last could not."""
     monkeypatch.setattr("causalarc.evaluators.loop.__version__", "99.0")

@@ -5,7 +5,17 @@ from typing import TypeAlias
 
 from causalarc.evaluators.runs import Run
 from causalarc.hooks import Hook
-from causalarc.reports.sections import arc_rules, breakdowns, conclusion, details, horizon, labels, mistakes, programs, scores
+from causalarc.reports.sections import (
+    arc_rules,
+    breakdowns,
+    conclusion,
+    details,
+    horizon,
+    labels,
+    mistakes,
+    programs,
+    scores,
+)
 from causalarc.reports.sections.section import Section
 
 _Maker: TypeAlias = Callable[[Sequence[Run]], Section | None]
