@@ -49,9 +49,10 @@ def test_no_import_goes_round_in_a_circle(modules):
 
 def test_only_the_registries_import_a_module_by_its_name(modules):
     """Such an import would be hidden from the contract, and from the test above."""
-    by_name = re.compile(r'resolve_name|import_module\(f?"causalarc')
+    by_name = re.compile(r'resolve_name|import_module\(f?"(causalarc|\{__package__)')
     users = {name for name, module in modules.items() if by_name.search(module.text)}
-    assert users == {"causalarc", "causalarc.cli", "causalarc.hooks", "causalarc.scms.registry"}
+    registries = {"causalarc.scms.registry", "causalarc.questions.registry"}
+    assert users == {"causalarc", "causalarc.cli", "causalarc.hooks", *registries}
 
 
 def test_no_two_classes_have_one_name(modules):

@@ -105,6 +105,10 @@ prompts = together(
         help="ar, ir, cr, classify (a label), ps (a program) or lr (the logical functions). Repeatable. "
         "[default: those of the first four that the source has]",
     ),
+    click.option(
+        "--setting-option", "setting_options", metavar="KEY=VALUE", multiple=True, callback=parse_settings,
+        help="An option of a setting that a plug-in adds. Repeatable.",
+    ),
     click.option("--demos", metavar="D", multiple=True, help="l1, l1+l2, l1+l3 or all. Repeatable. [default: all]"),
     click.option("--pairs", type=POSITIVE, metavar="N", help="Show exactly N pairs under every choice of demos."),
     click.option("--replicates", type=POSITIVE, metavar="N", default=1, help="Ask N times, each with its own demos."),

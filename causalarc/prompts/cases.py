@@ -8,9 +8,12 @@ from itertools import product
 from pathlib import Path
 from typing import Any, cast
 
+import orjson
+
 from causalarc import interrupts
-from causalarc.errors import InputError, unknown, whole_number
+from causalarc.errors import InputError, brief, unknown, whole_number
 from causalarc.hooks import Hook
+from causalarc.problems.forms import Form
 from causalarc.problems.problem import Privileged, Problem
 from causalarc.problems.solving import Access
 from causalarc.prompts.selection import OptionTags, in_splits
@@ -20,6 +23,7 @@ from causalarc.questions.demos import DEMOS
 from causalarc.questions.interface import UPPER_BOUNDS, Context, Question, QuestionType, is_certified
 from causalarc.questions.registry import built_in, in_order, question_type
 from causalarc.scms.certified import CertifiedSCM
+from causalarc.scms.changes import plain
 from causalarc.tasks.labelled import AnyTask, LabelTask
 from causalarc.tasks.published import FixedPrompt
 from causalarc.tasks.record import Task
@@ -134,12 +138,15 @@ class Composer:
         images: bool = False,
         splits: Sequence[str] = (),
         checked: bool = False,
+        setting_options: Mapping[str, Any] | None = None,
         **options: Any,
     ) -> None:
-        """`options` are those of the settings, such as an episode's budget."""
+        """The settings' own options, such as an episode's budget, come by name or in `setting_options`."""
+        options = {name: value for name, value in options.items() if value is not None}
+        options |= {name.replace("-", "_"): value for name, value in (setting_options or {}).items()}
         self._named = in_order(_lowered(settings))
         kinds = list(map(question_type, self._named)) or [kind for kind in built_in() if kind.by_default]
-        self.options = {name: value for name, value in sorted(options.items()) if value is not None}
+        self.options = {name: plain(value) for name, value in sorted(options.items())}
         self.question_types = _with_options(kinds, self.options)
         self.settings = self._named or [kind.name for kind in kinds if kind.task_class is Task]
         for name in _lowered(demos):
@@ -282,8 +289,9 @@ def _completed(kind: QuestionType, context: Context, question: Question, answer:
     if question.parts:
         parts = {name: _completed(kind, context, part, answer) for name, part in question.parts.items()}
         return replace(question, parts=parts)
+    question = replace(question, expected=_as_logged(kind, question.expected))
     if answer is None and question.expected is not None:
-        answer = (question.form or kind.form).write(question.expected)
+        answer = _written(kind, question)
     proof, tags = kind.certify(context, question), question.tags
     if proof:
         found = {
@@ -295,12 +303,41 @@ def _completed(kind: QuestionType, context: Context, question: Question, answer:
     return replace(question, answer=answer, certificate=proof, tags=tags)
 
 
+def _as_logged(kind: QuestionType, expected: Any) -> Any:
+    """A tuple never equals the list that a reply gives, so a right answer would be wrong until it was scored again."""
+    try:
+        return orjson.loads(orjson.dumps(expected, default=_listed))
+    except TypeError as error:
+        raise InputError(f"the setting {kind.name}: `expected` must be JSON data, not {brief(expected)}") from error
+
+
+def _listed(value: Any) -> Any:
+    return value.tolist()  # of numpy; orjson turns any other's failure into a TypeError
+
+
+def _written(kind: QuestionType, question: Question) -> str:
+    """Where only an equal answer is right, a form that cannot read its own writing would score every solver 0."""
+    form = question.form or kind.form
+    reply = form.write(question.expected)
+    if (
+        type(kind).score is QuestionType.score
+        and type(form).accept is Form.accept
+        and (read := form.accept(question.expected)) != question.expected
+    ):
+        raise InputError(
+            f"the setting {kind.name}: its form reads {brief(reply)} as {brief(read)}, not {brief(question.expected)}"
+        )
+    return reply
+
+
 def _with_options(kinds: Sequence[QuestionType], options: Mapping[str, Any]) -> list[QuestionType]:
     for name in options:
         if not any(name in kind.options for kind in kinds):
             takers = " or ".join(kind.name for kind in built_in() if name in kind.options)
             fault = takers and f"--{name.replace('_', '-')} goes with --setting {takers}"
-            raise InputError(fault or unknown("argument", name, [own for kind in kinds for own in kind.options]))
+            raise InputError(
+                fault or unknown("option of a setting", name, [own for kind in kinds for own in kind.options])
+            )
     given = [{name: value for name, value in options.items() if name in kind.options} for kind in kinds]
     return [kind.with_options(own) if own else kind for kind, own in zip(kinds, given, strict=True)]
 

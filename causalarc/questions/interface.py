@@ -8,7 +8,7 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypeVar
 
-from causalarc.errors import InputError
+from causalarc.errors import InputError, brief
 from causalarc.grids.views import UPRIGHT, View
 from causalarc.problems.forms import Form
 from causalarc.problems.problem import Example, Problem, Query, Rerun, Rung
@@ -36,6 +36,7 @@ T = TypeVar("T")
 
 ALWAYS = "always "  # begins the name of a baseline that gives one answer to every question
 UPPER_BOUNDS = "Some ceilings are upper bounds: the best guess may be right less often."
+_TYPES: dict[type, str] = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -154,6 +155,8 @@ class QuestionType(Answering, ABC):
     rung: Rung | None = None
     form: Form  # how an answer is found in a reply, and how one is written
     template: str | None = None  # the prompt, in Jinja; without it, the built-in template of the kind's name
+    title = ""  # a few words, for the heading of a chart
+    meaning = ""  # reports explain it by its name, its title and this, as in "asks for a program"
     needs = "it needs unturned tasks of a certified world, such as the suite circuit"  # said where it never applies
     details: Mapping[str, Detail] = MappingProxyType({})
     options: Mapping[str, Any] = MappingProxyType({})  # each with its default; `evaluate` takes them by name
@@ -171,7 +174,11 @@ class QuestionType(Answering, ABC):
     answer_tokens: int | None = None  # for a dry run, where `answer` is not of the usual length
 
     def with_options(self, options: Mapping[str, Any]) -> Self:
-        """Override it to check them, and raise InputError."""
+        """Each must be of its default's type. Override it to check more, and raise InputError."""
+        for name, value in options.items():
+            wanted = type(self.options[name])
+            if wanted in _TYPES and type(value) not in (wanted, *[int] * (wanted is float)):
+                raise InputError(f"the setting {self.name}: {name} must be {_TYPES[wanted]}, not {brief(value)}")
         chosen = copy(self)
         chosen.options = {**self.options, **options}
         return chosen

@@ -97,6 +97,8 @@ class LogicForm(Form):
 @register
 class LogicalReasoning(QuestionType):
     name, form = "lr", LogicForm(["top", "bottom"], ["output"])  # each question has its own
+    title = "logical reasoning"
+    meaning = "asks for the logical functions, and its shortcut always names the same operators"
     needs = "it needs tasks of a logical world, such as two-panel-gate"
 
     def applies(self, task: Task) -> bool:

@@ -128,6 +128,7 @@ class _StoredQuestion(GridQuestion):
 @register
 class Abstract(_StoredQuestion):
     name, rung, arc_test = "ar", "L1", True
+    title, meaning = "abstract reasoning", "puts the L1 question"
 
     def _pairs(self, task: Task) -> list[Pair]:
         return task.test
@@ -143,11 +144,13 @@ class Abstract(_StoredQuestion):
 @register
 class Interventional(_StoredQuestion):
     name, rung = "ir", "L2"
+    title, meaning = "interventional reasoning", "puts the L2 question"
 
 
 @register
 class Counterfactual(_StoredQuestion):
     name, rung, summary_key = "cr", "L3", "changed_cells"
+    title, meaning = "counterfactual reasoning", "puts the L3 question"
 
     def outcome(self, asked: "Asked", result: "ProblemResult") -> float | None:
         first = result.attempts[0].value if result.attempts else None

@@ -24,6 +24,7 @@ from causalarc.evaluators.runs import Run
 from causalarc.evaluators.summary import MOST_LABELS
 from causalarc.problems.pictures import image_urls
 from causalarc.problems.reading.grids import find_grid
+from causalarc.questions.registry import logged_type
 from causalarc.reports.captions import labels
 
 MOST_IMAGE_BYTES = 12_000_000  # of PNG, in one page
@@ -96,7 +97,7 @@ class _Catalogue:
         self._uses: Counter[str] = Counter()
 
     def place_of(self, asked: Asked) -> int:
-        answer = asked.answer if asked.form == "program" else asked.expected
+        answer = asked.answer if logged_type(asked.setting).runs_programs else asked.expected
         question = sha256(orjson.dumps([asked.id, asked.input, asked.factual_output, answer])).digest()
         if question not in self._places:
             self._places[question] = len(self.names)
@@ -107,7 +108,7 @@ class _Catalogue:
 
 def _shown(asked: Asked) -> dict[str, Any]:
     """What a program is graded on is large, and its result holds the one pair that matters."""
-    answers = set() if asked.form == "program" else {"expected", "answer"}
+    answers = set() if logged_type(asked.setting).runs_programs else {"expected", "answer"}
     shown = asked.model_dump(include=_SHOWN | answers, exclude_none=True)
     return shown | _read_from_prompt(asked) if asked.input and asked.rung != "L1" and not asked.intervention else shown
 

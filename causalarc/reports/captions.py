@@ -8,6 +8,8 @@ from causalarc.errors import printable
 from causalarc.evaluators.records import Verdict
 from causalarc.evaluators.runs import Run
 from causalarc.hooks import Hook
+from causalarc.questions.registry import in_order, logged_type
+from causalarc.reports.style import RUNG_NAMES
 
 _MORE_LABELS: Hook[Callable[[Run], str]] = Hook("run label")  # what follows the solver's name
 _MORE_NOTES: Hook[Callable[[Sequence[Run]], Iterable[str]]] = Hook("report notes")  # each starts with its mark
@@ -21,13 +23,6 @@ _RUNGS = {
     "L1": "L1 (observation) asks for the output of a new input.",
     "L2": "L2 (intervention) asks for it when something is set by hand.",
     "L3": "L3 (counterfactual) asks what a case that really happened would have given, had something been set.",
-}
-_SETTINGS = {
-    "ar": "(abstract reasoning) puts the L1 question",
-    "ir": "(interventional reasoning) puts the L2 question",
-    "cr": "(counterfactual reasoning) puts the L3 question",
-    "ps": "(program synthesis) asks for a program",
-    "lr": "(logical reasoning) asks for the logical functions, and its shortcut always names the same operators",
 }
 _SOLVERS = {
     ("oracle", "unit"): "reruns the true world",
@@ -139,7 +134,7 @@ def _warnings_of(run: Run) -> Iterator[str]:
         yield f"{errors} of {summary['n']} problems were left unanswered by errors, and count as wrong."
     if cut_off := summary["attempt_verdicts"].get("truncated"):
         yield f"{cut_off} replies were cut off, and count as wrong. A higher token limit may help."
-    if summary["attempts"] > 1 and "classify" in summary["by_setting"]:
+    if summary["attempts"] > 1 and any(logged_type(name).few_answers for name in summary["by_setting"]):
         yield f"Any of {summary['attempts']} attempts counts, and there are few labels: compare with the best shortcut."
     if unmetered := summary["usage"].get("unmetered_calls"):
         yield f"{unmetered} replies came without a count of their tokens."
@@ -170,8 +165,14 @@ def notes(runs: Sequence[Run]) -> list[str]:
     return list(dict.fromkeys(filter(None, found)))
 
 
+def column_title(column: str) -> str:
+    """A column is a rung, a setting, or a setting with its rung."""
+    return f"{column} {RUNG_NAMES.get(column) or logged_type(column).title}"
+
+
 def settings_in_words(runs: Sequence[Run]) -> str:
-    asked = [f"{name} {text}" for name, text in _SETTINGS.items() if any(name in r.summary["by_setting"] for r in runs)]
+    kinds = map(logged_type, in_order([name for run in runs for name in run.summary["by_setting"]]))
+    asked = [f"{kind.name}{f' ({kind.title})' * bool(kind.title)} {kind.meaning}" for kind in kinds if kind.meaning]
     return f"A setting is a way of asking: {'; '.join(asked)}." * bool(asked)
 
 

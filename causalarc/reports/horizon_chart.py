@@ -17,8 +17,9 @@ from matplotlib.ticker import MaxNLocator
 from causalarc.evaluators.horizon.summary import curve_of
 from causalarc.reports import captions
 from causalarc.reports.canvas import render_figure
+from causalarc.reports.captions import column_title
 from causalarc.reports.horizon_series import LIMITED, LevelCell, Series, columns_of
-from causalarc.reports.style import FAINT, INK, RULE, RUNG_COLORS, RUNG_NAMES, SETTING_NAMES
+from causalarc.reports.style import FAINT, INK, RULE, RUNG_COLORS
 
 # Okabe and Ito's colours, and a marker for each, so that the lines stay apart in grey and for colour-blind readers.
 _COLORS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333")
@@ -92,7 +93,7 @@ def _frame(axes: Axes, left: float, right: float, ticks: int) -> None:
 
 
 def _panel(curves: Axes, horizons: Axes, column: str, entries: Sequence[Mapping[str, Any] | None]) -> None:
-    title = f"{column} {(RUNG_NAMES | SETTING_NAMES).get(column, '')}"
+    title = column_title(column)
     curves.set_title(
         title, loc="left", color=RUNG_COLORS.get(column, INK), weight="bold", fontsize=10.5, parse_math=False
     )

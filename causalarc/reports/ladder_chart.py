@@ -13,7 +13,8 @@ from matplotlib.patches import Patch
 from causalarc.evaluators.runs import Run
 from causalarc.reports import captions
 from causalarc.reports.canvas import render_figure
-from causalarc.reports.style import FAINT, INK, INTERVENED, RULE, RUNG_COLORS, RUNG_NAMES, SETTING_NAMES
+from causalarc.reports.captions import column_title
+from causalarc.reports.style import FAINT, INK, INTERVENED, RULE, RUNG_COLORS
 from causalarc.reports.tables import cell_of, split_columns, unanswered_in
 
 _LINES: dict[str, dict[str, Any]] = {
@@ -90,7 +91,7 @@ def _panel(axes: Axes, column: str, rows: Sequence[Mapping[str, Any] | None]) ->
                 reach = [place - 0.5, place - 0.5 + (len(rows) if shared else 1)]
                 axes.plot([100 * value] * 2, reach, clip_on=False, **style)
                 drawn[name] = None
-    title = f"{column} {(RUNG_NAMES | SETTING_NAMES).get(column, '')}"
+    title = column_title(column)
     axes.set_title(title, loc="left", color=color, weight="bold", fontsize=11, parse_math=False)
     axes.set(xlim=(-1, 128), axisbelow=True)
     axes.set_xticks([0, 25, 50, 75, 100], ["0", "25", "50", "75", "100%"], color=FAINT, fontsize=8.5)

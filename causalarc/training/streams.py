@@ -46,17 +46,22 @@ class Stream:
         demos: Sequence[str] = (),
         pairs: int | None = None,
         templates: Path | str | None = None,
+        setting_options: Mapping[str, Any] | None = None,
         chat: bool = True,
     ) -> None:
         options, difficulty = dict(options or {}), plain(difficulty)
         if difficulty is not None and options.setdefault("difficulty", difficulty) != difficulty:
             raise InputError("give the difficulty once: as an argument, or among the options")
         self._split = Split(suite, [worlds] if isinstance(worlds, str | Path | type) else worlds, split, seed, options)
-        asked = Composer(settings, demos, pairs)
+        asked = Composer(settings, demos, pairs, setting_options=setting_options)
         for name in asked.settings:
             if question_type(name).task_class is not Task:
                 raise InputError(f"no world has a question for the setting {name}")
-        self._composers = {name: Composer([name], demos, pairs, templates=templates) for name in asked.settings}
+        self._composers = {
+            kind.name: Composer([kind.name], demos, pairs, templates=templates, setting_options=kind.options)
+            for kind in asked.question_types
+            if kind.name in asked.settings
+        }
         self._named, self._chat = bool(settings), chat
 
     def __iter__(self) -> Iterator[Row]:

@@ -51,6 +51,7 @@ def shown(query):
 class Effect(QuestionType):
     name = "effect"
     rung = "L3"
+    meaning = "asks which cells an intervention would have changed"
     form = Cells()
     template = TEMPLATE
     details = {  # noqa: RUF012

@@ -7,6 +7,7 @@ import pytest
 
 import causalarc
 from causalarc.questions import GridForm, QuestionType, register, registry
+from causalarc.solvers.registry import as_solver
 from causalarc.training.rewards import Reward
 from causalarc.training.streams import Stream
 
@@ -67,11 +68,7 @@ def test_an_unreadable_reply_counts_only_in_the_details_that_say_so(circuits):
 
 def test_two_kinds_share_a_rung_without_being_pooled(circuits):
     def only_effects(problem):
-        return (
-            causalarc.solvers.registry.as_solver("ideal").solve(problem, 1).attempts
-            if problem.setting == "effect"
-            else []
-        )
+        return as_solver("ideal").solve(problem, 1).attempts if problem.setting == "effect" else []
 
     class OnlyEffects(causalarc.Solver):
         name, access = "only-effects", "class"
