@@ -1,7 +1,7 @@
 """One problem's result as a row: cut down to what statistics need, or flat, for a data frame."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -114,11 +114,21 @@ def row_of(asked: Asked, result: ProblemResult) -> ResultRow:
     )
 
 
-def table_of(records: Iterable[tuple[Asked, ProblemResult]], solver: str) -> list[dict[str, Any]]:
-    """Every row has the same keys."""
+def table_of(
+    records: Iterable[tuple[Asked, ProblemResult]], solver: str, options: Sequence[str]
+) -> list[dict[str, Any]]:
+    """Every row has the same keys. Rows are in the order of the numbers that were swept, and then as they came."""
     rows = [_flat(asked, result, solver) for asked, result in records]
     blank = dict.fromkeys(name for row in rows for name in row)
-    return [blank | row for row in rows]
+    rows = [blank | row for row in rows]
+    swept = [name for name in options if _is_swept(name, rows)]
+    return sorted(rows, key=lambda row: [natural_order(str(row[name])) for name in swept])
+
+
+def _is_swept(name: str, rows: Sequence[dict[str, Any]]) -> bool:
+    """Whether some world has several numbers for this option."""
+    pairs = {(str(row.get("world")), row[name]) for row in rows if type(row.get(name)) in (int, float)}
+    return len(pairs) > len({world for world, _ in pairs})
 
 
 def _flat(asked: Asked, result: ProblemResult, solver: str) -> dict[str, Any]:

@@ -101,7 +101,7 @@ class Run(Displayed):
 
     def table(self) -> list[dict[str, Any]]:
         """One flat record for each problem, as `pandas.DataFrame` takes them."""
-        return table_of(self.records(), self.manifest.solver.name)
+        return table_of(self.records(), self.manifest.solver.name, self.manifest.options)
 
     @cached_property
     def summary(self) -> dict[str, Any]:

@@ -112,7 +112,8 @@ def warnings(runs: Sequence[Run]) -> list[str]:
     """What makes these scores lower than they might be, or unfit to compare."""
     found = []
     if len({run.manifest.fingerprint for run in runs}) > 1:
-        found.append("These runs are on different tasks, so their scores cannot be compared directly.")
+        horizons = " Their horizons can, under the same options." * all(run.summary["horizon"] for run in runs)
+        found.append(f"These runs are on different tasks, so their scores cannot be compared directly.{horizons}")
     elif len(runs) > 1 and len({(run.digest, run.manifest.attempts) for run in runs}) > 1:
         found.append("These runs differ in their prompts or their number of attempts.")
     if len({str(run.manifest.sandbox.limits) for run in runs if run.manifest.sandbox}) > 1:

@@ -23,7 +23,7 @@ _MEANING = (
 _OUTSIDE = "Above, below, < and > mark what lies outside the levels that were answered. Nothing is extrapolated."
 _LEFT_OUT = "A problem that was never answered is left out of a horizon, and is counted beside it."
 _CUT_OFF = "Replies are cut off where a model struggles, so raise --max-tokens until both rows agree."
-_BARS, _MOST_BARS = "▁▂▃▄▅▆▇█", 20
+_BARS, _MOST_BARS, _WIDEST_LABEL = "▁▂▃▄▅▆▇█", 20, 34
 
 
 def section(runs: Sequence[Run]) -> Section | None:
@@ -108,13 +108,13 @@ class _Bars:
         levels = sorted({one["level"] for entry in entries for one in entry["levels"]})
         levels = list(range(levels[0], levels[-1] + 1)) if levels[-1] - levels[0] < _MOST_BARS else levels
         width, columns = max(2, *(len(str(level)) + 1 for level in levels)), columns_of(self.series)
-        room = options.max_width - min(30, max(len(one.label) for one in self.series))
+        room = options.max_width - min(_WIDEST_LABEL, max(len(one.label) for one in self.series))
         across = len(columns) if room >= len(columns) * (width * len(levels) + 3) else 1
         if options.ascii_only or room < width * len(levels) + 3:
             return
         for start in range(0, len(columns), across):
             shown, chart = columns[start : start + across], Grid.grid(padding=(0, 3, 0, 0))
-            chart.add_column(overflow="fold", max_width=30)
+            chart.add_column(overflow="fold", max_width=_WIDEST_LABEL)
             chart.add_row("", *(Text(f"{column} accuracy", RUNG_COLORS.get(column, "")) for column in shown))
             for one in self.series:
                 bars = (Text(_bars(one.entries.get(c), levels, width), RUNG_COLORS.get(c, "")) for c in shown)
