@@ -5,17 +5,17 @@ import os
 import re
 import shutil
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import pytest
 
 import causalarc
 from causalarc.cli import run
+from causalarc.commands.demo import LEVELS, LIMITED_SOLVERS
 from causalarc.scms.registry import built_in
 from causalarc.tasks.schema import task_schema
 from tests.command_reference import command_reference
 from tests.extras import needs
-from tests.manual import DOCS, ENDPOINT, ROOT, follow, page_of
+from tests.manual import DOCS, ENDPOINT, ROOT, follow, page_of, undocumented
 from tests.training.tiny import briefly, tiny, tiny_weights  # noqa: F401
 
 README = page_of("../README")
@@ -29,8 +29,20 @@ def test_the_examples_work(cli, page):
     follow(cli, re.sub(r"hf:\S+", f"stub --base-url {ENDPOINT}", page_of(page)))  # real weights have their own tests
 
 
+def briefly_searched(text):
+    return text.replace("causalarc horizon -", "causalarc horizon --problems 6 --set level=1,2 -")
+
+
+@pytest.mark.slow
+def test_the_horizon_s_examples_work(cli):
+    follow(cli, briefly_searched(page := page_of("horizon")))
+    found = causalarc.Run("runs/limited").summary["horizon"]["L3"]
+    assert not undocumented(page, found)
+
+
 def test_the_readme_scores_a_model(cli):
-    follow(cli, SCORING.replace("pip install .\ncausalarc demo\n", ""))  # those two have tests of their own
+    text = SCORING.replace("pip install .\ncausalarc demo\n", "")  # those two have tests of their own
+    follow(cli, briefly_searched(text))
     assert "my-model" in Path("report.html").read_text("utf-8")
 
 
@@ -43,13 +55,16 @@ def test_the_readme_trains_on_a_world(cli, tiny):  # noqa: F811
     assert f"a world of {len(Path('examples/falling_stones.py').read_text('utf-8').splitlines())} lines" in README
 
 
-def test_the_demo_scores_every_rung_and_keeps_an_earlier_demo(cli, monkeypatch):
+def test_the_demo_leads_with_horizons_and_keeps_an_earlier_demo(cli, monkeypatch):
     monkeypatch.setattr("causalarc.commands.demo._TASKS", 8)
+    monkeypatch.setattr("causalarc.commands.demo._AT_EACH_LEVEL", 1)
     done = cli("demo", "-o", "shown")
     assert done.status == 0
     assert re.search(r"ideal †(.*100.0% 8/8){3}", done.out)
     assert "causalarc evaluate shown/tasks.jsonl --model NAME" in done.out.replace(os.sep, "/")
-    assert "ideal-below" in Path("shown/report.html").read_text("utf-8")
+    assert done.out.index("reference solver, not a model") < done.out.index("ideal-below")
+    page = Path("shown/report.html").read_text("utf-8")
+    assert page.index('id="horizon"') < page.index("ideal-below") < page.index('id="ladder"')
     cli("demo", "-o", "shown").refused("already exists")
 
 
@@ -84,13 +99,19 @@ def test_every_link_leads_somewhere():
             assert (page.parent / target).exists(), (page.name, target)
 
 
+def draw_chart(name, tasks, solvers):
+    runs = [causalarc.evaluate(tasks, solver) for solver in solvers]
+    causalarc.report(runs)[name].save(DOCS / "pictures" / f"{name}.png", overwrite=True)
+
+
+def draw_horizons():
+    draw_chart("horizon", causalarc.generate("circuit", n=200, options={"level": LEVELS}), LIMITED_SOLVERS)
+
+
 if __name__ == "__main__":
     (DOCS / "commands.md").write_text(command_reference(), "utf-8")
     (DOCS / "task.schema.json").write_text(json.dumps(task_schema(), indent=2) + "\n")
     run(["gallery", "-o", str(DOCS / "gallery"), "--overwrite"])
     causalarc.show(causalarc.generate(worlds="drift", n=1)[0], DOCS / "pictures" / "task.png", overwrite=True)
-    tasks = causalarc.generate("ladder-v1", n=400)
-    with TemporaryDirectory() as folder:
-        solvers = ("ideal", "ideal-blind", "ideal-below", "nearest-demo")
-        runs = [str(causalarc.evaluate(tasks, name, Path(folder) / name).path) for name in solvers]
-        run(["report", *runs, "-o", str(DOCS / "pictures" / "ladder.png"), "--overwrite"])
+    draw_chart("ladder", causalarc.generate("ladder-v1"), ("ideal", "ideal-blind", "ideal-below", "nearest-demo"))
+    draw_horizons()

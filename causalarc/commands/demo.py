@@ -50,7 +50,9 @@ def command(out: Path | None, overwrite: bool) -> None:
             file.write(both.page([samples[theme] for theme in sorted(samples)]))
     click.echo(f"At which level does a solver stop? {len(swept)} fresh tasks of the suite circuit.\n")
     print_rich(horizons)
-    click.echo(f"\nOn which rung? The first {_TASKS} tasks of the frozen suite ladder-v1. Each asks one question per rung.\n")
+    click.echo(
+        f"\nOn which rung? The first {_TASKS} tasks of the frozen suite ladder-v1. Each asks one question per rung.\n"
+    )
     print_rich(rungs)
     click.echo(f"\nThe report, with the charts and pictures of the tasks: {printable(str(page))}")
     click.echo("To score your own model (set OPENAI_API_KEY, or add --base-url URL):\n")

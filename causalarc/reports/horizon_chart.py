@@ -95,7 +95,7 @@ def _frame(axes: Axes, left: float, right: float, ticks: int) -> None:
 def _panel(curves: Axes, horizons: Axes, column: str, entries: Sequence[Mapping[str, Any] | None]) -> None:
     title = column_title(column)
     curves.set_title(
-        title, loc="left", color=RUNG_COLORS.get(column, INK), weight="bold", fontsize=10.5, parse_math=False
+        title, loc="left", color=RUNG_COLORS.get(column[-2:], INK), weight="bold", fontsize=10.5, parse_math=False
     )
     curves.set_yticks([0, 0.25, 0.5, 0.75, 1], ["0", "25", "50", "75", "100%"])
     curves.set_ylim(-0.04, 1.04)

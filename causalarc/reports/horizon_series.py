@@ -7,9 +7,8 @@ from typing import Any
 from causalarc.errors import printable
 from causalarc.evaluators.horizon.summary import series_in
 from causalarc.evaluators.runs import Run
-from causalarc.problems.problem import RUNGS
 from causalarc.reports.captions import labels
-from causalarc.reports.tables import Cell
+from causalarc.reports.tables import Cell, split_columns
 from causalarc.solvers.limited import Limited
 
 LIMITED = "limited-N is a reference solver, not a model: it reasons exactly, but gives up its search after N steps."
@@ -40,8 +39,7 @@ def series_of(runs: Sequence[Run]) -> list[Series]:
 
 
 def columns_of(series: Sequence[Series]) -> list[str]:
-    asked = dict.fromkeys(column for one in series for column in one.entries)
-    return [column for column in dict.fromkeys([*RUNGS, *asked]) if column in asked]
+    return split_columns(one.entries for one in series)
 
 
 @dataclass(frozen=True)

@@ -60,7 +60,7 @@ def tallies_of(answers, floors):
 
 def adaptive(chance, floors, share, rng):
     answers, asked = defaultdict(list), 0
-    while levels := next_levels(tallies_of(answers, floors), LEVELS, asked, share):
+    while levels := next_levels([tallies_of(answers, floors)], LEVELS, asked, share):
         asked += len(levels)
         for level in levels:
             answers[level].append(rng.random() < chance(level))

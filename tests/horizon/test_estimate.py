@@ -119,7 +119,7 @@ def test_problems_of_one_task_count_as_one():
     assert width(task="one") > 2 * width()
 
 
-def test_other_options_and_settings_are_never_pooled():
+def test_other_options_are_never_pooled():
     def cliff(after, **tags):
         return [row for level in range(1, 6) for row in right(level, 10 * (level <= after), 10, **tags)]
 

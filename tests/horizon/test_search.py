@@ -15,6 +15,7 @@ import pytest
 
 import causalarc
 from causalarc.prompts.cases import Composer
+from causalarc.questions import GridForm, Question, QuestionType, Score, register, registry
 from tests.horizon.planted import logistic
 from tests.stub_server import StubServer, completion, failure
 
@@ -133,12 +134,44 @@ def test_each_other_swept_option_has_a_search_of_its_own():
     assert [(one["level"], one["bound"]) for one in (found, *found["others"])] == [(2, "above")] * 2
 
 
+class Stairs(QuestionType):
+    """One reply has a part on each of two rungs, and only every other task has the question."""
+
+    name, form, template = "stairs", GridForm(), "{{ level }}"
+
+    def draw(self, context):
+        parts = {rung: Question(rung=rung, expected=place) for place, rung in enumerate(("L1", "L3"))}
+        level = context.task.world.options["level"]
+        return [Question(given={"level": level}, answer="[[1,1]]", parts=parts)] * (context.task.origin.index // 6 % 2)
+
+    def score(self, expected, answer, runner):
+        return Score(answer[0][expected] == 1)
+
+
+def test_a_question_with_parts_is_asked_at_the_horizon_of_each(cli, monkeypatch):
+    registry.built_in()
+    monkeypatch.setattr(registry, "_kinds", dict(registry._kinds))
+    register(Stairs)
+    given = "--set", "level=1,2,3,4,5,6", "--setting", "stairs", "--problems", 49
+    with StubServer(lambda request: json.dumps([[int(int(request.prompt) <= top) for top in (5, 1)]])) as server:
+        assert search(cli, server, "run", *given, "--dry-run").json["requests"] == 24
+        done = search(cli, server, "run", *given).json
+        assert search(cli, server, "run", *given).json["horizon"] == done["horizon"]
+    assert (done["n"], len(server.requests)) == (48, 24)
+    for rung, top in {"L1": 5, "L3": 1}.items():
+        found = done["horizon"][rung]
+        assert top < found["level"] < top + 1
+        assert sum(one["n"] for one in found["levels"] if one["level"] in (top, top + 1)) >= 8
+    assert "stopped at" not in cli("report", "run").out
+
+
 @pytest.mark.parametrize(
     ("given", "words"),
     [
         (("--set", "level=3"), "several levels"),
         (("--set", "level=1,99"), "level"),
         (("--set", "equatons=shown"), "did you mean 'equations'"),
+        (("--setting", "ps"), "no task has a question for the setting ps"),
         (("--problems", 5), "at least 6"),
         (("--problems", 10**6), "at most 10000"),
         (("--max-tokens", 5), "goes with --model"),

@@ -8,7 +8,7 @@ from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from itertools import count, islice
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, NamedTuple, TypeAlias
 
 import numpy as np
 import orjson
@@ -27,6 +27,7 @@ from causalarc.evaluators.runs import Run
 from causalarc.generators.recipes import make_plan
 from causalarc.generators.records import task_lines
 from causalarc.prompts.cases import Case, Composer
+from causalarc.prompts.selection import OptionTags
 from causalarc.scms.circuit.levels import HIGHEST_LEVEL
 from causalarc.tasks.record import Task
 
@@ -78,30 +79,41 @@ def _typed(value: Any) -> str:
     return ",".join(map(str, value)) if isinstance(value, list) else str(value)
 
 
+_Asking: TypeAlias = tuple[str, str | None, str]  # a setting, a rung and a choice of demos
+
+
 class Track(NamedTuple):
-    """What has a horizon of its own, and so a search of its own."""
+    """What has a search of its own. Its question may have parts, as an episode has, each with its own horizon."""
 
     variant: int
-    question: tuple[str, str | None, str]  # its setting, rung and demos
+    question: _Asking
+    parts: int
 
 
 class Questions:
     """Each track's question of each task. Tracks take a level's tasks in one order, so rungs share their rules."""
 
     def __init__(self, fresh: FreshTasks, composer: Composer) -> None:
-        self.fresh, self._composer = fresh, composer
-        self._posed: dict[int, dict[tuple[str, str | None, str], Case]] = {}
-        firsts = {variant: next(fresh.indices(fresh.levels[0], variant)) for variant in fresh.variants}
-        self.tracks = [Track(variant, question) for variant, index in firsts.items() for question in self.of(index)]
+        self.fresh, self._composer, self._tags = fresh, composer, OptionTags(fresh, iter(fresh))
+        self._posed: dict[int, dict[_Asking, Case]] = {}
+        self.tracks = [track for variant in fresh.variants for track in self._tracks_of(variant)]
 
-    def of(self, index: int) -> dict[tuple[str, str | None, str], Case]:
+    def _tracks_of(self, variant: int) -> list[Track]:
+        """From the first tasks of the lowest level, since one task may lack a setting's question."""
+        lowest, found = self.fresh.levels[0], dict[_Asking, Case]()
+        indices = list(islice(self.fresh.indices(lowest, variant), _MOST_TRIES))
+        for index in indices:
+            found |= self.of(index)
+            if {setting for setting, _, _ in found} >= set(self._composer.settings):
+                break
+        else:  # the composer refuses a setting that was asked for by name, and says what it needs
+            list(self._composer.cases(self.fresh.tasks(indices), f"level {lowest} of {SUITE}"))
+        return [Track(variant, question, len(case.parts())) for question, case in found.items()]
+
+    def of(self, index: int) -> dict[_Asking, Case]:
         if index not in self._posed:
-            [task] = self.fresh.tasks([index])
-            # Beside the other variants, so that what differs between them becomes a tag.
-            beside = [task, *self.fresh] if len(self.fresh.variants) > 1 else [task]
-            cases = [case for case in self._composer.cases(beside, self.fresh.name) if case.task is task]
-            posed: dict[tuple[str, str | None, str], Case] = {}
-            for case in cases:
+            [task], posed = self.fresh.tasks([index]), dict[_Asking, Case]()
+            for case in self._composer.cases_of(task, self.fresh.name, self._tags):
                 posed.setdefault((case.problem.setting, case.problem.rung, case.demos), case)
             self._posed[index] = posed
         return self._posed[index]
@@ -131,8 +143,8 @@ class AdaptiveEvaluation(Evaluation):
         if plain.composer.limit or plain.composer.replicates > 1 or plain.composer.splits:
             raise InputError("a horizon asks each fresh task once, so --limit, --replicates and --split do not apply")
         questions, wanted = Questions(fresh, plain.composer), fresh.search
-        if wanted.problems < 2 * len(questions.tracks):
-            raise InputError(f"--problems must be at least {2 * len(questions.tracks)}: two for each horizon")
+        if wanted.problems < (least := 2 * sum(track.parts for track in questions.tracks)):
+            raise InputError(f"--problems must be at least {least}: two for each horizon")
         given = {field.name: getattr(plain, field.name) for field in fields(plain)}
         given["source"] = fresh.name
         evaluation = cls(**given, questions=questions, chosen=[[] for _ in questions.tracks])
@@ -140,8 +152,10 @@ class AdaptiveEvaluation(Evaluation):
         begun = earlier and earlier.adaptive
         # Any other run is refused later, with its first difference.
         if earlier and begun and evaluation._goes_on_from(earlier, begun):
-            if (asked := sum(map(len, begun.chosen))) > wanted.problems:
-                raise InputError(f"{out}: it already has {asked} problems; raise --problems, or choose another name")
+            if any(len(own) > share for own, share in zip(begun.chosen, evaluation._shares, strict=True)):
+                raise InputError(
+                    f"{out}: it already has {earlier.n} problems; raise --problems, or choose another name"
+                )
             evaluation.chosen[:] = [list(indices) for indices in begun.chosen]
         else:
             evaluation.chosen[:] = evaluation._next_round(None)
@@ -157,8 +171,9 @@ class AdaptiveEvaluation(Evaluation):
         return iter(self._cases(self.chosen))
 
     def manifest(self, cases: Iterable[Case], problems: IO[bytes], images: ImageWriter | None = None) -> Manifest:
-        search = self.questions.fresh.search.model_copy(update={"chosen": [list(own) for own in self.chosen]})
-        return super().manifest(cases, problems, images).model_copy(update={"adaptive": search})
+        manifest = super().manifest(cases, problems, images)
+        so_far = {"chosen": [list(own) for own in self.chosen], "problems": manifest.n + self._problems_left()}
+        return manifest.model_copy(update={"adaptive": self.questions.fresh.search.model_copy(update=so_far)})
 
     def further(self, run: Run) -> Sequence[Case]:
         latest = _only(run.metrics, self._cases([indices[-_FAILURES_TO_STOP:] for indices in self.chosen]))
@@ -172,26 +187,34 @@ class AdaptiveEvaluation(Evaluation):
     def dry_run(self, out: Path | None) -> dict[str, Any]:
         """The levels to come are not known. They are taken to be as spread as a first round, or for `most`, the top."""
         plan, fresh = dry_run_of(self, out), self.questions.fresh
-        if not (left := fresh.search.problems - plan["problems"]):
+        if not (left := self._problems_left()):
             return plan
 
         def rest_at(levels: Sequence[int]) -> dict[str, Any]:
             chosen = [self.questions.unused(track, levels, ()) for track in self.questions.tracks]
             sample = dry_run_of(replace(self, chosen=chosen))
-            return dict(_added(plan, sample, left / sample["problems"]))
+            return dict(_added(plan, sample, left / sum(len(case.parts()) for case in self._cases(chosen))))
 
-        spread = rest_at(next_levels([], fresh.levels, 0, self._shares[0]))
+        spread = rest_at(next_levels([[]], fresh.levels, 0, self._shares[0]))
         return spread | {"most": plan["most"] and rest_at(fresh.levels[-1:])["most"]}
 
     @cached_property
     def _shares(self) -> list[int]:
-        return shares_of(self.questions.fresh.search.problems, len(self.chosen))
+        """How many tasks each track asks. Every part counts as a problem, so each horizon gets about as many."""
+        tracks = self.questions.tracks
+        shares = iter(shares_of(self.questions.fresh.search.problems, sum(track.parts for track in tracks)))
+        return [min(islice(shares, track.parts)) for track in tracks]
+
+    def _problems_left(self) -> int:
+        tracks = zip(self.questions.tracks, self.chosen, self._shares, strict=True)
+        return sum(track.parts * (share - len(indices)) for track, indices, share in tracks)
 
     def _next_round(self, metrics: Metrics | None) -> list[list[int]]:
         rounds = []
         for track, indices, share in zip(self.questions.tracks, self.chosen, self._shares, strict=True):
             cases = [self.questions.of(index)[track.question] for index in indices]
-            tallies = _tallies(_only(metrics, cases), self.attempts) if metrics else []
+            columns = _only(metrics, cases).by_column() if metrics else {}
+            tallies = [_tallies(own, self.attempts) for own in columns.values()] or [[]]
             levels = next_levels(tallies, self.questions.fresh.levels, len(indices), share)
             rounds.append(self.questions.unused(track, levels, indices))
         return rounds

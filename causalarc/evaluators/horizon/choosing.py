@@ -15,15 +15,17 @@ def shares_of(problems: int, tracks: int) -> list[int]:
     return [(problems + tracks - 1 - track) // tracks for track in range(tracks)]
 
 
-def next_levels(tallies: Sequence[Tally], levels: Sequence[int], asked: int, share: int) -> list[int]:
+def next_levels(curves: Sequence[Sequence[Tally]], levels: Sequence[int], asked: int, share: int) -> list[int]:
     """The next round of a search that has asked so many of its `share` of problems. It is empty at the end.
 
     The round is spread over the levels as the crossing's posterior is. One that falls between two levels goes to each
-    in proportion, since the nearer alone would not show how steep the curve is.
+    in proportion, since the nearer alone would not show how steep the curve is. Where one task informs several curves,
+    it is spread over all their crossings.
     """
     count = min(share - asked, max(_SMALLEST_ROUND, -(-share // _ROUNDS)))
     if count <= 0:
         return []
     turns = np.arange(count)
-    places = np.interp(Curve(tallies, levels).quantiles((turns + 0.5) / count), levels, range(len(levels)))
+    crossings = np.sort([Curve(tallies, levels).quantiles((turns + 0.5) / count) for tallies in curves], axis=None)
+    places = np.interp(crossings[len(curves) // 2 :: len(curves)], levels, range(len(levels)))
     return [levels[int(place)] for place in places + (asked + turns + 1) * _GOLDEN % 1]

@@ -16,10 +16,10 @@ _NONE: dict[str, Any] = {"level": None, "interval": None, "bound": None, "open":
 
 
 def horizons(metrics: Metrics, manifest: Manifest) -> dict[str, Any] | None:
-    """For each rung that was asked at several levels, or setting that has no rung.
+    """For each column that was asked at several levels. The one that stands for a rung goes under the rung's name.
 
-    A level means one thing only under one world, setting and choice of demos and options, so these are never pooled.
-    A rung's entry is that of the first such series, `where` says which it is, and `others` holds the rest.
+    A level means one thing only under one world and choice of demos and options, so these are never pooled.
+    A column's entry is that of the first such series, `where` says which it is, and `others` holds the rest.
     """
     found, levelled = {}, metrics.where(lambda row: type(row.tags.get("level")) is int)
     rungs = {own.first.column: rung for rung, own in metrics.by_rung().items()}
@@ -57,7 +57,7 @@ def _has_levels(metrics: Metrics) -> bool:
 
 
 def _series(metrics: Metrics, options: Collection[str]) -> list[tuple[dict[str, Any], Metrics]]:
-    names = ["setting", "demos", "world", *(name for name in options if name != "level")]
+    names = ["demos", "world", *(name for name in options if name != "level")]
 
     def text(row: ResultRow, name: str) -> str:
         return str(row.labels.get(name, row.tags.get(name)))
@@ -67,12 +67,11 @@ def _series(metrics: Metrics, options: Collection[str]) -> list[tuple[dict[str, 
 
     groups = metrics.grouped(texts)
     varied = [name for place, name in enumerate(names) if len({key[place] for key in groups}) > 1]
-    settings = [key[0] for key in groups]
 
     def where(row: ResultRow) -> dict[str, Any]:
-        return {name: (row.labels if name in names[:2] else row.tags).get(name) for name in varied}
+        return {name: (row.labels if name == "demos" else row.tags).get(name) for name in varied}
 
-    order = sorted(groups, key=lambda key: (settings.index(key[0]), [natural_order(label) for label in key]))
+    order = sorted(groups, key=lambda key: [natural_order(label) for label in key])
     return [(where(groups[key].counted()[0][0]), groups[key]) for key in order]
 
 

@@ -115,9 +115,9 @@ class _Bars:
         for start in range(0, len(columns), across):
             shown, chart = columns[start : start + across], Grid.grid(padding=(0, 3, 0, 0))
             chart.add_column(overflow="fold", max_width=_WIDEST_LABEL)
-            chart.add_row("", *(Text(f"{column} accuracy", RUNG_COLORS.get(column, "")) for column in shown))
+            chart.add_row("", *(Text(f"{column} accuracy", RUNG_COLORS.get(column[-2:], "")) for column in shown))
             for one in self.series:
-                bars = (Text(_bars(one.entries.get(c), levels, width), RUNG_COLORS.get(c, "")) for c in shown)
+                bars = (Text(_bars(one.entries.get(c), levels, width), RUNG_COLORS.get(c[-2:], "")) for c in shown)
                 chart.add_row(Text(one.label), *bars)
             chart.add_row("level", *["".join(str(level).ljust(width) for level in levels)] * len(shown), style="dim")
             yield chart
