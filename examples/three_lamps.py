@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from causalarc.scms import VOID, Choice, Color, Set, Switch, exogenous, mechanism, offer, rule
-from causalarc.scms.certified import CertifiedSCM
+from causalarc.scms import VOID, CertifiedSCM, Choice, Color, Set, Switch, exogenous, mechanism, offer, rule
 
 COLORS = (1, 2, 3)
 LAMPS = ("lamp_a", "lamp_b", "lamp_c")

@@ -21,10 +21,11 @@ def blocks(text):
     return re.findall(r"```(\w+)\n(.*?)```", text, re.DOTALL)
 
 
-def follow(cli, text, script=None, before=lambda line: None):
+def follow(cli, text, script=None, before=lambda line: None, scope=None):
     """Runs the `python` and `sh` blocks, against a stub that answers by `script`. Returns what each command did.
 
-    `before` is told of each command, so that it can do what the page leaves to the reader.
+    `before` is told of each command, so that it can do what the page leaves to the reader. With a `scope`,
+    the Python blocks share their names.
     """
     finished = []
     with StubServer(*[script] if script else []) as server:
@@ -32,7 +33,7 @@ def follow(cli, text, script=None, before=lambda line: None):
         assert examples
         for language, code in examples:
             if language == "python":
-                exec(code, {"__name__": "example"})
+                exec(code, scope or {"__name__": "example"})
             if language == "toml":
                 Path("ensemble.toml").write_text(code)
             for line in code.splitlines() if language == "sh" else ():

@@ -15,14 +15,14 @@ from causalarc.scms.registry import built_in
 from causalarc.tasks.schema import task_schema
 from tests.command_reference import command_reference
 from tests.extras import needs
-from tests.manual import DOCS, ENDPOINT, ROOT, follow, page_of, undocumented
+from tests.manual import DOCS, ENDPOINT, ROOT, blocks, follow, page_of, undocumented
 from tests.training.tiny import briefly, tiny, tiny_weights  # noqa: F401
 
 README = page_of("../README")
 SCORING, TRAINING = README.split("## Write a world")
 
 
-@pytest.mark.parametrize("page", ["concepts", "generating", "certificates", "composed", "circuit", "own-world"])
+@pytest.mark.parametrize("page", ["concepts", "generating", "certificates", "composed", "circuit", "worlds"])
 @pytest.mark.slow
 def test_the_examples_work(cli, page):
     shutil.copytree(ROOT / "examples", "examples")
@@ -70,7 +70,18 @@ def test_the_demo_leads_with_horizons_and_keeps_an_earlier_demo(cli, monkeypatch
 
 def test_the_world_in_the_manual_is_the_example():
     example = (ROOT / "examples" / "falling_stones.py").read_text("utf-8").split("\n", 2)[2]
-    assert example in (DOCS / "own-world.md").read_text("utf-8")
+    assert example in page_of("worlds")
+
+
+@pytest.mark.slow
+@needs("pandas")
+@pytest.mark.parametrize("page", ["own-world", "queries"])
+def test_the_tutorial_and_the_queries_work(cli, page):
+    for name in ("sprinkler.py", "garden.py"):
+        example = (ROOT / "examples" / name).read_text("utf-8").split("\n", 2)[2]
+        assert ("python", example) in blocks(page_of("own-world"))
+        Path(name).write_text(example, "utf-8")
+    follow(cli, page_of(page), scope={"__name__": "example"})
 
 
 def test_the_published_schema_is_current():

@@ -11,6 +11,7 @@ from causalarc.audit.laws import broken_laws
 from causalarc.errors import InputError
 from causalarc.generators.fanout import stream_lines
 from causalarc.generators.recipes import Plan, Recipe
+from causalarc.grids.checks import grid_fault
 from causalarc.prompts.cases import Composer
 from causalarc.scms.certified import CertifiedSCM
 from causalarc.solvers.baselines import SHORTCUTS
@@ -27,7 +28,7 @@ class Audit:
     world: str
     tasks: int = 0
     laws: dict[str, bool] = field(default_factory=dict)
-    legal_grids: bool | None = None
+    legal_grids: bool | None = None  # None if the world cannot be run
     duplicates: int | None = None  # pairs that a task holds twice, and tasks that are made twice
     shared_questions: float | None = None  # the share of L1 inputs that an earlier task asked too
     no_effect: float | None = None  # the share of counterfactuals that leave the output as it was
@@ -55,7 +56,7 @@ def audit_world(recipes: Sequence[Recipe], n: int) -> Audit:
         if certified:
             audit.guesser = {rung: guess(tasks[:half], tasks[half:], rung) for rung in ("L2", "L3")}
     except InputError as error:
-        audit.legal_grids = bool(audit.legal_grids)
+        audit.legal_grids = audit.legal_grids or _draws_legal_grids(recipes, n)
         audit.violations.append(str(error).removeprefix(f"{audit.world}: "))
     audit.violations += [
         f"a frequency guesser scores {found.accuracy:.0%} on {rung}, above the ceiling of {found.ceiling:.0%}"
@@ -63,6 +64,15 @@ def audit_world(recipes: Sequence[Recipe], n: int) -> Audit:
         if found.beats_ceiling
     ]
     return audit
+
+
+def _draws_legal_grids(recipes: Sequence[Recipe], n: int) -> bool | None:
+    """For a world that gave no tasks, which may be for quite another reason."""
+    try:
+        outcomes = [recipe.world.seeded().run(recipe.world.sample_units(n, recipe.seed)) for recipe in recipes]
+        return not any(grid_fault(grid) for outcome in outcomes for pair in outcome.pairs() for grid in pair)
+    except InputError:
+        return None
 
 
 def _count(audit: Audit, tasks: Sequence[Task]) -> None:

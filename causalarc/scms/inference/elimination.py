@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from functools import reduce
 from heapq import heapify, heappop, heappush
-from math import log, prod
+from math import frexp, prod
 from operator import mul
 from typing import NamedTuple
 
@@ -75,9 +75,9 @@ def eliminate(
     keep: Collection[int] = (),
     steps: list[tuple[int, Potential]] | None = None,
     exact: bool = False,
-) -> tuple[Array, float]:
-    """The sum over all other variables, with an axis for each kept one in rising order; and the logarithm of a
-    factor that was taken out of it, so that long products do not underflow.
+) -> tuple[Array, int]:
+    """The sum over all other variables, with an axis for each kept one in rising order; and the exponent of a
+    power of two that was taken out of it, which rounds nothing, so that long products do not underflow.
 
     `steps` is given each variable with the table that it was summed out of, from which it can be sampled.
     `exact` says that the tables hold Python's integers and fractions, from which nothing is taken out.
@@ -87,7 +87,7 @@ def eliminate(
     buckets: list[list[Potential]] = [[] for _ in range(len(order) + 1)]
     for each in potentials:
         buckets[min(map(turn.__getitem__, each.variables), default=len(order))].append(each)
-    scale = 0.0
+    scale = 0
     for variable, bucket in zip(order, buckets, strict=False):
         variables, table = whole = _product(bucket, sizes)
         if steps is not None:
@@ -96,8 +96,8 @@ def eliminate(
         variables, table = variables[:axis] + variables[axis + 1 :], np.add.reduce(table, axis)
         if exact:
             table = np.asarray(table, object)
-        elif largest := float(np.maximum.reduce(table, None)):
-            table, scale = table / largest, scale + log(largest)
+        elif exponent := frexp(np.maximum.reduce(table, None))[1]:
+            table, scale = np.ldexp(table, -exponent), scale + exponent
         buckets[min(map(turn.__getitem__, variables), default=len(order))].append(Potential(variables, table))
     kept = tuple(sorted(keep))
     ones = Potential(kept, np.ones([sizes[variable] for variable in kept], object if exact else float))

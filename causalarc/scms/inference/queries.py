@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from collections.abc import Set as AnySet
 from contextlib import contextmanager
 from fractions import Fraction
-from math import exp
+from math import ldexp
 from typing import Any, Literal, TypeAlias, overload
 
 import numpy as np
@@ -144,7 +144,7 @@ class Posterior:
             (part, scale), (whole, own_scale) = self._weight(self._with(event), exact), self._weights[exact]
         if exact:
             return Fraction(part, whole)
-        return min(1.0, float(part / whole * exp(scale - own_scale))) if part else 0.0
+        return min(1.0, ldexp(part / whole, scale - own_scale)) if part else 0.0
 
     def distribution(self, *names: str, exact: bool = False) -> dict[Any, Any]:
         """The probability of each possible value of a variable, or of each tuple of values of several.
@@ -246,10 +246,10 @@ class Posterior:
                     raise WorldError(fault)
         return potentials
 
-    def _weight(self, facts: _Facts, exact: bool) -> tuple[Any, float]:
-        """The probability of the facts, as a number and the logarithm of its factor."""
+    def _weight(self, facts: _Facts, exact: bool) -> tuple[Any, int]:
+        """The probability of the facts, as a number and the power of two to multiply it by."""
         if facts.impossible or (network := self._network(facts)).impossible:
-            return 0, 0.0
+            return 0, 0
         total, scale = eliminate(self._potentials(network, facts, (), exact), network.sizes, exact=exact)
         return total.item(), scale
 

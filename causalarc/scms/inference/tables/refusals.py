@@ -14,6 +14,19 @@ from causalarc.scms.inference.tables.ceilings import answers_of, asked_cases, ef
 from causalarc.scms.inference.tables.compiled import CompiledModel, Masks, Values
 
 _MOST_NAMED = 8
+_SHOW_SOMETIMES = "Draw those values in some inputs, and cover them in the others, which L3 needs."
+_NO_LOOK_ALIKE = (
+    "It needs rules that agree when left alone and differ under an intervention, and no other rule agrees with this "
+    "one: let two possible causes follow one hidden value, so that they are equal unless one is set."
+)
+_FEW_LOOK_ALIKES = (
+    "The rules that agree with this one when left alone favour that answer: add more such rules, or offer an "
+    "intervention under which they give more different outputs."
+)
+_NO_NOISE = (
+    "It needs hidden noise that some inputs cover, and several values of it under which the intervention {}, each "
+    "revealed by the factual output and each with its own answer: for example, several cells with noise of their own."
+)
 
 
 class Flaw(IntEnum):
@@ -80,13 +93,16 @@ class Refusals:
             case Flaw.OPEN:
                 return self._error(self._open(rung, closest))
             case Flaw.CEILING:
-                unsettled = next((each for each in rejected if each.flaw == Flaw.OPEN), None)
-                besides = f" Other cases fail another condition. {self._open(rung, unsettled)}" if unsettled else ""
+                unsettled, besides = next((each for each in rejected if each.flaw == Flaw.OPEN), None), ""
+                # Noise that some inputs cover is meant to leave those cases open.
+                if unsettled and (rung == "L3" or self._never_shown(self._culprits(rung, unsettled, [self.masks]))):
+                    besides = f" Other cases fail another condition. {self._open(rung, unsettled)}"
                 return self._too_easy(rung, closest, besides)
             case Flaw.TELLING:
+                hidden = self._named(self._culprits(rung, closest, self._nearest_look_alikes()))
                 return self._error(
-                    f"L2 needs an answer that is settled under every rule that looks the same when left alone, but "
-                    f"under some, hidden values leave it open. Example: {case}. Show those values in some inputs."
+                    "L2 needs an answer that is settled under every rule that looks the same when left alone, but "
+                    f"under some, hidden values ({hidden}) leave it open. Example: {case}. {_SHOW_SOMETIMES}"
                 )
         return self._error(
             f"{rung} needs a question that no shortcut can answer, but {closest.shortcut!r} gives a possible answer to "
@@ -96,7 +112,7 @@ class Refusals:
 
     def _open(self, rung: str, rejected: Rejected) -> str:
         case = self._case(rung, rejected)
-        twins, hidden = self._asked(rung, rejected), _listed(self._culprits(rung, rejected)) or "several together"
+        twins, hidden = self._asked(rung, rejected), self._named(self._culprits(rung, rejected, [self.masks]))
         possible, _ = answers(self.model, rules_in(self.model, self.masks), twins)
         if rung == "L3":
             return (
@@ -105,8 +121,7 @@ class Refusals:
             )
         return (
             f"{rung} needs an answer that the input settles, but hidden values ({hidden}) leave it open. "
-            f"Example: {case}, the output may show {self._either(possible)}. Draw those values in some inputs, and "
-            "cover them in the others, which L3 needs."
+            f"Example: {case}, the output may show {self._either(possible)}. {_SHOW_SOMETIMES}"
         )
 
     def _too_easy(self, rung: str, rejected: Rejected, besides: str) -> NoTaskError:
@@ -114,17 +129,11 @@ class Refusals:
         if rung == "L2":
             possible, _ = answers(model, look_alikes(model, self.masks), without_outputs(rejected.twins[1:]))
             source = "from L1 demos alone"
-            cure = "It needs rules that agree when left alone and differ under an intervention"
-            if alive(model, look_alikes(model, self.masks)) == self.masks:
-                cure += ", and no other rule agrees with this one"
-            cure += ": let two possible causes follow one hidden value, so that they are equal unless one is set."
+            cure = _NO_LOOK_ALIKE if alive(model, look_alikes(model, self.masks)) == self.masks else _FEW_LOOK_ALIKES
         else:
             possible = answers_of(asked_cases(model, rules_in(model, self.masks), rejected.twins, self.null)[0])
             source = "without the factual output"
-            cure = (
-                "It needs hidden noise that some inputs cover, that the factual output reveals, and that leaves "
-                "several outputs possible" + ("." if self.null else " besides the factual one.")
-            )
+            cure = _NO_NOISE.format("leaves the output alone" if self.null else "changes the output")
         [(_, guess)] = likeliest(possible, 1)
         text = (
             f"{rung} needs a ceiling of at most {self.demand.ceiling:g}, but the lowest that was found is {ceiling:g}. "
@@ -164,17 +173,38 @@ class Refusals:
     def _asked(self, rung: str, rejected: Rejected) -> Twins:
         return (*rejected.twins[: rung == "L3"], rejected.twins[-1]._replace(effect=None))
 
-    def _culprits(self, rung: str, rejected: Rejected) -> list[str]:
-        """The noise that, changed alone, changes the answer and nothing that the question shows."""
-        model, noise, asked, found = self.model, rejected.noise, self._asked(rung, rejected), []
-        for place, k in enumerate(model.noise):
-            for value, _ in model.nodes[k].prior or ():
-                other = (*noise[:place], value, *noise[place + 1 :])
-                *before, last = (simulate(model, self.masks, other, twin.action) for twin in asked)
-                if (*before, last._replace(effect=None)) == asked and last.effect != rejected.twins[-1].effect:
-                    found.append(model.nodes[k].name)
-                    break
+    def _nearest_look_alikes(self) -> list[Masks]:
+        """Some that differ from the rule in one factor."""
+        found = []
+        for k, mask in enumerate(alive(self.model, look_alikes(self.model, self.masks))):
+            bits = [1 << bit for bit in range(mask.bit_length()) if mask >> bit & 1]
+            found += [(*self.masks[:k], bit, *self.masks[k + 1 :]) for bit in bits[:_MOST_NAMED]]
         return found
+
+    def _culprits(self, rung: str, rejected: Rejected, rules: Sequence[Masks]) -> list[int]:
+        """The noise that, changed alone under one of the rules, changes the answer and nothing that is shown."""
+        model, noise, asked = self.model, rejected.noise, self._asked(rung, rejected)
+
+        def matters(place: int, rule: Masks) -> bool:
+            effects = set()
+            for value, _ in model.nodes[model.noise[place]].prior or ():
+                other = (*noise[:place], value, *noise[place + 1 :])
+                *before, last = (simulate(model, rule, other, twin.action) for twin in asked)
+                if (*before, last._replace(effect=None)) == asked:
+                    effects.add(last.effect)
+            return len(effects) > 1
+
+        return [k for place, k in enumerate(model.noise) if any(matters(place, rule) for rule in rules)]
+
+    def _named(self, noise: Sequence[int]) -> str:
+        return _listed([self.model.nodes[k].name for k in noise]) or "several together"
+
+    def _never_shown(self, noise: Sequence[int]) -> bool:
+        """Whether some of it is no cause of the input."""
+        causes = set(self.model.shown)
+        for k in reversed(range(len(self.model.nodes))):
+            causes.update(self.model.nodes[k].parents if k in causes else ())
+        return not causes.issuperset(noise)
 
     def _case(self, rung: str, rejected: Rejected) -> str:
         model, factual = self.model, rejected.twins[0]
