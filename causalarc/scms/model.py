@@ -261,7 +261,7 @@ class SCM(Displayed):
         `given` is evidence about the world asked of, after `do`. `factual` is evidence about the same unit left alone.
         Nothing is sampled. With `exact`, nothing is rounded either, and the result is a Fraction.
         """
-        posterior = self.posterior(given, do=do, factual=factual)
+        posterior = self._posterior(given, do, factual, lazy=True)
         return posterior.probability(event, exact=True) if exact else posterior.probability(event)
 
     def posterior(self, given: Any = None, *, do: Do = None, factual: Any = None) -> Posterior:
@@ -269,6 +269,9 @@ class SCM(Displayed):
 
         A pair in `given` brings its own intervention and factual pair, if it has them.
         """
+        return self._posterior(given, do, factual, lazy=False)
+
+    def _posterior(self, given: Any, do: Do, factual: Any, lazy: bool) -> Posterior:
         if isinstance(do, Mapping):
             do = Intervention.of(**{str(name): value for name, value in do.items()})
         changes = [do] if isinstance(do, BaseModel | str) else list(do or ())
@@ -284,7 +287,7 @@ class SCM(Displayed):
         given, factual = ({n: getattr(e, n) for n in GRIDS} if _is_pair(e) else e for e in (given, factual))
         intervention = Intervention.of(self.intervention, *changes)
         SCM.describe(self, intervention)  # checks names and values, even where they do not bear on the query
-        return Posterior(self.mechanism_tables(), intervention, given, factual)
+        return Posterior(self.mechanism_tables(), intervention, given, factual, lazy)
 
     def mechanism_tables(self) -> Tables:
         """Its mechanisms under its rule, as tables that are filled when they are needed."""

@@ -94,6 +94,8 @@ def test_probabilities_are_those_of_brute_force(query):
     if expected is None:
         with pytest.raises(WorldError, match="the evidence is impossible"):
             world.probability(event, given=seen, do=do, factual=factual)
+        with pytest.raises(WorldError, match="the evidence is impossible"):
+            world.posterior(seen, do=do, factual=factual)
         return
     assert world.probability(event, given=seen, do=do, factual=factual, exact=True) == expected
     posterior, weights = world.posterior(seen, do=do, factual=factual), Counter()
@@ -105,6 +107,7 @@ def test_probabilities_are_those_of_brute_force(query):
     assert posterior.distribution("u0", "output", exact=True) == joint
     with patch("causalarc.scms.inference.queries._WIDE", 1):  # the route that large grids take
         assert posterior.distribution("u0", "output", exact=True) == joint
+        assert world.probability(event, given=seen, do=do, factual=factual, exact=True) == expected
     drawn = world.do(**do).run(posterior.sample(2000))
     rows = drawn["output"][:, 0].tolist()
     counts = Counter((noise, (tuple(row),)) for noise, row in zip(drawn["u0"].tolist(), rows, strict=True))

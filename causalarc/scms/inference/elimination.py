@@ -27,6 +27,8 @@ class TooLargeError(Exception):
 
 def potential(variables: Sequence[int], table: Array) -> Potential:
     """From axes in any order."""
+    if len(variables) < 2:
+        return Potential(tuple(variables), table)
     order = sorted(range(len(variables)), key=variables.__getitem__)
     return Potential(tuple([variables[axis] for axis in order]), table.transpose(order))
 
@@ -64,9 +66,12 @@ def _order(potentials: Sequence[Potential], sizes: Sequence[int], keep: Collecti
 def _product(potentials: Sequence[Potential], sizes: Sequence[int]) -> Potential:
     if len(potentials) == 1:
         return potentials[0]
-    union = sorted({variable for variables, _ in potentials for variable in variables})
-    tables = [own.reshape([sizes[v] if v in variables else 1 for v in union]) for variables, own in potentials]
-    return Potential(tuple(union), np.asarray(reduce(mul, tables), tables[0].dtype))
+    union = tuple(sorted({variable for variables, _ in potentials for variable in variables}))
+    tables = [
+        own if variables == union else own.reshape([sizes[v] if v in variables else 1 for v in union])
+        for variables, own in potentials
+    ]
+    return Potential(union, np.asarray(reduce(mul, tables), tables[0].dtype))
 
 
 def eliminate(
@@ -83,11 +88,11 @@ def eliminate(
     `exact` says that the tables hold Python's integers and fractions, from which nothing is taken out.
     """
     order = _order(potentials, sizes, keep, _MOST_WORK // _COST_OF_EXACTNESS if exact else _MOST_WORK)
-    turn = dict.fromkeys(keep, len(order)) | {variable: number for number, variable in enumerate(order)}
+    turn = dict.fromkeys(keep, len(order)) | {variable: step for step, variable in enumerate(order)}
     buckets: list[list[Potential]] = [[] for _ in range(len(order) + 1)]
     for each in potentials:
         buckets[min(map(turn.__getitem__, each.variables), default=len(order))].append(each)
-    scale = 0
+    scale, number = 0, 1.0
     for variable, bucket in zip(order, buckets, strict=False):
         variables, table = whole = _product(bucket, sizes)
         if steps is not None:
@@ -96,9 +101,13 @@ def eliminate(
         variables, table = variables[:axis] + variables[axis + 1 :], np.add.reduce(table, axis)
         if exact:
             table = np.asarray(table, object)
+        elif not variables:
+            number, exponent = frexp(number * table)
+            scale += exponent
+            continue
         elif exponent := frexp(np.maximum.reduce(table, None))[1]:
             table, scale = np.ldexp(table, -exponent), scale + exponent
         buckets[min(map(turn.__getitem__, variables), default=len(order))].append(Potential(variables, table))
     kept = tuple(sorted(keep))
-    ones = Potential(kept, np.ones([sizes[variable] for variable in kept], object if exact else float))
-    return _product([ones, *buckets[-1]], sizes).table, scale
+    rest = Potential(kept, np.full([sizes[v] for v in kept], 1 if exact else number, object if exact else float))
+    return _product([rest, *buckets[-1]], sizes).table, scale

@@ -11,6 +11,7 @@ from fractions import Fraction
 from functools import cached_property, lru_cache
 from math import lcm, prod
 from typing import Any, NamedTuple, TypeAlias
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -26,6 +27,7 @@ from causalarc.scms.structure import Structure
 from causalarc.scms.variables import Function
 
 MOST_ROWS = 300_000  # combinations of one mechanism's parents
+_FEW_ROWS = 64
 _CERTAIN = np.ones(1)
 
 Site: TypeAlias = tuple[str, bool]  # a variable, and whether it is as `do` made it
@@ -44,10 +46,20 @@ class Support:
         return list(map(hashable, unstack(self.array) if self.is_grid else self.array.tolist()))
 
     def part(self, places: tuple[int, ...]) -> "Support":
-        """The same object for the same places, so that tables made from it are found again."""
         if places not in self._parts:
-            self._parts[places] = Support(self.array[list(places)], self.is_grid)
+            self._parts[places] = support_of(self.array[list(places)], self.is_grid)
         return self._parts[places]
+
+
+_supports: WeakValueDictionary[Hashable, Support] = WeakValueDictionary()
+
+
+def support_of(array: Array, is_grid: bool = False) -> Support:
+    """The same object for the same values, so that tables made from it are found again."""
+    key = array.dtype, array.shape, array.tobytes(), is_grid
+    if (found := _supports.get(key)) is None:
+        found = _supports[key] = Support(array, is_grid)
+    return found
 
 
 @dataclass(eq=False)
@@ -58,28 +70,50 @@ class Lookup:
     places: Array
     support: Support
     faults: dict[int, str] = field(default_factory=dict)  # places that stand for a change that cannot be made
+    _limited: dict[tuple[int, ...], "Lookup"] = field(default_factory=dict)
 
     @cached_property
     def weights(self) -> Array:
+        """1 where the parents give the value, which is the last axis. Axes of one value are left out."""
         if self.places.size * len(self.support.array) > MOST_ENTRIES:
             raise TooLargeError(self.places.size * len(self.support.array))
-        return np.asarray(self.places[..., None] == np.arange(len(self.support.array)), float)
+        return (self.places[..., None] == np.arange(len(self.support.array))).squeeze().astype(float)
 
     def limited(self, places: tuple[int, ...]) -> "Lookup":
         """To these places of its support. Parents that would give another value lead to the place -1."""
-        renumbered = np.full(len(self.support.array), -1)
-        renumbered[list(places)] = range(len(places))
-        return Lookup(self.parents, np.asarray(renumbered[self.places]), self.support.part(places))
+        if (found := self._limited.get(places)) is None:
+            new = {old: place for place, old in enumerate(places)}
+            renumbered = np.array([new.get(old, -1) for old in range(len(self.support.array))])
+            found = Lookup(self.parents, np.asarray(renumbered[self.places]), self.support.part(places))
+            if self.places.size <= _FEW_ROWS:
+                self._limited[places] = found
+        return found
+
+
+def _distinct(rows: Array) -> tuple[Array, Array]:
+    """The different rows in rising order, and the place of each row among them."""
+    if rows.ndim == 1 and len(rows) <= _FEW_ROWS and rows.dtype.kind != "f":  # where numpy's fixed cost is most of it
+        listed = rows.tolist()
+        values = sorted(set(listed))
+        return np.array(values, rows.dtype), np.array(list(map(values.index, listed)))
+    values, places = np.unique(rows, axis=0 if rows.ndim > 1 else None, return_inverse=True)
+    return values, places.ravel()
+
+
+@lru_cache(maxsize=64)
+def _combinations(shape: tuple[int, ...]) -> Array:
+    """Every setting of some axes, with a row for each axis."""
+    return np.indices(shape).reshape(len(shape), prod(shape))
 
 
 def _lookup(made: Array, shape: Sequence[int], is_grid: bool) -> Lookup:
     if is_grid:
         made = stack(unstack(made))  # the same grid may lie anywhere on its canvas
-    values, places = np.unique(made, axis=0 if made.ndim > 1 else None, return_inverse=True)
+    values, places = _distinct(made)
     places = places.reshape(shape)
-    matter = tuple(axis for axis in range(len(shape)) if (places != places.take([0], axis)).any())
+    matter = tuple(k for k in range(len(shape)) if np.count_nonzero(places != places[(*[slice(None)] * k, slice(1))]))
     places = places[tuple(slice(None) if axis in matter else 0 for axis in range(len(shape)))]
-    return Lookup(matter, np.asarray(places), Support(values, is_grid))
+    return Lookup(matter, np.asarray(places), support_of(values, is_grid))
 
 
 class Tables:
@@ -105,7 +139,7 @@ class Tables:
         """The values of noise, a constant or a part of the rule, and their chances."""
         variable = self.structure.variables[name]
         if variable.role != "exogenous":
-            return Support(self.world.fixed_value(name), self.is_grid(name)), np.ones(1)
+            return support_of(self.world.fixed_value(name), self.is_grid(name)), np.ones(1)
         if variable.function or not isinstance(variable.domain, Finite):
             raise WorldError(
                 f"{self.structure.name}: this query depends on {name}, which a method draws; "
@@ -114,8 +148,8 @@ class Tables:
         if variable.domain.size > MOST_ROWS:
             raise TooLargeError(variable.domain.size)
         members, prior = variable.domain.members()
-        values, places = np.unique(members[prior > 0], axis=0 if members.ndim > 1 else None, return_inverse=True)
-        return Support(values), np.bincount(places.ravel(), prior[prior > 0])
+        values, places = _distinct(members[possible := prior > 0])
+        return support_of(values), np.bincount(places, prior[possible])
 
     def _odds(self, name: str) -> dict[Hashable, int]:
         """Whole numbers in the proportions of the noise's prior."""
@@ -140,7 +174,7 @@ class Tables:
             assert isinstance(variable.domain, Finite)
             if variable.domain.size > MOST_ROWS:
                 raise TooLargeError(variable.domain.size)
-            self._declared[name] = Support(variable.domain.members()[0])
+            self._declared[name] = support_of(variable.domain.members()[0])
         return self._declared[name]
 
     def _tabulated(self, name: str, function: Function, parents: tuple[Support, ...]) -> Lookup:
@@ -149,7 +183,8 @@ class Tables:
             raise TooLargeError(rows)
         varying = [axis for axis, size in enumerate(shape) if size > 1]  # numpy allows only 64 axes
         shape = [shape[axis] for axis in varying]
-        indices, first = dict(zip(varying, np.indices(shape).reshape(-1, rows), strict=True)), np.zeros(rows, int)
+        combinations = _combinations if rows <= _FEW_ROWS else _combinations.__wrapped__
+        indices, first = dict(zip(varying, combinations(tuple(shape)), strict=True)), np.zeros(rows, int)
         arguments = [parent.array[indices.get(axis, first)] for axis, parent in enumerate(parents)]
         found = _lookup(call(self.world, self.structure, name, function, arguments, rows), shape, self.is_grid(name))
         found.parents = tuple(varying[axis] for axis in found.parents)
@@ -286,7 +321,7 @@ class Network:
             ]
             number = self._looked_up(tables.lookup(name, own.function, tuple(supports)), arguments)
         elif name in self.scenery:
-            number = self._root(Support(self.scenery[name], tables.is_grid(name)))
+            number = self._root(support_of(self.scenery[name], tables.is_grid(name)))
         else:
             support, prior = tables.root(name)
             number = self._root(support, prior, name if variable.role == "exogenous" else None)
@@ -301,7 +336,7 @@ class Network:
         if isinstance(self.structure.variables[name].domain, Finite):
             return self.tables.any_value(name)
         world = self.tables.world
-        return Support(world.run(world.sample_units(1))[name], self.tables.is_grid(name))
+        return support_of(world.run(world.sample_units(1))[name], self.tables.is_grid(name))
 
     def _limit(self, number: int, allowed: Collection[Any]) -> None:
         support, parents, law, noise = self.nodes[number]
@@ -322,16 +357,16 @@ class Network:
         for number in range(len(self.nodes) - 1, -1, -1):
             if number in needed:
                 support, parents, law, noise = self.nodes[number]
-                weights = law.weights if isinstance(law, Lookup) else law
+                weights = law.weights if isinstance(law, Lookup) else law.squeeze()
                 needed.update(parents)
                 if exact and noise:  # integers are many times faster than fractions, so the denominator goes apart
                     odds = self.tables.odds(noise)
-                    weights = np.array([odds[value] for value in support.values], object)
+                    weights = np.array([odds[value] for value in support.values], object).squeeze()
                     found.append(Potential((), np.array(Fraction(1, sum(odds.values())))))
                 elif exact:
                     weights = weights.astype(int).astype(object)
                 axes = [variable for variable in (*parents, number) if sizes[variable] > 1]
-                found.append(potential(axes, weights.reshape([sizes[variable] for variable in axes])))
+                found.append(potential(axes, weights))
         return found
 
 

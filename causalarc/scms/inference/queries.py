@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from collections.abc import Set as AnySet
 from contextlib import contextmanager
 from fractions import Fraction
-from math import ldexp
+from math import fsum, ldexp
 from typing import Any, Literal, TypeAlias, overload
 
 import numpy as np
@@ -80,10 +80,10 @@ class _Facts:
         domain = self.structure.variable(name).domain
         try:
             domain.check(plain(value))
-            hash(hashable(value))
+            hash(value := hashable(value))
         except (WorldError, TypeError) as error:
             raise WorldError(f"{self.structure.name}: {name}: {error}") from None
-        return hashable(value)
+        return value
 
     def _is_listed(self, name: str) -> bool:
         return isinstance(self.structure.variables[name].domain, Finite)
@@ -119,15 +119,16 @@ class _Facts:
 class Posterior:
     """What some evidence tells of one unit. Its variables are as they are in the world asked of, after `do`."""
 
-    def __init__(self, tables: Tables, do: Intervention, given: Event | None, factual: Event | None) -> None:
+    def __init__(
+        self, tables: Tables, do: Intervention, given: Event | None, factual: Event | None, lazy: bool = False
+    ) -> None:
+        """Impossible evidence is refused here, or if `lazy` by the first query, which saves a pass."""
         self._tables, self._do, self._given, self._factual = tables, do, given, factual
-        self._name = tables.structure.name
+        self._name, self._weights = tables.structure.name, dict[bool, tuple[Any, int]]()
         with self._within_limits():
             self._facts = self._with({})
-            self._weights = {False: self._weight(self._facts, exact=False)}
-        if not self._weights[False][0]:
-            parts = [f"{role}={brief(e, 120)}" for role, e in (("given", given), ("factual", factual)) if e]
-            raise WorldError(f"{self._name}: the evidence is impossible under this rule: {', '.join(parts)}")
+            if not lazy:
+                self._weight_of_evidence(exact=False)
 
     def __repr__(self) -> str:
         return f"<Posterior of a unit of {self._name}>"
@@ -138,10 +139,14 @@ class Posterior:
     def probability(self, event: Event, *, exact: Literal[False] = False) -> float: ...
     def probability(self, event: Event, *, exact: bool = False) -> float | Fraction:
         """That every variable in the event has its value, or one of its set of values. `exact` gives a Fraction."""
+        if self._is_one_narrow_variable(event):  # whose distribution takes one pass, not two
+            asked = _Facts(self._tables)
+            asked.add(event, _EVENT, self._do)
+            [((name, _), allowed)] = asked.allowed
+            parts = [chance for value, chance in self.distribution(name, exact=exact).items() if value in allowed]
+            return sum(parts, Fraction(0)) if exact else min(1.0, fsum(parts))
         with self._within_limits():
-            if exact not in self._weights:
-                self._weights[exact] = self._weight(self._facts, exact)
-            (part, scale), (whole, own_scale) = self._weight(self._with(event), exact), self._weights[exact]
+            (whole, own_scale), (part, scale) = self._weight_of_evidence(exact), self._weight(self._with(event), exact)
         if exact:
             return Fraction(part, whole)
         return min(1.0, ldexp(part / whole, scale - own_scale)) if part else 0.0
@@ -157,6 +162,8 @@ class Posterior:
             raise WorldError(f"{self._name}: name at least one variable")
         with self._within_limits():
             network = self._network(self._facts, [(name, True) for name in names])
+            if self._facts.impossible or network.impossible:
+                raise self._impossible()
             numbers = [network.numbers[network.site(name, True)] for name in names]
             # A variable of many values, such as a grid, is worked out from its parents: its own table would be vast.
             wide = {
@@ -169,7 +176,8 @@ class Posterior:
             )
             if np.count_nonzero(table) > MOST_VALUES:
                 raise WorldError(f"{self._name}: {np.count_nonzero(table):,} values are possible; name fewer variables")
-        rows = np.argwhere(table)
+        if not len(rows := np.argwhere(table)):
+            raise self._impossible()
         places = defaultdict(lambda: np.zeros(len(rows), int), zip(kept, rows.T, strict=True))
         columns, found, total = [], defaultdict[Any, Any](int), table.sum()
         for number in numbers:
@@ -215,6 +223,23 @@ class Posterior:
                 f"{self._name}: the query is too large: it needs tables of {error.args[0]:,} entries or more. "
                 "Give more evidence, ask of fewer variables, or estimate it from `sample_units`"
             ) from None
+
+    def _impossible(self) -> WorldError:
+        parts = [f"{role}={brief(e, 120)}" for role, e in (("given", self._given), ("factual", self._factual)) if e]
+        return WorldError(f"{self._name}: the evidence is impossible under this rule: {', '.join(parts)}")
+
+    def _weight_of_evidence(self, exact: bool) -> tuple[Any, int]:
+        if exact not in self._weights:
+            self._weights[exact] = self._weight(self._facts, exact)
+        if not self._weights[exact][0]:
+            raise self._impossible()
+        return self._weights[exact]
+
+    def _is_one_narrow_variable(self, event: Event) -> bool:
+        if not isinstance(event, Mapping) or len(event) != 1:
+            return False
+        domain = self._tables.structure.variable(*event).domain
+        return isinstance(domain, Finite) and domain.size <= _WIDE
 
     def _with(self, event: Event) -> _Facts:
         facts = _Facts(self._tables)
