@@ -96,9 +96,8 @@ def queries(n=40, models=9, repeats=9):
         engine.addTarget(f"x{n - 1}'")
         return engine.posterior(f"x{n - 1}'")[0]
 
-    print(
-        "| graph | seen | first query | pyAgrum | later query | pyAgrum, twin network built |\n|---|---|---|---|---|---|"
-    )
+    print("| graph | seen | first query | pyAgrum | later query | pyAgrum, twin network built |")
+    print("|---|---|---|---|---|---|")
     for shape in PARENT:
         for names in ([f"x{n - 1}"], [f"x{k}" for k in range(n)]):
             times = []
@@ -148,7 +147,8 @@ def users_world(shape, shown, n=20):
         body[f"lever{k}"] = rule(THREE)
         body[f"x{k}"] = node(step, f"lever{k}", *LAMPS, *[f"x{PARENT[shape](k)}"] * (k > 0), *[f"u{k}"] * (k < 3))
     body["input"] = node(row, *LAMPS, "g0", "g1", "g2", "frame", domain=None)
-    body["output"] = node(row, *(f"x{k}" for k in range(0 if shown else n - 3, n)), domain=None)
+    drawn = [f"x{k}" for k in range(0 if shown else n - 3, n)]
+    body["output"] = node(lambda *cells: 1 + row(*cells), *drawn, domain=None)  # an all-black answer is a shortcut
     return type(f"{shape.title()}{'Shown' if shown else 'Hidden'}", (CertifiedSCM,), body)
 
 
@@ -198,4 +198,5 @@ def ceilings(n=400):
 
 if __name__ == "__main__":
     parts = {"queries": queries, "certificates": certificates, "ceilings": ceilings}
-    sys.exit(0 if all([parts[name]() for name in sys.argv[1:] or parts]) else 1)
+    passed = [parts[name]() for name in sys.argv[1:] or parts]
+    sys.exit(0 if all(passed) else 1)

@@ -4,7 +4,7 @@ import numpy as np
 
 from causalarc.scms import SCM, Choice, Switch, exogenous, mechanism, rule
 
-BLUE, GREEN, YELLOW, CYAN = 1, 3, 4, 8
+BLUE, GREEN, YELLOW, LIGHT_BLUE = 1, 3, 4, 8
 
 
 class Sprinkler(SCM):
@@ -30,7 +30,7 @@ class Sprinkler(SCM):
 
     @mechanism
     def input(self, rain, sprinkler):  # one row of two cells for each unit
-        return np.column_stack([BLUE * rain, CYAN * sprinkler]).reshape(-1, 1, 2)
+        return np.column_stack([BLUE * rain, LIGHT_BLUE * sprinkler]).reshape(-1, 1, 2)
 
     @mechanism
     def output(self, wet):

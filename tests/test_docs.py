@@ -76,7 +76,8 @@ def test_the_world_in_the_manual_is_the_example():
 @pytest.mark.slow
 @needs("pandas")
 @pytest.mark.parametrize("page", ["own-world", "queries"])
-def test_the_tutorial_and_the_queries_work(cli, page):
+def test_the_tutorial_and_the_queries_work(cli, page, monkeypatch):
+    monkeypatch.setattr("causalarc.audit.worlds._FEWEST_TO_GUESS_FROM", 20)  # a benchmark trains the guesser in full
     for name in ("sprinkler.py", "garden.py"):
         example = (ROOT / "examples" / name).read_text("utf-8").split("\n", 2)[2]
         assert ("python", example) in blocks(page_of("own-world"))

@@ -50,7 +50,10 @@ def _table(audits: list[Audit]) -> Table:
     for heading in headings + ["L2 guess\n/ceiling", "L3 guess\n/ceiling"] * guessed:
         table.add_column(heading, justify="right")
     for audit in audits:
-        cells = [f"{sum(audit.laws.values())}/{len(audit.laws)}", {True: "yes", False: "no", None: ""}[audit.legal_grids]]
+        cells = [
+            f"{sum(audit.laws.values())}/{len(audit.laws)}",
+            {True: "yes", False: "no", None: ""}[audit.legal_grids],
+        ]
         if audit.shortcuts:
             cells += [str(audit.duplicates), f"{audit.no_effect:.0%}"]
             cells += ["/".join(f"{100 * score:.0f}" for score in rungs.values()) for rungs in audit.shortcuts.values()]

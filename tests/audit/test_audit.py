@@ -86,3 +86,14 @@ def test_a_bias_towards_one_rule_is_caught(cli):
     bias = 'def draw_rules(self, keys):\n        return {"lever": np.zeros(len(keys), int)}\n\n    def read('
     [violation] = audit_edited(cli, LAMPS, "def read(", bias, "-n", 5).json["violations"]
     assert "on L2, above the ceiling of 33%" in violation
+
+
+@pytest.mark.parametrize(
+    ("source", "old", "new", "legal"),
+    [(LAMPS, "Switch(0.4)", "Switch(0)", True), (STONES, FALL, f"{FALL} + 9", False), (STONES, FALL, "1 / 0", None)],
+    ids=["no question", "no colour", "no grid"],
+)
+def test_grids_are_called_illegal_only_if_they_are(cli, source, old, new, legal):
+    done = audit_edited(cli, source, old, new, "-n", 2)
+    [world] = done.json["worlds"]
+    assert (done.status, world["tasks"], world["legal_grids"]) == (1, 0, legal)

@@ -60,13 +60,24 @@ class BruteForce:
             pairs[rule][pair] += round(chance * 1e9)
         return [rule for rule in drawn if pairs[rule] == pairs[self.truth]]
 
-    def answers(self, rules, question, factual_output=True):
+    def answers(self, rules, question):
         """The chance of each output, given all else that the question shows."""
         factual, found = getattr(question, "factual", None), Counter()
         for _, chance, *pairs in self.worlds(rules, question, [question] if hasattr(question, "do") else []):
-            shown = 2 if factual_output else 1
-            if pairs[-1][0] == _key(question.input) and (not factual or pairs[0][:shown] == _keys(factual)[:shown]):
+            if pairs[-1][0] == _key(question.input) and (not factual or pairs[0] == _keys(factual)):
                 found[pairs[-1][1]] += chance
+        return {answer: chance / found.total() for answer, chance in found.items()}
+
+    def guesses(self, rules, question):
+        """The same at L3 without the factual output, among the cases that could have been asked as this one was."""
+        cases, found = Counter(), Counter()
+        for _, chance, (factual_input, before), (given, after) in self.worlds(rules, question, [question]):
+            if (factual_input, given) == (_key(question.factual.input), _key(question.input)):
+                cases[before, after] += chance
+        answers, null = Counter(before for before, _ in cases), question.output == question.factual.output
+        for (before, after), chance in cases.items():
+            if answers[before] == 1 and (before == after) == null:
+                found[after] += chance
         return {answer: chance / found.total() for answer, chance in found.items()}
 
 
@@ -85,4 +96,4 @@ def assert_certificates_hold(task):
         assert question.certificate.determined
         assert force.answers(rules, question) == {_key(question.output): 1}
     assert abs(max(force.answers(force.look_alikes(), l2).values()) - l2.certificate.ceiling) < 1e-5
-    assert abs(max(force.answers(rules, l3, factual_output=False).values()) - l3.certificate.ceiling) < 1e-5
+    assert abs(max(force.guesses(rules, l3).values()) - l3.certificate.ceiling) < 1e-5

@@ -1,16 +1,31 @@
+import re
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import causalarc
+from benchmarks.own_worlds import users_world
 from causalarc.errors import WorldError
-from causalarc.scms import Arrangement, Choice, Color, Intervention, Set, Switch, exogenous, mechanism, offer, rule
+from causalarc.scms import (
+    Arrangement,
+    Choice,
+    Color,
+    Intervention,
+    Set,
+    Switch,
+    Vector,
+    exogenous,
+    mechanism,
+    offer,
+    rule,
+)
 from causalarc.scms.inference.interface import Observation
 from causalarc.scms.registry import load_file
-from tests.certified.brute_force import assert_certificates_hold
+from tests.certified.brute_force import BruteForce, assert_certificates_hold
 
-[ThreeLamps] = load_file(Path(__file__).parents[2] / "examples" / "three_lamps.py")
+EXAMPLES = Path(__file__).parents[2] / "examples"
+[ThreeLamps], [Garden] = load_file(EXAMPLES / "three_lamps.py"), load_file(EXAMPLES / "garden.py")
 
 
 def test_an_author_writes_no_inference():
@@ -99,3 +114,94 @@ class Blurred(ThreeLamps):
 def test_a_world_that_cannot_be_certified_is_told_why(world, reason):
     with pytest.raises(WorldError, match=reason):
         causalarc.generate(worlds=world, n=50)
+
+
+class NeverShown(Garden):
+    @mechanism(Vector(Color([5]), 4), visible=True)
+    def soil(self, covered):
+        return np.full((len(covered), 4), 5)
+
+
+class Unconfounded(Garden):
+    timer = exogenous(Color((1, 2, 3)))
+
+    @mechanism(Color((1, 2, 3)), label="the sprinkler", visible=True)
+    def sprinkler(self, timer):
+        return timer
+
+
+class AlwaysShown(Garden):
+    covered = exogenous(Switch(0))
+
+
+class ThreeSources(Garden):
+    source = rule(Choice(["rain", "sprinkler", "more"]))
+
+
+class Clay(Garden):
+    drains = exogenous(Vector(Switch(0.1), 4))
+
+
+@pytest.mark.parametrize(
+    ("world", "reason"),
+    [
+        (NeverShown, r"L1 needs an answer that the input settles, but hidden values \(drains\) .* Example: with rain="),
+        (
+            Unconfounded,
+            r"L2 needs a ceiling .* is 1\. Example: after .* no other rule agrees with this one.* is set\.$",
+        ),
+        (AlwaysShown, r"L3 needs a ceiling .* is 1\. Example: with rain=.* noise that some inputs cover.* own\.$"),
+    ],
+)
+def test_a_refusal_names_the_rung_and_an_example_and_no_option_that_cannot_help(world, reason):
+    with pytest.raises(WorldError, match=reason):
+        causalarc.generate(worlds=world, n=1)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("world", "rung", "ceiling"), [(ThreeSources, 0, 2 / 3), (Clay, 1, 0.9**4 / (1 - 0.1**4))])
+def test_the_option_that_a_refusal_suggests_works(world, rung, ceiling):
+    with pytest.raises(WorldError) as refusal:
+        causalarc.generate(worlds=world, n=4)
+    assert "Draw those values" not in str(refusal.value)  # it does so already
+    [suggested] = re.findall(r"With ceiling=([\d.]+), this task and 15 others could be made", str(refusal.value))
+    for task in causalarc.generate(worlds=world, n=4, options={"ceiling": float(suggested)}):
+        assert task.questions[rung].certificate.ceiling == pytest.approx(ceiling, abs=1e-6)
+
+
+@pytest.mark.slow
+def test_noise_may_mask_the_effect():
+    for task in causalarc.generate(worlds=Garden, n=2):
+        assert_certificates_hold(task)
+
+
+class Twice(Garden):
+    """Two of its rules differ only in name, so no demos can tell them apart."""
+
+    source = rule(Choice(["rain", "sprinkler", "more", "less"]))
+    spare = rule(Choice([0, 1]))
+
+
+def test_the_demos_need_not_settle_the_rule():
+    tasks = causalarc.generate(worlds=Twice, n=2)
+    for task in tasks:
+        assert len(BruteForce(task).rules_that_fit()) > 1
+        assert_certificates_hold(task)
+
+
+@pytest.mark.parametrize("shape", ["chain", "tree"])
+@pytest.mark.parametrize("shown", [True, False])
+@pytest.mark.slow
+def test_a_world_of_many_variables_is_certified(shape, shown):
+    [task] = causalarc.generate(worlds=users_world(shape, shown, n=12), n=1)
+    assert causalarc.evaluate(task, "ideal").summary["accuracy"] == 1
+    world, l3 = causalarc.world(task), task.questions[-1]
+    assert world.probability({"output": l3.output}, do=l3.do, factual=l3.factual) == pytest.approx(1)
+
+
+@pytest.mark.parametrize(("shape", "shown"), [("chain", False), ("tree", True)])
+@pytest.mark.slow
+def test_summing_out_in_stages_gives_the_certificates_of_brute_force(shape, shown, monkeypatch):
+    monkeypatch.setattr("causalarc.scms.inference.tables.compiled._SMALL", 0)  # as for a large world
+    [task] = causalarc.generate(worlds=users_world(shape, shown, n=4), n=1)
+    assert_certificates_hold(task)
