@@ -13,7 +13,7 @@ _MOST_NAMES_LISTED = 12
 _ARGUMENTS = """actions attempts base-url budget demos experiments export extra flow judge limit max-tokens model pairs
     perceiver reasoning-effort repair replicates retries sample scheduler seed shard suite temperature templates
     time-limit timeout up-to workers"""
-_SWITCHES = "augarc cache checked descriptions-only dry-run images no-sandbox overwrite"
+_SWITCHES = "augarc cache checked descriptions-only dry-run images no-sandbox overwrite traces"
 _IN_PYTHON = {
     **{f"--{name}": name.replace("-", "_") for name in _ARGUMENTS.split()},
     **{f"--{name}": f"{name.replace('-', '_')}=True" for name in _SWITCHES.split()},

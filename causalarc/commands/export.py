@@ -61,7 +61,7 @@ def _chat(export: Export) -> Iterator[str]:
     cases = cases_to_learn(composer, Source(export.source), source, augmentation, notes.append)
     with atomic_write(export.out, export.overwrite) as file:
         for case in cases:
-            file.write(json_line(chat_of(case, source)))
+            file.write(json_line(chat_of(case, source, export.given["traces"])))
             count += 1
             export.advance()
     yield from (f"Note: {note}" for note in notes)
@@ -142,7 +142,7 @@ class Format(NamedTuple):
 
 
 FORMATS = {
-    "chat": Format(_chat, (*_TASKS, *_PROMPTS)),
+    "chat": Format(_chat, (*_TASKS, *_PROMPTS, "traces")),
     "parquet": Format(_parquet, (*_TASKS, "splits", "split")),
     "arc": Format(_arc, (*_TASKS, "splits")),
     "kaggle": Format(_kaggle, (*_TASKS, "splits", "split")),
@@ -158,6 +158,7 @@ FORMATS = {
     help="What Kaggle's file names, or Parquet's card, call these tasks. [default: the one --split]",
 )  # fmt: skip
 @options.prompts
+@options.traces
 @augment.optional
 @click.option("-o", "--out", type=options.PATH, metavar="PATH", required=True, help="The file or folder to write.")
 @options.overwrite

@@ -73,6 +73,7 @@ def _value(text: str) -> Any:
 
 
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON document, and nothing else.")
+traces = click.option("--traces", is_flag=True, help="Put a worked solution before each answer.")
 overwrite = click.option("--overwrite", is_flag=True, help="Replace the output if it exists.")
 world_file = click.option(
     "--world-file", type=PATH, multiple=True, expose_value=False, callback=_load_worlds,

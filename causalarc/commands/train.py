@@ -18,6 +18,7 @@ _QUIET_SECONDS = 30  # between lines, where there is no terminal for a bar
 @click.command("train")
 @options.source
 @options.prompts
+@options.traces
 @augment.optional
 @click.option("--model", metavar="NAME", required=True, help="A name on the Hugging Face Hub, or a folder.")
 @click.option("--preset", metavar="NAME", default="qlora", show_default=True, help=f"One of {', '.join(PRESETS)}.")
@@ -39,7 +40,10 @@ def command(
     recipe, composer = recipe_of(preset, chosen), options.take_composer(given)
     tasks, tested, augmentation = Source(source), Source(held_out) if held_out else None, augment.take(given)
     with progress_bar() as bar:
-        tuning = FineTuning(tasks, str(source), model, composer, recipe, augmentation, tested, _TrainingProgress(bar))
+        progress = _TrainingProgress(bar)
+        tuning = FineTuning(
+            tasks, str(source), model, composer, recipe, augmentation, tested, progress, given["traces"]
+        )
         training = tuning.run(out, given["overwrite"])
     if given["as_json"]:
         print_json(training.model_dump(mode="json"))

@@ -1,6 +1,6 @@
 """The half of a kind of question that solvers may call, and a problem as inference sees it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
@@ -96,6 +96,10 @@ class Answering:
     def ideal(self, problem: "Problem", reasoner: Reasoner, attempts: int) -> Any:
         """The best answer from what the problem shows; or a Solution, to give several."""
         raise InputError(f"{reasoner.name} has no answer in the setting {problem.setting}")
+
+    def worked(self, problem: "Problem", reasoner: Reasoner) -> tuple[Sequence[str], Any]:
+        """For --traces: the steps of a solution in words, and the answer that they lead to."""
+        raise InputError(f"the setting {problem.setting} has none")
 
     def oracle(self, problem: "Problem", world: SCM) -> Any:
         """The right answer or a Solution, from the world under its true rule and from `problem.privileged`."""

@@ -1,6 +1,6 @@
 """The settings that ask for an output grid: `ar` at L1, `ir` at L2 and `cr` at L3."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -115,6 +115,11 @@ class _StoredQuestion(GridQuestion):
         return Solution(
             [Attempt(list(map(list, grid)), evidence={"chance": round(chance, 6)}) for grid, chance in chances.items()]
         )
+
+    def worked(self, problem: Problem, reasoner: Reasoner) -> tuple[Sequence[str], Grid]:
+        assert problem.query is not None
+        lines, answer = reasoner.inference.trace(reasoner.evidence, question_of(problem.query))
+        return lines, list(map(list, answer))
 
     def oracle(self, problem: Problem, world: SCM) -> Grid:
         query, unit = problem.query, problem.privileged.unit if problem.privileged else None

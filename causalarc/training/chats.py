@@ -8,7 +8,11 @@ from typing import Any
 
 from causalarc.errors import InputError
 from causalarc.generators.augmentation import Augmentation, Notify
+from causalarc.grids.views import UPRIGHT
+from causalarc.problems.reasoning import Reasoner
 from causalarc.prompts.cases import Case, Composer
+from causalarc.prompts.wording import holds_evidence
+from causalarc.questions.interface import is_certified
 from causalarc.tasks.labelled import AnyTask
 from causalarc.tasks.record import Task
 
@@ -61,8 +65,8 @@ def of_every_task(composer: Composer) -> Composer:
     return wider
 
 
-def chat_of(case: Case, source: str) -> dict[str, Any]:
-    """The row of `prompts`, with the answer as the last message."""
+def chat_of(case: Case, source: str, traces: bool = False) -> dict[str, Any]:
+    """The row of `prompts`, with the answer as the last message; with `traces`, a worked solution that ends in it."""
     row = case.row()
     if row["answer"] is None:
         raise InputError(f"{source}: task {case.task.id}: it has no answer to learn from")
@@ -71,6 +75,26 @@ def chat_of(case: Case, source: str) -> dict[str, Any]:
             f"{source}: task {case.task.id}: a checked prompt asks for the rule as a program, and no task holds one to "
             "learn from; use the plain prompt"
         )
+    try:
+        reply = f"{_working(case)}\nFinal answer: {row['answer']}" if traces else row["answer"]
+    except InputError as error:
+        raise InputError(f"{source}: task {case.task.id}: --traces has no worked solution for it: {error}") from None
     # Tags differ from row to row, and a dataset library wants one schema.
     kept = {name: row[name] for name in ("id", "task_id", "setting", "rung", "demos")}
-    return kept | {"messages": [*row["messages"], {"role": "assistant", "content": row["answer"]}]}
+    return kept | {"messages": [*row["messages"], {"role": "assistant", "content": reply}]}
+
+
+def _working(case: Case) -> str:
+    """The reasoner is given what a solver is, and neither the rule nor the hidden values."""
+    if not (isinstance(case.task, Task) and is_certified(case.task)):
+        raise InputError("it is not certified, so its prompt need not settle the answer; use the suite circuit")
+    if case.problem.view != UPRIGHT:
+        raise InputError("it is turned or recoloured, and a solution speaks of the grids as the world draws them")
+    problem = case.problem_with("class")
+    reasoner = Reasoner("--traces", problem)
+    lines, answer = case.question_type.worked(problem, reasoner)
+    if not case.tags.get("certified") and not holds_evidence(problem, reasoner.evidence.ground_rules):
+        raise InputError("a solution draws on the ground rules and every grid, and these templates leave some out")
+    if answer != case.question.expected:
+        raise InputError("its prompt leads to another answer than the task has; run validate on it")
+    return "\n".join(lines)

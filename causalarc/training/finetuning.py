@@ -52,6 +52,7 @@ class FineTuning:
     augmentation: Augmentation | None = None
     held_out: Iterable[AnyTask] | None = None
     observer: Observer = field(default_factory=Observer)
+    traces: bool = False
     _seen: Seen = field(default_factory=Seen, init=False)
 
     def run(self, out: Path, overwrite: bool = False) -> Training:
@@ -60,7 +61,7 @@ class FineTuning:
         if self.composer.images:
             raise InputError("--images does not go with training: local weights take text only")
         require("train", "training")
-        chats = (chat_of(case, self.source)["messages"] for case in self._seen.noting(cases))
+        chats = (chat_of(case, self.source, self.traces)["messages"] for case in self._seen.noting(cases))
         with folder.held(out), TURN:
             before = None if overwrite else folder.earlier(out)
             weights = self._weights(before)
@@ -112,7 +113,7 @@ class FineTuning:
         return Training(
             version=__version__, base=weights.base, recipe=self.recipe, device=weights.device,
             dtype=str(weights.dtype_to_train_in(self.recipe.dtype)).removeprefix("torch."),
-            prompts=self.composer.record(), data=data, steps=self.recipe.steps_for(len(corpus)),
+            prompts=self.composer.record(), traces=self.traces, data=data, steps=self.recipe.steps_for(len(corpus)),
             base_digests=digests_of(Path(weights.base.source)),
         )  # fmt: skip
 
@@ -122,7 +123,8 @@ class FineTuning:
         composer, name = of_every_task(self.composer), _name_of(self.held_out)
         if warning := self._seen.warning(composer.cases(self.held_out, name)):
             self.observer.notice(warning)
-        examples = (encode(tokenizer, chat_of(case, name)["messages"]) for case in composer.cases(self.held_out, name))
+        chats = (chat_of(case, name, self.traces) for case in composer.cases(self.held_out, name))
+        examples = (encode(tokenizer, chat["messages"]) for chat in chats)
         kept = list(islice((example for example in examples if len(example.tokens) <= longest), MOST_HELD_OUT))
         if not kept:
             self._note(f"every example of {name} is longer than {longest:,} tokens, so there is no held-out loss.")
@@ -173,6 +175,7 @@ def train(
     options: Mapping[str, Any] | None = None,
     augmentation: Augmentation | None = None,
     held_out: Iterable[AnyTask] | Path | str | None = None,
+    traces: bool = False,
     overwrite: bool = False,
     **prompts: Any,
 ) -> Training:
@@ -181,7 +184,8 @@ def train(
     if isinstance(held_out, str | Path | Iterator):
         held_out = Source(held_out) if isinstance(held_out, str | Path) else list(held_out)
     recipe, composer = recipe_of(preset, options), Composer(**prompts)
-    return FineTuning(tasks, _name_of(tasks), model, composer, recipe, augmentation, held_out).run(Path(out), overwrite)
+    tuning = FineTuning(tasks, _name_of(tasks), model, composer, recipe, augmentation, held_out, traces=traces)
+    return tuning.run(Path(out), overwrite)
 
 
 def _name_of(tasks: Iterable[AnyTask]) -> str:

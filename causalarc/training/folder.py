@@ -34,6 +34,7 @@ class Training(BaseModel):
     device: str
     dtype: str
     prompts: dict[str, Any]
+    traces: bool = False
     data: Data
     steps: int
     step: int = 0  # how many are in the adapter

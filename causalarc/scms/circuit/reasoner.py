@@ -7,6 +7,7 @@ from itertools import count, islice, repeat
 
 import numpy as np
 
+from causalarc.errors import WorldError
 from causalarc.grids.checks import Array, Grid
 from causalarc.scms.circuit.cases import OutputCells, Sight, output_grid, sights_of
 from causalarc.scms.circuit.certifying import place_of
@@ -18,6 +19,7 @@ from causalarc.scms.circuit.formulas import VALUES, cells_of
 from causalarc.scms.circuit.ground_rules import read_printed
 from causalarc.scms.circuit.levels import ROWS, Tier
 from causalarc.scms.circuit.odds import choices_of
+from causalarc.scms.circuit.traces import HIGHEST_TRACED, Working
 from causalarc.scms.circuit.wiring import MOST_LISTED, Wiring, ruled_cells
 from causalarc.scms.inference.interface import (
     Chances,
@@ -30,6 +32,7 @@ from causalarc.scms.inference.interface import (
     Proposal,
     Reach,
     Rule,
+    Trace,
     Unit,
     asked,
     frozen,
@@ -159,6 +162,15 @@ class CircuitInference(Inference):
     def best_experiment(self, evidence: Evidence, reach: Reach) -> Proposal | None:
         belief = self.learn(evidence)
         return best_experiment(belief, reach) if isinstance(belief, Fits) else None
+
+    def trace(self, evidence: Evidence, question: Unit) -> Trace:
+        tier, level = self.tier, self.world.options.model_dump()["level"]
+        if level > HIGHEST_TRACED:
+            raise WorldError(f"level {level} needs more search than one can hold; use levels 1 to {HIGHEST_TRACED}")
+        working, intervened = Working(tier, sights_of(tier, question)), bool(question[-1].do)
+        if tier.shown:
+            return working.with_shown_equations(read_printed(tier, evidence.ground_rules), intervened)
+        return working.with_hidden_equations([sights_of(tier, unit) for unit in evidence.demos], intervened)
 
     def idle_edges(self, rule: Rule) -> set[tuple[str, str]]:
         tier, wiring = self.tier, Wiring.of(self.tier, rule)

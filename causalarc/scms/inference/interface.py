@@ -75,6 +75,13 @@ class Proposal(NamedTuple):
     bits: float
 
 
+class Trace(NamedTuple):
+    """A worked solution: its steps in words, and the output that they lead to."""
+
+    lines: Sequence[str]
+    answer: FrozenGrid
+
+
 class Belief(ABC):
     """The rules that some evidence leaves possible, and how likely each is. It never changes."""
 
@@ -211,6 +218,10 @@ class Inference(ABC):
     def affordable_checks(self, question: Unit) -> int:
         """How many outputs `Belief.allows` may be asked about, beside the one that matters, without slowing a run."""
         return _CHECKS
+
+    def trace(self, evidence: Evidence, question: Unit) -> Trace:
+        """Works a question out in words, from what its prompt shows. Raises WorldError where it cannot."""
+        raise WorldError(f"the world {self.world.name} has none; use the suite circuit")
 
     def idle_edges(self, rule: Rule) -> set[tuple[str, str]]:
         """The edges along which, under this rule, no change of the parent changes the child.
