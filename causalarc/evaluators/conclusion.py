@@ -15,7 +15,6 @@ from causalarc.evaluators.mistakes import usual_mistakes
 from causalarc.evaluators.rows import ResultRow
 from causalarc.evaluators.significance import holm, p_above, p_gain, p_in_words
 from causalarc.grids.checks import Array
-from causalarc.problems.problem import RUNGS
 
 LEVEL, POWER = 0.05, 0.8
 MARGIN = 0.1  # "no better" needs evidence that the solver is less than this above the bar
@@ -118,12 +117,17 @@ class _RungTest:
         }
 
 
+def _is_on_the_ladder(row: ResultRow) -> bool:
+    """A task's own questions need their rung after a lab as much as after demos."""
+    return not row.apart and (row.question_type.by_default or bool(row.question_type.follow_ups))
+
+
 def _is_certified(row: ResultRow) -> bool:
     return bool(row.tags.get("certified")) if row.rung == "L1" else row.ceiling is not None
 
 
 def conclude(metrics: Metrics, attempts: int, mistakes: Mapping[str, Any]) -> dict[str, Any]:
-    asked = {rung: own for rung, own in metrics.where(lambda row: not row.apart).by_column().items() if rung in RUNGS}
+    asked = metrics.where(_is_on_the_ladder).by_rung()
     certified = {rung: kept for rung, own in asked.items() if (kept := own.where(_is_certified))}
     tests = {rung: _RungTest(rung, own, attempts) for rung, own in certified.items()}
     corrected = holm({rung: test.p() for rung, test in tests.items()})

@@ -2,22 +2,26 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from itertools import count
+from typing import TypeAlias
 
 import numpy as np
 import orjson
 
 from causalarc.errors import InputError, WorldError, brief, printable, whole_number
+from causalarc.grids.checks import Grid
 from causalarc.lab import protocol
 from causalarc.lab.bench import ActionError, Apparatus, Experiment, Terms
 from causalarc.scms.certified import CertifiedSCM
 from causalarc.scms.controls import as_number, either
-from causalarc.scms.engine import Outcome
 from causalarc.scms.inference.interface import Evidence, Reach
+from causalarc.scms.interventions import Intervention
 from causalarc.scms.keyed import key_of, subkeys
 
 MOST_EXPERIMENTS = 1000
-_POOL, _MOST_EMPTY_POOLS = 8, 200
+_POOL, _MOST_EMPTY_POOLS = 32, 50
+_Case: TypeAlias = Callable[[Intervention], tuple[Grid, Grid]]
 _ARGUMENTS = {"intervene": {"do"}, "counterfactual": {"case", "do"}}
 
 
@@ -54,10 +58,10 @@ class Lab(Apparatus):
         )
         self.refusals: list[tuple[int, str]] = []  # each after so many experiments
         self._made: list[Experiment] = []
-        self._cases: list[Outcome] = []  # as they are when left alone
+        self._cases: list[_Case] = []
         self._new_cases, self._stopped = self._drawn(key, barred), False
 
-    def _drawn(self, key: int, barred: Collection[int]) -> Iterator[Outcome]:
+    def _drawn(self, key: int, barred: Collection[int]) -> Iterator[_Case]:
         world, empty = self.world, 0
         tests = world.structure.tests("every pair", "factual pairs")
         for start in count(0, _POOL):
@@ -67,7 +71,8 @@ class Lab(Apparatus):
             empty = 0 if fit.any() else empty + 1
             if empty > _MOST_EMPTY_POOLS:
                 raise WorldError(f"{world.name}: no unit passes {', '.join(tests)}")
-            yield from (pool.take([row]) for row in np.flatnonzero(fit))
+            replay = world.replay(pool)
+            yield from (partial(replay, row) for row in np.flatnonzero(fit).tolist())
 
     @property
     def experiments(self) -> tuple[Experiment, ...]:
@@ -147,15 +152,15 @@ class Lab(Apparatus):
         return number
 
     def _run(self, case: int | None, do: dict[str, int]) -> Experiment:
-        alone = self._cases[case - 1] if case else next(self._new_cases)
+        unit = self._cases[case - 1] if case else next(self._new_cases)
         intervention = self.controls.intervention(do)
         try:
-            [(given, output)] = (self.world.counterfactual(alone, intervention) if do else alone).pairs()
+            given, output = unit(intervention)
         except WorldError:
             # Its own message may name what is hidden.
             raise ActionError("The process cannot run that case with those settings together. Try others.") from None
         if case is None:
-            self._cases.append(alone)
+            self._cases.append(unit)
         rung: Reach = "L3" if case else "L2" if do else "L1"
         words = self.world.describe(intervention) if do else ""
         self._made.append(Experiment(case or len(self._cases), rung, do, words, given, output))

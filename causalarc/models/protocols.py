@@ -29,6 +29,8 @@ class WireProtocol(ABC):
         }
         body = {"model": model} | {name: value for name, value in fields.items() if value is not None}
         for name, value in sampling.extra.items():
+            if name == "tool_choice" and name in body:  # the user's choice holds until a lab has closed
+                continue
             body[name] = _merged(name, body[name], value) if name in body else value
         return body
 

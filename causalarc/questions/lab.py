@@ -49,12 +49,14 @@ class Visit(Question):
 class LabOutcome(NamedTuple):
     settled: bool | None
     budget: int
+    up_to: str
     experiments: int
     refusals: int
     ideal_experiments: int | None
     unknown: list[float] | None
     ideal_unknown: list[float] | None
     actions: str | None
+    unfinished_turns: int | None
     reasoning_sent_back: bool | None
 
 
@@ -178,7 +180,8 @@ class AfterExperiments(QuestionType):
             "by_rung": {rung: _evidence_and_reasoning(own) for rung, own in ended.by_rung().items()},
             **{name: _mean_curve(ended, name) for name in ("unknown", "ideal_unknown")},
             "actions": sorted(ended.count(lambda row: filter(None, [row.outcome.actions]))),
-            "reasoning_sent_back": _mean(ended, "reasoning_sent_back"),
+            "up_to": ended.first.outcome.up_to if ended else None,
+            **{name: _mean(ended, name) for name in ("reasoning_sent_back", "unfinished_turns")},
         }
 
 

@@ -29,6 +29,7 @@ _SOLVERS = {
     ("ideal", "class"): "reasons exactly from what a prompt shows",
     ("ideal-blind", "class"): "reasons exactly, but is not told the intervention",
     ("ideal-below", "class"): "reasons exactly, but lacks the evidence of the question's rung",
+    ("random-experiments", "class"): "reasons exactly, but chooses its experiments at random",
     ("nearest-demo", "problem"): "copies the output of the most similar demo",
     ("carry-over", "problem"): "does to the factual output what was done to the input",
     ("copy-factual", "problem"): "copies the factual output",
@@ -53,7 +54,9 @@ def labels(runs: Sequence[Run]) -> list[str]:
     def name(run: Run) -> str:
         effort = run.manifest.solver.settings.get("reasoning_effort")
         repair = run.manifest.solver.settings.get("repair")
-        return run.manifest.solver.name + (f", {effort}" if effort else "") + (f", repair {repair}" if repair else "")
+        reach = (run.summary.get("lab") or {}).get("up_to")
+        told = [effort, repair and f"repair {repair}", reach in ("L1", "L2") and f"up to {reach}"]
+        return ", ".join(map(str, filter(None, [run.manifest.solver.name, *told])))
 
     names = [name(run) + "".join(more(run) for more in _MORE_LABELS) for run in runs]
     folders = [f"{text} ({run.path.resolve().name})" for text, run in zip(names, runs, strict=True)]

@@ -19,11 +19,8 @@ from causalarc.reports import captions
 from causalarc.reports.canvas import render_figure
 from causalarc.reports.captions import column_title
 from causalarc.reports.horizon_series import LIMITED, LevelCell, Series, columns_of
-from causalarc.reports.style import FAINT, INK, RULE, RUNG_COLORS
+from causalarc.reports.style import FAINT, INK, RULE, RUNG_COLORS, line_style
 
-# Okabe and Ito's colours, and a marker for each, so that the lines stay apart in grey and for colour-blind readers.
-_COLORS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333")
-_MARKERS = "os^DvPX*"
 _HALFWAY: dict[str, Any] = {"linestyle": (0, (4, 3)), "linewidth": 0.8}
 _GUESSING: dict[str, Any] = {"color": RULE, "alpha": 0.8, "linewidth": 0}
 _ALIKE = 0.05  # floors that differ by less are drawn as one
@@ -56,7 +53,7 @@ def horizon_chart(series: Sequence[Series], suffix: str = ".svg", narrow: bool =
         _panel(curves, horizons, columns[number], [one.entries.get(columns[number]) for one in series])
         horizons.set_yticks(range(len(series)), names if place == 0 else [], parse_math=False, fontsize=8.5)
         for order, label in enumerate(horizons.get_yticklabels()):
-            label.set_color(_style(order)["color"])
+            label.set_color(line_style(order)["color"])
         curves.tick_params(labelleft=place == 0, labelbottom=False)
         horizons.set_title("horizon" * (place == 0), x=0, y=0.97, pad=0, ha="right", color=INK, fontsize=9)
         curves.set_ylabel("accuracy" * (place == 0), color=INK, fontsize=9)
@@ -81,10 +78,6 @@ def _key() -> list[Artist]:
     ]
 
 
-def _style(order: int) -> dict[str, str]:
-    return {"color": _COLORS[order % len(_COLORS)], "marker": _MARKERS[order % len(_MARKERS)]}
-
-
 def _frame(axes: Axes, left: float, right: float, ticks: int) -> None:
     axes.set(xlim=(left, right), axisbelow=True)
     axes.xaxis.set_major_locator(MaxNLocator(ticks + 2, integer=True, steps=[1, 2, 5, 10]))
@@ -107,7 +100,7 @@ def _panel(curves: Axes, horizons: Axes, column: str, entries: Sequence[Mapping[
     _guessing(curves, asked)
     spread = 0.02 * float(np.ptp(curves.get_xlim()))  # so that the runs' points do not hide each other
     for order, entry in asked.items():
-        _curve(curves, entry, _style(order), spread * (order - (len(entries) - 1) / 2) / max(1, len(entries) / 2))
+        _curve(curves, entry, line_style(order), spread * (order - (len(entries) - 1) / 2) / max(1, len(entries) / 2))
         _horizon(horizons, entry, order)
 
 
@@ -124,7 +117,7 @@ def _guessing(axes: Axes, entries: Mapping[int, Mapping[str, Any]]) -> None:
         return
     for order, entry in entries.items():
         own = np.array([(one["level"], (1 + one["floor"]) / 2) for one in entry["levels"]])
-        axes.plot(*own.T, color=_style(order)["color"], **_HALFWAY)
+        axes.plot(*own.T, color=line_style(order)["color"], **_HALFWAY)
 
 
 def _curve(axes: Axes, entry: Mapping[str, Any], style: Mapping[str, Any], shift: float) -> None:
@@ -142,7 +135,7 @@ def _curve(axes: Axes, entry: Mapping[str, Any], style: Mapping[str, Any], shift
 
 def _horizon(axes: Axes, entry: Mapping[str, Any], order: int) -> None:
     """An arrow stands for what lies past the levels."""
-    style, (left, right) = _style(order), axes.get_xlim()
+    style, (left, right) = line_style(order), axes.get_xlim()
     text = LevelCell.of(entry).text + f" ({entry['cut_off']} cut off)" * bool(entry["cut_off"])
     low, high = entry["interval"] or (left, left)
     if entry["level"] is not None:

@@ -1,10 +1,11 @@
 """The base class of worlds whose questions carry certificates."""
 
-from collections.abc import Collection, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar
+from collections.abc import Callable, Collection, Mapping
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 from causalarc.errors import WorldError
-from causalarc.grids.checks import Array
+from causalarc.grids.checks import Array, Grid
+from causalarc.scms.engine import Outcome
 from causalarc.scms.inference.interface import Inference
 from causalarc.scms.inference.network import idle_edges
 from causalarc.scms.inference.tables.reasoner import TableInference
@@ -21,6 +22,8 @@ COMMON_GROUND_RULES = (
     "any intervention, except those that the intervention changes. Grey cells cover something that is there all the "
     "same."
 )
+# From a unit's row and an intervention, to its input and output.
+Replay: TypeAlias = Callable[[int, Intervention], tuple[Grid, Grid]]
 _inferences: dict[Structure, Inference] = {}
 
 
@@ -55,6 +58,10 @@ class CertifiedSCM(SCM):
         It may depend on `self.rule`.
         """
         return ""
+
+    def replay(self, units: Outcome) -> Replay:
+        """Runs one of these units at a time under the world's controls, for a lab. A world may know a quicker way."""
+        return lambda row, intervention: self.counterfactual(units.take([row]), intervention).pairs()[0]
 
     def experiments(self) -> int | None:
         """The default budget of a lab. None has it measured: as many as the ideal experimenter needs."""

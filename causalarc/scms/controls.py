@@ -104,6 +104,8 @@ def either(items: Iterable[object]) -> str:
 
 def as_number(value: object) -> int | None:
     """Models write 2 as "2" and as 2.0 too."""
+    if type(value) is int:
+        return value
     if isinstance(value, str):
         return int(value) if _NUMBER.fullmatch(value.strip()) else None
     whole = isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())

@@ -77,6 +77,7 @@ class LadderLayout(CertifiedSCM):
     viewable = True
     single_rule = True
     task_options: ClassVar = {"ceiling": 0.34}
+    lab_budget: ClassVar[int | None] = None  # stated, to spare each run the time of measuring it
     band: ClassVar[int] = 1  # rows of causes
     gauge_rows: ClassVar[int] = 1
     figure: ClassVar[tuple[int, int]]  # its greatest height and width
@@ -87,6 +88,9 @@ class LadderLayout(CertifiedSCM):
         difficulty: float = Field(0, ge=0, le=1, description="how many specks clutter the field")
 
     covered = exogenous(Switch(0.35))
+
+    def experiments(self) -> int | None:
+        return self.lab_budget
 
     @exogenous(visible=True)
     def stone(self, rng: Rng) -> Array:

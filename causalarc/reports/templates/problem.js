@@ -100,7 +100,7 @@ function stepsView(steps) {
     html("p", {}, `${STEPS[name] ?? name}: `, badge(word(step?.right)), step?.note && ` (${asText(step.note)})`));
 }
 
-const evidenceView = ({ descriptions: _, ...evidence } = {}) =>
+const evidenceView = ({ descriptions: _, lab: __, ...evidence } = {}) =>
   Object.keys(evidence).length > 0 && folded("Solver's notes", valueView(evidence));
 
 function attemptView(problem, { value, reply, evidence, findings: { steps, ...findings } = {} }) {
@@ -205,5 +205,6 @@ function problemView(name, records, others) {
     html("h4", {}, records.length > 1 ? "Answers" : "Answer"),
     html("div", { class: "cards answers" }, records.map(answerCard)),
     others.length > 0 && note(`Not among the problems of ${others.join(", ")}.`),
+    records.map(episodeView),
     [...prompts.values()].map((sharing) => promptView(sharing[0], whose(sharing))));
 }

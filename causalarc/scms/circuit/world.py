@@ -1,19 +1,21 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
+from causalarc.grids.checks import Grid
 from causalarc.grids.colors import COLORS, GREY
 from causalarc.scms import Array, Change, Choice, Intervention, Pick, Set, Switch, exogenous, mechanism, offer, rule
-from causalarc.scms.certified import CertifiedSCM
+from causalarc.scms.certified import CertifiedSCM, Replay
 from causalarc.scms.circuit.cases import any_inputs, setting, some_cells
 from causalarc.scms.circuit.formulas import VALUES, Formulas
 from causalarc.scms.circuit.ground_rules import formulas_of, printed, rule_space
-from causalarc.scms.circuit.levels import ROWS, CircuitOptions, Tier
+from causalarc.scms.circuit.levels import LAB_BUDGETS, ROWS, CircuitOptions, Tier
 from causalarc.scms.circuit.reasoner import CircuitInference, term_name
 from causalarc.scms.circuit.wiring import Wiring, draw_wiring, ruled_cells
+from causalarc.scms.engine import Outcome
 from causalarc.scms.keyed import subkeys
 from causalarc.scms.variables import Function, Variable
 
@@ -100,6 +102,28 @@ class Circuit(CertifiedSCM):
 
     def build_inference(self) -> CircuitInference:
         return CircuitInference(self, self.tier)
+
+    def replay(self, units: Outcome) -> Replay:
+        """In plain numbers, since the engine's arrays cost ten times as much for a single unit."""
+        tier, wiring = self.tier, Wiring.of(self.tier, self.rule)
+        inputs, hidden = (np.array([units[name] for name in names]).T.tolist() for names in (tier.inputs, tier.hidden))
+        below = units["input"][:, len(ROWS) :].tolist()  # no control changes a gauge
+
+        def grids(row: int, intervention: Intervention) -> tuple[Grid, Grid]:
+            forced = {change.variable: cast(Any, change).value for change in intervention.changes}
+            given = dict(zip(tier.inputs + tier.hidden, inputs[row] + hidden[row], strict=True))
+            values = wiring.run(given | forced, forced)
+
+            def rows(cells: tuple[str, ...], width: int) -> Grid:
+                return [[int(values[cell]) for cell in cells[at : at + width]] for at in range(0, len(cells), width)]
+
+            return rows(tier.inputs, tier.width) + below[row], rows(tier.outputs, tier.output_width)
+
+        return grids
+
+    def experiments(self) -> int:
+        """With shown equations there is no rule to find, and one experiment can check how they were read."""
+        return 1 if self.tier.shown else LAB_BUDGETS[self.options.level - 1]
 
     def ground_rules(self) -> str:
         if not self.tier.shown:

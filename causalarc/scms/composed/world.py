@@ -144,6 +144,9 @@ class Composed(CertifiedSCM):
             for guess in (factual | named, factual | taken_for_outputs | named)
         )
 
+    def experiments(self) -> int:
+        return 6 + self.options.hidden
+
     def ground_rules(self) -> str:
         return self.space.words
 

@@ -15,6 +15,7 @@ class HiddenTally(Gauged):
     """
 
     theme = "counting"
+    lab_budget = 3
     band, figure = 3, (3, 5)
     mediators = ("tally",)
 

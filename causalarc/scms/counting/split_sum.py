@@ -30,6 +30,7 @@ class SplitSum(LadderLayout):
     """
 
     theme = "counting"
+    lab_budget = 3
     band, figure = 3, (1, 7)
 
     class Options(LadderLayout.Options):

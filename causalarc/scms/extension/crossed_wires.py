@@ -30,6 +30,7 @@ class CrossedWires(Gauged):
     """
 
     theme = "extension"
+    lab_budget = 2
     figure, centred = (7, 7), True
     mediators = _WIRES
 

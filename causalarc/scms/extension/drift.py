@@ -18,6 +18,7 @@ class Drift(Gauged):
     """
 
     theme = "extension"
+    lab_budget = 4
     fixed_colors = (0, *LAMP_COLORS)  # the rivals that certificates rule out rank the lamps by their digits
     figure, centred = (7, 7), True
 

@@ -31,6 +31,7 @@ class BackupLamp(Gauged):
 
     theme = "logical"
     figure = (3, 3)
+    lab_budget = 5
 
     primary = rule(Choice(range(4)))
     # Counted round from the primary. The rivals fall back on the signal, or on a fixed colour.

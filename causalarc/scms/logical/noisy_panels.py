@@ -43,6 +43,7 @@ class NoisyPanels(LadderLayout):
     """
 
     theme = "logical"
+    lab_budget = 3
     band, gauge_rows, figure = 2, 2, (2, 2)
 
     lever = rule(Choice(("first", "second", "third", "signal"), (1, 1, 1, 0)))

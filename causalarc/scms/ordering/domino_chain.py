@@ -31,6 +31,7 @@ class DominoChain(Gauged):
 
     theme = "ordering"
     figure = (3, 4)
+    lab_budget = 2
     mediators = _LINKS
 
     order = rule(Arrangement(Choice(range(4)), 4))

@@ -30,6 +30,7 @@ class FalseDials(Gauged):
     theme = "ordering"
     fixed_colors = (0, *LAMP_COLORS)  # the rivals that certificates rule out rank the lamps by their digits
     figure = (2, 3)
+    lab_budget = 4
 
     lever = rule(Choice([value for value in LEVER.values if value != "signal"], (1, 1, 1, 0, 0, 0)))
     # Every value but the signal is a rival.

@@ -78,7 +78,7 @@ def best_experiment(
         def roughly(candidate: _Candidate) -> float:
             told = stories[candidate.unit][: _ROUGH_STORIES if candidate.unit is None else 1]
             spread = fmean(_spread(model, rivals, story.noise, candidate.action) for story in told)
-            return round(spread * (_NEW_CASE if candidate.unit is None or hidden[candidate.unit] else 1), 9)
+            return round(spread * (_NEW_CASE if candidate.unit is None else 0 if hidden[candidate.unit] else 1), 9)
 
         scored = [(roughly(each), each) for each in (_Candidate(None, {}, ()), *candidates(), *candidates())]
         bits, best = max(scored, key=lambda found: found[0])
