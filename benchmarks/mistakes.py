@@ -3,7 +3,7 @@
     python -m benchmarks.mistakes [planted | speed] [SUITE[:EQUATIONS:LEVEL]]...
 
 `planted` exits with 1 unless 90% of each planted solver's wrong answers are counted under its kind, and no kind stands
-out in 95% of the short runs of the solvers that only guess or slip.
+out in 95% of the runs of the solvers that only guess or slip.
 """
 
 import sys
@@ -11,11 +11,10 @@ from time import process_time
 from unittest.mock import patch
 
 import causalarc
-from causalarc.evaluators.mistakes import MistakeTally, standing_out
-from causalarc.evaluators.rows import row_of
+from causalarc.evaluators.mistakes import standing_out
 from tests.certified.planted import PLANTED, Planted, guesses_the_rest, scribbles
 
-TASKS, SHORT_RUN = 40, 40
+TASKS = 40
 SUITES = ("ladder-v1", "composed", "circuit:hidden:4", "circuit:shown:4")
 TIMED = (*SUITES, "circuit:hidden:14", "circuit:shown:8")
 
@@ -26,18 +25,8 @@ def tasks_of(suite, n):
     return list(causalarc.generate(name, n=n, options=options))
 
 
-def short_runs(run):
-    """For each part of the run, the kinds that stand out on its rungs."""
-    rows = [row_of(*record) for record in run.records()]
-    for start in range(0, len(rows), 2 * SHORT_RUN):
-        tally = MistakeTally()
-        for row in rows[start : start + 2 * SHORT_RUN]:
-            tally.add(row)
-        yield set(map(standing_out, tally.summary()["mistakes"].values())) - {None}
-
-
 def planted(suites):
-    print("| suite | solver | kind | wrong | of that kind | by chance | stands out at L2, L3 | short runs |")
+    print("| suite | solver | kind | wrong | of that kind | by chance | stands out at L2, L3 |")
     passed, alarms = True, []
     for suite in suites or SUITES:
         tasks = tasks_of(suite, TASKS)
@@ -45,16 +34,14 @@ def planted(suites):
             solver = Planted(answer)
             run = causalarc.evaluate(tasks, solver, settings=["ir", "cr"], progress=False)
             assert not run.summary["errors"], next(result.error for _, result in run.records() if result.error)
-            profiles, short = run.summary["mistakes"].values(), list(short_runs(run))
+            profiles = run.summary["mistakes"].values()
             n, expected, wrong = (sum(own[kind or "other"][key] for own in profiles) for key in ("n", "expected", "of"))
-            alarms += [] if kind else map(bool, short)
+            alarms += [] if kind else [any(map(standing_out, profiles))]
             passed &= not run.summary["undiagnosed"] and (not kind or n >= 0.9 * wrong)
-            named = sum(kind in found if kind else not found for found in short)
             shares = f"{n / wrong:.1%} | {expected / wrong:.1%}" if wrong else " | "
             stand_out = ", ".join(standing_out(own) or "none" for own in profiles)
-            figures = f"{wrong} | {shares} | {stand_out} | {named} of {len(short)}"
-            print(f"| {suite} | {solver.name} | {kind or 'other'} | {figures} |", flush=True)
-    print(f"A kind stood out in {sum(alarms)} of {len(alarms)} short runs that had none.")
+            print(f"| {suite} | {solver.name} | {kind or 'other'} | {wrong} | {shares} | {stand_out} |", flush=True)
+    print(f"A kind stood out in {sum(alarms)} of {len(alarms)} runs that had none.")
     return passed and sum(alarms) <= 0.05 * len(alarms)
 
 

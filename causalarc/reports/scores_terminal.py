@@ -48,21 +48,24 @@ def _lines(section: Section, is_whole: bool) -> Iterator[RenderableType]:
 
 @dataclass(frozen=True)
 class Fitted:
-    """A cell takes one line if the terminal has room for that, and else several."""
+    """A cell takes one line if the terminal has room for that, and else several; then so do the headings."""
 
     table: Table
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        wide = self._drawn(stacked=False)
-        fits = console.measure(wide, options=options.update_width(10_000)).maximum <= options.max_width
-        yield wide if fits else self._drawn(stacked=True)
+        def fits(drawn: rich_table.Table) -> bool:
+            return console.measure(drawn, options=options.update_width(10_000)).maximum <= options.max_width
+
+        roomy = (self._drawn(stacked) for stacked in (False, True))
+        yield next(filter(fits, roomy), None) or self._drawn(stacked=True, between_words="\n")
         yield Text()
 
-    def _drawn(self, stacked: bool) -> rich_table.Table:
+    def _drawn(self, stacked: bool, between_words: str = " ") -> rich_table.Table:
         drawn = rich_table.Table(box=SIMPLE_HEAD, pad_edge=False, show_edge=False, padding=(0, 0, 0, 1))
         drawn.add_column(Text(self.table.corner), overflow="fold")
         for column in self.table.columns:
-            drawn.add_column(Text(column, RUNG_COLORS.get(column[-2:], "")), justify="right", overflow="fold")
+            heading = Text(column.replace(" ", between_words), RUNG_COLORS.get(column[-2:], ""))
+            drawn.add_column(heading, justify="right", overflow="fold")
         for row in self.table.rows:
             cells = (_cell(cell, stacked) for cell in row.cells)
             drawn.add_row(Text(row.label), *cells, style="italic" if row.reference else None)

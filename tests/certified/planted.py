@@ -58,7 +58,11 @@ def conditions(truth):
     """Of the cases in which the set values come about by themselves, it takes the one most like the question's."""
     caused = [name for name in truth.set if truth.variables[name].role == "mechanism"]
     uncaused = [change for change in truth.do.changes if change.variable not in caused]
-    cases = truth.world.do(*uncaused).run(truth.redrawn(600))
+    units = truth.redrawn(600)
+    values = {name: own.copy() for name, own in units.values.items()}
+    for name in truth.world.structure.named("exogenous"):  # half stay, so that the most alike case is among them
+        values[name][[truth.random.random() < 0.5 for _ in range(len(units))]] = truth.alone[name][0]
+    cases = truth.world.do(*uncaused).run(Units(units.keys, values))
     seen = np.flatnonzero(np.all([equal(cases[name], truth.changed[name]) for name in caused], axis=0))
     if not caused or not len(seen):
         return truth.right

@@ -124,12 +124,12 @@ function answerCard({ name, problem, result }) {
   const usage = Object.entries(result.usage ?? {}).filter(([, count]) => count);
   return card("answer", name,
     html("p", {}, badge(result.verdict)),
-    result.mistake && mistakeView(result.mistake),
     warning(result.error),
     attempts.map((attempt, at) => [
       attempts.length > 1 && html("p", {}, `Attempt ${at + 1} `, badge(attempt.verdict)),
       attemptView(problem, attempt),
     ]),
+    result.mistake && mistakeView(result.mistake),
     evidenceView(result.evidence),
     usage.length > 0 && note(usage.map(([kind, count]) => `${spaced(kind)}: ${count}`).join(" · ")));
 }
