@@ -55,6 +55,8 @@ _PAPER_OPTIONS = {
 _LADDER_V1 = (
     "hidden-tally", "drift", "backup-lamp", "false-dials", "split-sum", "crossed-wires", "noisy-panels", "domino-chain",
 )  # fmt: skip
+_LADDER_V1_SHA256 = "64e4bfe404792014db4f1ca1f46ff92f2877dbd4a15a4c7827ebf0a99a592b76"
+_CIRCUIT_V1_SHA256 = "cac345df27d33ccb422c16a68da2da2fe3cce7352085f3a14f45423b1b100a0d"
 
 _SUITES = [
     Suite("paper", tuple(_PAPER_SIZES), _PAPER_OPTIONS),
@@ -62,7 +64,8 @@ _SUITES = [
     Suite("ladder", _LADDER_V1),
     Suite("composed", ("composed",)),
     Suite("circuit", ("circuit",)),
-    Suite("ladder-v1", _LADDER_V1, size=400, sha256="64e4bfe404792014db4f1ca1f46ff92f2877dbd4a15a4c7827ebf0a99a592b76"),
+    Suite("ladder-v1", _LADDER_V1, size=400, sha256=_LADDER_V1_SHA256),
+    Suite("circuit-v1", ("circuit",), size=420, sha256=_CIRCUIT_V1_SHA256),
 ]
 SUITES = {suite.name: suite for suite in _SUITES}
 RELEASES = {suite.name for suite in _SUITES if suite.size}
