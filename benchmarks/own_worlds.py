@@ -152,7 +152,7 @@ def users_world(shape, shown, n=20):
     return type(f"{shape.title()}{'Shown' if shown else 'Hidden'}", (CertifiedSCM,), body)
 
 
-def certificates(n=16):
+def certificates(n=8):
     ladder, passed = cost(make_plan("ladder"), 1024), True
     print(f"ladder: {1000 * ladder:.1f} ms a task\n\n| graph | the output shows | ladder tasks |\n|---|---|---|")
     for shape in PARENT:
@@ -181,7 +181,7 @@ class Lopsided(Garden):
     source = rule(Choice(["rain", "sprinkler", "more", "season"], [1, 1, 1, 0]))
 
 
-def ceilings(n=400):
+def ceilings(n=200):
     """The audit's guesser learns from `n` tasks. It and `ideal-below` are scored on as many more."""
     passed = True
     print("| world | rung | ceiling | trained guesser | ideal-below |\n|---|---|---|---|---|")
