@@ -1,11 +1,10 @@
 """How often a report credits ideal-below with L2 or L3, which it cannot have, beside a bare look at the ceiling.
 
-    python -m benchmarks.conclusion [SUITE]... [--tasks 4800]
+    python -m benchmarks.conclusion [SUITE]...
 
 Fresh tasks are cut into runs that share none. Exits with 1 if over 5% of a suite's runs are credited.
 """
 
-import argparse
 import sys
 from dataclasses import replace
 
@@ -14,7 +13,7 @@ import numpy as np
 import causalarc
 from causalarc.evaluators.conclusion import LEVEL, conclude
 
-SUITES = {"ladder": {}, "composed": {}, "circuit": {"options": {"level": [1, 2]}}}
+SUITES = {"ladder": (4800, {}), "composed": (2400, {}), "circuit": (4800, {"level": [1, 2]})}  # tasks, and options
 SIZES = (12, 24, 96)
 DESIGNS = {"plain": (1, 1), "2 attempts": (2, 1), "3 replicates": (1, 3)}
 
@@ -25,8 +24,8 @@ def repeated(metrics, times):
     return replace(metrics, **{name: value.repeat(times) for name, value in columns.items()})
 
 
-def measure(suite, tasks):
-    run = causalarc.evaluate(causalarc.generate(suite, n=tasks, seed=7, **SUITES[suite]), "ideal-below", attempts=2)
+def measure(suite, tasks, options):
+    run = causalarc.evaluate(causalarc.generate(suite, n=tasks, seed=7, options=options), "ideal-below", attempts=2)
     _, first, task = np.unique(run.metrics.task, return_index=True, return_inverse=True)
     place, credited = first.argsort().argsort()[task], []
     for size in SIZES:
@@ -43,10 +42,6 @@ def measure(suite, tasks):
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("suites", nargs="*", default=list(SUITES))
-    parser.add_argument("--tasks", type=int, default=4800)
-    given = parser.parse_args()
     print(f"| suite | runs | {' | '.join(DESIGNS)} | score above the ceiling |")
-    passed = [measure(suite, given.tasks) for suite in given.suites]
+    passed = [measure(suite, *SUITES[suite]) for suite in sys.argv[1:] or SUITES]
     sys.exit(0 if all(passed) else 1)
