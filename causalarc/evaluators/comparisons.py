@@ -1,14 +1,12 @@
 """Paired differences. Pairing takes the tasks' own difficulty out of a comparison."""
 
 from itertools import combinations
-from statistics import fmean
 from typing import Any
 
 import numpy as np
 
+from causalarc.evaluators.estimates import difference_of, interrupted
 from causalarc.evaluators.metrics import Metrics
-from causalarc.evaluators.significance import p_difference
-from causalarc.evaluators.statistics import difference_interval
 from causalarc.grids.checks import Array
 
 
@@ -26,25 +24,17 @@ def _paired(first: Metrics, second: Metrics, label: str | None) -> dict[str, Any
     if not len(shared):
         return None
 
-    def means(unit: Array, scores: Array) -> Array:
+    def means(side: Metrics, unit: Array) -> tuple[Array, Array]:
+        """Each unit's accuracy where it was not interrupted, and its share that was answered."""
         names, members = np.unique(unit, return_inverse=True)
-        return (np.bincount(members, scores) / np.bincount(members))[names.searchsorted(shared)]
+        order = names.searchsorted(shared)
+        right, known, answered = (
+            np.bincount(members, each)[order] for each in (side.right, ~interrupted(side.causes), side.answered)
+        )
+        return right / np.where(known, known, np.nan), answered / np.bincount(members)[order]
 
-    gains = means(after, second.right) - means(before, first.right)
-    answered = np.minimum(means(before, first.answered), means(after, second.answered))
-    return {
-        "n": len(shared),
-        "difference": fmean(gains),
-        "interval": list(difference_interval(gains, first.cluster[places])),
-        "p": p_difference(gains, first.cluster[places]) if answered.any() else None,
-        **answered_pairs(answered),
-    }
-
-
-def answered_pairs(answered: Array) -> dict[str, Any]:
-    """From the share of each pair that was answered, on the side with less."""
-    lacking = int((answered < 1).sum())
-    return {"answered": int((answered > 0).sum()), "unanswered": {"pairs": lacking} if lacking else {}}
+    (old, had), (new, has) = means(first, before), means(second, after)
+    return difference_of(new - old, first.cluster[places], np.minimum(had, has))
 
 
 def _with_split(first: Metrics, second: Metrics, label: str | None) -> dict[str, Any] | None:

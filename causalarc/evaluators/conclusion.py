@@ -110,7 +110,7 @@ class _RungTest:
             "clusters": len(np.unique(self.metrics.cluster)),
             "attempts": self.attempts,
             "correct": int(self.right.sum()),
-            "accuracy": float(self.right.mean()),
+            "accuracy": float(self.right.mean()) if outcomes["right"] + outcomes["wrong"] else None,
             "bar": self.bar,
             "answered": outcomes["right"] + outcomes["wrong"],
             "unanswered": {cause: count for cause, count in outcomes.items() if cause not in ("right", "wrong")},
@@ -143,9 +143,14 @@ def conclude(metrics: Metrics, attempts: int, mistakes: Mapping[str, Any]) -> di
 
 
 def _findings(rungs: Mapping[str, Mapping[str, Any]]) -> Iterator[str]:
-    for finding, group in groupby(rungs.items(), lambda item: item[1]["finding"]):
+    def kind(item: tuple[str, Mapping[str, Any]]) -> str:
+        return "silent" if item[1]["unanswered"] == {"missing": item[1]["n"]} else str(item[1]["finding"])
+
+    for finding, group in groupby(rungs.items(), kind):
         if finding == BEATS:
             yield "beats " + _listed([f"{_BARS[r][0]} at {r} ({p_in_words(found['p'])})" for r, found in group])
+        elif finding == "silent":
+            yield f"cannot tell at {_listed([rung for rung, _ in group], 'or')}, where it gave no answer"
         elif finding == CANNOT_TELL:
             yield "cannot tell " + _listed([f"at {rung} ({_lack(found)})" for rung, found in group], "or")
         else:

@@ -5,15 +5,14 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from statistics import fmean
 from typing import Any
 
 import numpy as np
 
+from causalarc.evaluators.estimates import accuracy_of, answer_counts, interrupted, share_of
 from causalarc.evaluators.logs import number_of
 from causalarc.evaluators.mistakes import MistakeTally
 from causalarc.evaluators.rows import ResultRow
-from causalarc.evaluators.statistics import share_interval
 from causalarc.grids.checks import Array
 from causalarc.problems.problem import RUNGS
 
@@ -87,36 +86,29 @@ class Metrics:
 
     def mean(self, score: Callable[[ResultRow], Any]) -> dict[str, Any]:
         """Of a score from 0 to 1, with its interval."""
-        scores = self.each(score)
-        return {
-            "n": len(self),
-            "accuracy": fmean(scores),
-            "interval": list(share_interval(scores, self.cluster)),
-        } | self.answers()
+        return accuracy_of(self.each(score), self.cluster, self.causes)
+
+    @property
+    def causes(self) -> Array:
+        """Why each problem went unanswered; empty if it did not."""
+        return self.each(lambda row: row.unanswered or "", object)
 
     @property
     def answered(self) -> Array:
         return self.each(lambda row: not row.unanswered, bool)
 
     def answers(self) -> dict[str, Any]:
-        """How many problems were answered, and how many were not, by cause."""
-        causes = self.count(lambda row: filter(None, [row.unanswered]))
-        return {"answered": len(self) - causes.total(), "unanswered": dict(causes)}
+        return answer_counts(self.causes)
 
     def share(self, holds: Callable[[ResultRow], Any]) -> dict[str, Any]:
-        return {"n": len(self), "correct": len(self.where(holds))} | self.mean(holds)
+        return share_of(self.each(lambda row: bool(holds(row)), bool), self.cluster, self.causes)
 
     def share_of_units(self, holds: Callable[[ResultRow], Any], units: Array) -> dict[str, Any]:
         """The share of units, such as tasks, in which it holds of every problem."""
         _, first, members = np.unique(units, return_index=True, return_inverse=True)
-        whole = np.bincount(members, ~self.each(lambda row: bool(holds(row)), bool)) == 0
-        interval = list(share_interval(whole, self.cluster[first]))
-        return {
-            "n": len(whole),
-            "correct": int(whole.sum()),
-            "accuracy": fmean(whole),
-            "interval": interval,
-        } | self.answers()
+        held, causes = self.each(lambda row: bool(holds(row)), bool), self.causes
+        whole, at_most = (np.bincount(members, ~each) == 0 for each in (held, held | interrupted(causes)))
+        return share_of(whole, self.cluster[first], causes, at_most)
 
     def within_tasks(self, key: Callable[[ResultRow], str]) -> Array:
         """For each problem, a number that it shares with those of its task that have the same key."""

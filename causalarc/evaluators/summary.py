@@ -134,7 +134,8 @@ def _about(rows: list[ResultRow], manifest: Manifest) -> dict[str, Any]:
 def _tasks(metrics: Metrics) -> dict[str, Any]:
     members = np.unique(metrics.task, return_inverse=True)[1]
     fraction = fmean(np.bincount(members, metrics.right) / np.bincount(members))
-    return metrics.share_of_units(lambda row: row.right, metrics.task) | {"fraction": fraction}
+    whole = metrics.share_of_units(lambda row: row.right, metrics.task)
+    return whole | {"fraction": fraction if whole["answered"] else None}
 
 
 def _breakdowns(metrics: Metrics, attempts: int) -> dict[str, Any]:
@@ -239,9 +240,9 @@ def arc_rules(summary: Mapping[str, Any], manifest: Manifest) -> dict[str, Any] 
     if not is_arc_style(summary, manifest):
         return None
     tasks = summary["tasks"]
-    points = round(tasks["fraction"] * tasks["n"], 9)
+    points = round((tasks["fraction"] or 0) * tasks["n"], 9)
     return {
-        "whole_task": {"n": tasks["n"], "correct": tasks["correct"], "accuracy": tasks["correct"] / tasks["n"]},
+        "whole_task": {key: tasks[key] for key in ("n", "correct", "accuracy")},
         "task_fraction": {"n": tasks["n"], "correct": points, "accuracy": tasks["fraction"]},
         "per_grid": {key: summary[key] for key in ("n", "correct", "accuracy")},
     }

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import get_args
 
 from causalarc.errors import printable
+from causalarc.evaluators.estimates import INTERRUPTED
 from causalarc.evaluators.records import Verdict
 from causalarc.evaluators.runs import Run
 from causalarc.hooks import Hook
@@ -42,10 +43,12 @@ _CEILING = (
 )
 _ATTEMPTS = "With K attempts it is K times that of one guess, up to 100%."
 _SHORTCUT = "The best shortcut is the best single guess of a baseline that learns no rule, such as copying."
-_INTERVALS = (
-    "Brackets hold 95% intervals, which allow for questions that share a task or a rule. "
-    "A problem that was never answered counts as wrong."
+_INTERVALS = "Brackets hold 95% intervals, which allow for questions that share a task or a rule."
+_INTERRUPTED = (
+    "A score with ≥ is a lower bound: some requests failed, were cut off or were refused. Its interval reaches as "
+    "high as if they had all been right, and differences leave them out."
 )
+_MISSING = '"Missing" means that the solver gave no answer, which earns nothing.'
 
 
 def labels(runs: Sequence[Run]) -> list[str]:
@@ -135,9 +138,9 @@ def _warnings_of(run: Run) -> Iterator[str]:
     if reused := summary["reused"]:
         yield f"{reused} replies were reused from the cache, so the model was not asked for them in this run."
     if errors := summary["errors"]:
-        yield f"{errors} of {summary['n']} problems were left unanswered by errors, and count as wrong."
+        yield f"{errors} of {summary['n']} problems were left unanswered by errors."
     if cut_off := summary["attempt_verdicts"].get("truncated"):
-        yield f"{cut_off} replies were cut off, and count as wrong. A higher token limit may help."
+        yield f"{cut_off} replies were cut off. A higher token limit may help."
     if summary["attempts"] > 1 and any(logged_type(name).few_answers for name in summary["by_setting"]):
         yield f"Any of {summary['attempts']} attempts counts, and there are few labels: compare with the best shortcut."
     if unmetered := summary["usage"].get("unmetered_calls"):
@@ -163,6 +166,8 @@ def notes(runs: Sequence[Run]) -> list[str]:
     several = any(summary["attempts"] > 1 for summary in bounded)
     lines = [_CEILING * bool(bounded), _ATTEMPTS * several, _SHORTCUT * any("best_shortcut" in c for c in columns)]
     found = [" ".join(rungs) * (len(rungs) > 1), settings_in_words(runs), " ".join(filter(None, lines)), _INTERVALS]
+    causes = {cause for summary in summaries for cause in summary["unanswered"]}
+    found += [_INTERRUPTED * bool(causes.intersection(INTERRUPTED)), _MISSING * ("missing" in causes)]
     if any(summary["apart"] for summary in summaries):
         found.append("Questions whose intervention changes nothing are counted apart, since copying solves them.")
     found += [printable(note) for summary in summaries for note in summary["notes"]]

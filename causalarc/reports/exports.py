@@ -31,6 +31,7 @@ _LATEX = str.maketrans(
         "‡": r"\ddag{}",
         "§": r"\S{}",
         "¶": r"\P{}",
+        "≥": r"$\geq$",
         # At the start of a row, these would be read as arguments of the line break before it.
         "[": "{[}",
         "]": "{]}",

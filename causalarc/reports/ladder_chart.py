@@ -93,7 +93,7 @@ def _panel(axes: Axes, column: str, rows: Sequence[Mapping[str, Any] | None]) ->
                 drawn[name] = None
     title = column_title(column)
     axes.set_title(title, loc="left", color=color, weight="bold", fontsize=11, parse_math=False)
-    axes.set(xlim=(-1, 128), axisbelow=True)
+    axes.set(xlim=(-1, 131), axisbelow=True)
     axes.set_xticks([0, 25, 50, 75, 100], ["0", "25", "50", "75", "100%"], color=FAINT, fontsize=8.5)
     axes.grid(axis="x", color=RULE, linewidth=0.7)
     axes.tick_params(length=0)

@@ -42,7 +42,7 @@ class TextLadder:
 def _bar(scores: Mapping[str, Any], width: int, color: str) -> Text:
     """Even one problem that was never answered takes a character."""
     lacking = ceil(width * (scores["n"] - scores["answered"]) / scores["n"])
-    right = min(round(width * scores["accuracy"]), width - lacking)
+    right = min(round(width * scores["correct"] / scores["n"]), width - lacking)
     bar = Text.assemble(("█" * right, color), ("·" * (width - right - lacking), "dim"), ("?" * lacking, "yellow"))
     if "ceiling" not in scores:
         return bar

@@ -1,10 +1,11 @@
 """A table of scores, whichever medium shows it."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from causalarc.errors import printable
+from causalarc.evaluators.estimates import INTERRUPTED
 from causalarc.evaluators.significance import p_in_words
 from causalarc.problems.problem import RUNGS
 
@@ -27,13 +28,14 @@ class Cell:
     correct: int | None = None
     remark: str = ""
     p: float | None = None
+    at_least: bool = False  # some problems were interrupted, and might have been right
 
     @property
     def text(self) -> str:
         if self.value is None:
             return "no score"
         if self.kind == "share":
-            return f"{_percent(self.value)}%"
+            return f"{'≥' * self.at_least}{_percent(self.value)}%"
         if self.kind == "number":
             return f"{self.value:z.2f}"
         if self.kind == "difference":
@@ -105,7 +107,8 @@ def cell_of(scores: Mapping[str, Any] | None) -> Cell | None:
         return Cell(None, n=scores["n"], remark=remark)
     if "difference" in scores:
         return Cell(scores["difference"], "difference", scores["interval"], scores["n"], None, remark, scores.get("p"))
-    return Cell(scores["accuracy"], "share", scores.get("interval"), scores["n"], scores.get("correct"), remark)
+    cell = Cell(scores["accuracy"], "share", scores.get("interval"), scores["n"], scores.get("correct"), remark)
+    return replace(cell, at_least=any(cause in INTERRUPTED for cause in scores.get("unanswered", ())))
 
 
 def split_columns(splits: Iterable[Mapping[str, Any]]) -> list[str]:

@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from scipy.stats import binomtest
 
 import causalarc
 from causalarc import Ensemble, Run
@@ -184,6 +185,9 @@ def test_what_was_never_answered_is_counted_on_its_rung(cli, verdict, error, cau
         (0, {cause: 4}),
     ]
     assert [pair["answered"] for pair in summary["differences"]["rungs"]] == [3, 0, 0]
+    never = [summary["by_rung"]["L3"], summary["by_setting"]["cr"], summary["pass_at_k"]["1"]["split"]["L3"]]
+    assert [(scores["accuracy"], scores.get("interval")) for scores in never] == [(None, None)] * 3
+    assert [pair["difference"] for pair in summary["differences"]["rungs"]][1:] == [None, None]
     assert [row["unanswered"] for row in Run("run").table()] == [None] * 7 + [cause] * 5
 
     write_run(Path("whole"), [problem(k, rung, True) for rung in answered for k in range(4)], name="whole")
@@ -194,8 +198,30 @@ def test_what_was_never_answered_is_counted_on_its_rung(cli, verdict, error, cau
     }
     assert cells["model", "L2"] == ("0.75", f"1 {words}")
     assert cells["model", "L3"] == ("", f"4 {words}")
-    assert cells["model minus whole", "L2"] == ("-0.25", "1 with a side unanswered")
+    assert cells["model minus whole", "L2"] == ("-0.25" if cause == "missing" else "0.0", "1 with a side unanswered")
     assert cells["model minus whole", "L3"] == cells["model", "L3 minus L1"] == ("", "4 with a side unanswered")
+
+
+def test_a_model_that_is_cut_off_is_not_found_worse_for_it(cli):
+    cut = {"verdict": "truncated", "attempts": [{"verdict": "truncated"}]}
+    rows = [problem(k, "L1", k < 30) for k in range(40)]
+    rows += [problem(k, "L3", k < 30, cut if k < 20 else {}) for k in range(40)]
+    summary = write_run(Path("run"), rows).summary
+    least, most = (binomtest(right, 40).proportion_ci(method="wilson") for right in (10, 30))
+    assert summary["by_rung"]["L3"]["accuracy"] == 10 / 40
+    for scores in (summary["by_rung"]["L3"], summary["tasks"]):
+        assert scores["interval"] == pytest.approx([least.low, most.high])
+    [gap] = summary["differences"]["rungs"]
+    assert (gap["difference"], gap["p"], gap["unanswered"]) == (0, 1, {"pairs": 20})
+    out = cli("report", "run").out
+    assert ("≥25.0%" in out, "≥75.0%" in out, "lower bound" in out, "as wrong" in out) == (True, False, True, False)
+
+
+def test_a_run_without_any_answer_is_reported_without_any_score(cli):
+    failed = {"verdict": "error", "error": "down", "attempts": []}
+    summary = write_run(Path("run"), [problem(k, "L1", False, failed, theme=str(k % 2)) for k in range(4)]).summary
+    assert {summary["accuracy"], *(scores["accuracy"] for scores in summary["arc_rules"].values())} == {None}
+    assert "0.0%" not in cli("report", "run", "--all").out
 
 
 def test_no_medium_gives_a_score_for_a_rung_without_an_answer(cli):

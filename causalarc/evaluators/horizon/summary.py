@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from causalarc.evaluators.estimates import share_of
 from causalarc.evaluators.horizon.curve import Curve, Tally
 from causalarc.evaluators.metrics import Metrics
 from causalarc.evaluators.records import Manifest
@@ -102,7 +103,7 @@ def _levels(metrics: Metrics, attempts: int, cut_off_is_wrong: bool = False) -> 
     found = []
     for level, asked in by_level(metrics).items():
         own = asked.where(counts)
-        scores = own.share(lambda row: row.right) if own else {"n": 0, "correct": 0, "accuracy": None, "interval": None}
+        scores = share_of(own.right, own.cluster) if own else {"n": 0, "correct": 0, "accuracy": None, "interval": None}
         found.append(
             {
                 "level": level,

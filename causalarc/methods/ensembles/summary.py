@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from causalarc.evaluators.estimates import share_of
 from causalarc.evaluators.metrics import Metrics
 from causalarc.evaluators.runs import Run
-from causalarc.evaluators.statistics import share_interval
 from causalarc.grids.checks import Array
 from causalarc.methods.perception.sight import described_exactly
 
@@ -136,8 +136,7 @@ def _scores(right: Array, unanswered: Array, metrics: Metrics) -> dict[str, Any]
     """As in a run's own summary, `total` leaves out the questions that are counted apart."""
 
     def among(chosen: Array) -> dict[str, Any] | None:
-        scores, causes = _share(right[chosen], metrics.cluster[chosen]), Counter(unanswered[chosen])
-        return scores and scores | {"answered": causes.pop("", 0), "unanswered": dict(causes)}
+        return _share(right[chosen], metrics.cluster[chosen], unanswered[chosen])
 
     columns = metrics.each(lambda row: None if row.apart else row.column, object)
     split = {name: among(columns == name) for name in metrics.where(lambda row: not row.apart).by_column()}
@@ -149,11 +148,8 @@ def _scores(right: Array, unanswered: Array, metrics: Metrics) -> dict[str, Any]
     }
 
 
-def _share(right: Array, clusters: Array) -> dict[str, Any] | None:
-    if not len(right):
-        return None
-    n, correct = len(right), int(right.sum())
-    return {"n": n, "correct": correct, "accuracy": correct / n, "interval": list(share_interval(right, clusters))}
+def _share(right: Array, clusters: Array, causes: Array | None = None) -> dict[str, Any] | None:
+    return share_of(right, clusters, causes) if len(right) else None
 
 
 def _names(settings: Mapping[str, Any]) -> list[str]:

@@ -123,7 +123,7 @@ def _table(heading: str, columns: list[_Column], named: Sequence[tuple[str, Stud
 
 
 def _remark(runs: Sequence[Run]) -> str:
-    """An error counts as wrong, which would pass for a loss from perception."""
+    """An error lowers a score, which would pass for a loss from perception."""
     return "unfinished" if any(run.summary["unfinished"] for run in runs) else ""
 
 

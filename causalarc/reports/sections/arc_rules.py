@@ -29,6 +29,6 @@ def _cells(summary: Mapping[str, Any]) -> list[Cell | None]:
     return [
         Cell(summary["attempts"], "count"),
         cell_of(whole | answers),
-        Cell(fraction["accuracy"], remark=f"{points}/{fraction['n']}") if summary["answered"] else Cell(None),
+        Cell(fraction["accuracy"], remark=f"{points}/{fraction['n']}" * bool(summary["answered"])),
         cell_of(grids | answers),
     ]

@@ -82,5 +82,5 @@ def _tells(run: Run, tag: str) -> bool:
         return len(run.summary[f"by_{tag}"]) <= _MOST_ROWS and not run.manifest.adaptive
     groups = [scores["split"] for scores in run.summary[f"by_{tag}"].values()]
     columns = {column for split in groups for column in split}
-    spans = [[split[column]["interval"] for split in groups if column in split] for column in columns]
-    return len(groups) <= _MOST_ROWS and any(max(low for low, _ in s) > min(high for _, high in s) for s in spans)
+    spans = [[span for split in groups if (span := split.get(column, {}).get("interval"))] for column in columns]
+    return len(groups) <= _MOST_ROWS and any(max(low for low, _ in s) > min(high for _, high in s) for s in spans if s)

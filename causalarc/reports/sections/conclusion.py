@@ -1,6 +1,7 @@
 """The sentence that a report opens with for each run, and the tests behind it."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from causalarc.evaluators.conclusion import BEATS, LEVEL, MARGIN, NO_BETTER
@@ -8,7 +9,7 @@ from causalarc.evaluators.runs import Run
 from causalarc.problems.problem import RUNGS
 from causalarc.reports import captions
 from causalarc.reports.sections.section import Section
-from causalarc.reports.tables import Cell, Table, TableRow, unanswered_in
+from causalarc.reports.tables import Cell, Table, TableRow, cell_of, unanswered_in
 
 _CAPTION = "Certified problems against their ceilings, or at L1 against the best shortcut."
 _METHOD = (
@@ -37,6 +38,5 @@ def _cell(found: Mapping[str, Any] | None) -> Cell | None:
     if found is None:
         return None
     remark = ", ".join(filter(None, [f"bar {Cell(found['bar']).text}", found["finding"], unanswered_in(found)]))
-    if not found["answered"]:
-        return Cell(None, n=found["n"], remark=remark)
-    return Cell(found["accuracy"], n=found["n"], correct=found["correct"], remark=remark, p=found["p"])
+    cell = cell_of(found)
+    return cell and replace(cell, remark=remark, p=found["p"] if found["answered"] else None)

@@ -32,7 +32,7 @@ class _Selection:
         if shortcut is None:
             return cell_of(chosen.share_of_units(lambda row: row.attempts[:1] == ("correct",), units))
         scores = chosen.share_of_units(lambda row: row.shortcuts[shortcut], units)
-        return Cell(scores["accuracy"], n=scores["n"], correct=scores["correct"])
+        return Cell(scores["correct"] / scores["n"], n=scores["n"], correct=scores["correct"])
 
 
 def section(runs: Sequence[Run]) -> Section | None:

@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 
 from causalarc.errors import printable
-from causalarc.evaluators.comparisons import answered_pairs
+from causalarc.evaluators.estimates import difference_of, interrupted, share_of
 from causalarc.evaluators.metrics import Metrics
 from causalarc.evaluators.records import Asked, ProblemResult
 from causalarc.evaluators.runs import Run
-from causalarc.evaluators.significance import p_difference
-from causalarc.evaluators.statistics import difference_interval, share_interval
 from causalarc.grids.checks import Array
 from causalarc.reports.captions import labels
 from causalarc.reports.sections.section import Section
 from causalarc.reports.tables import Cell, Table, TableRow, cell_of
 from causalarc.solvers.augarc import SETTING, TURNS, wrapped_settings
+
+_Side = tuple[Array, Array]  # what is right, and why any went unanswered
 
 
 @dataclass(frozen=True)
@@ -44,40 +44,40 @@ class Turns:
         scored, columns = ~metrics.each(lambda row: row.apart, bool), metrics.each(lambda row: row.column, object)
         parts = {column: scored & (columns == column) for column in metrics.by_column()}
         _, first, tasks = np.unique(metrics.task[scored], return_index=True, return_inverse=True)
-        whole = [np.bincount(tasks, ~right[scored]) == 0 for right in (old, metrics.right)]
-        baseline = plain or metrics
+        sides = (old, (plain or metrics).causes), (metrics.right, metrics.causes)
 
         def gain(chosen: Array) -> dict[str, Any]:
-            found = _gain(old[chosen], metrics.right[chosen], metrics.cluster[chosen])
-            found["old"] |= baseline.part(chosen).answers()
-            found["new"] |= metrics.part(chosen).answers()
-            return found | answered_pairs((baseline.answered & metrics.answered)[chosen])
+            return _gain(*((right[chosen], causes[chosen]) for right, causes in sides), metrics.cluster[chosen])
+
+        def by_task(right: Array, causes: Array) -> _Side:
+            """A task that is not solved takes the cause of its last unanswered problem."""
+            own, lacking = np.full(len(first), "", object), causes[scored] != ""
+            own[tasks[lacking]] = causes[scored][lacking]
+            return np.bincount(tasks, ~right[scored]) == 0, own
 
         return {
             "against": "first attempt" if plain is None else "plain run",
-            "by_degrees": {str(d): _share(right[scored], metrics.cluster[scored]) for d, right in self.right.items()},
+            "by_degrees": {
+                str(d): share_of(right[scored], metrics.cluster[scored], metrics.causes[scored])
+                for d, right in self.right.items()
+            },
             "problems": gain(scored),
             "split": {name: gain(k) for name, k in parts.items() if k.any()},
-            "tasks": _gain(whole[0], whole[1], metrics.cluster[scored][first]),
+            "tasks": _gain(by_task(*sides[0]), by_task(*sides[1]), metrics.cluster[scored][first]),
         }
 
 
-def _share(right: Array, clusters: Array) -> dict[str, Any]:
-    n, correct = len(right), int(right.sum())
-    return {"n": n, "correct": correct, "accuracy": correct / n, "interval": list(share_interval(right, clusters))}
-
-
-def _gain(old: Array, new: Array, clusters: Array) -> dict[str, Any]:
+def _gain(old: _Side, new: _Side, clusters: Array) -> dict[str, Any]:
     """`increase` is (new - old) / old, which has no value where nothing was right before."""
-    before, after, changes = int(old.sum()), int(new.sum()), new.astype(int) - old
+    (was, old_causes), (now, new_causes) = old, new
+    known = ~(interrupted(old_causes) | interrupted(new_causes))
+    before, after = int(was[known].sum()), int(now[known].sum())
+    answered = (old_causes == "") & (new_causes == "")
     return {
-        "old": _share(old, clusters),
-        "new": _share(new, clusters),
-        "increase": (after - before) / before if before else None,
-        "n": len(old),
-        "difference": float(changes.mean()),
-        "interval": list(difference_interval(changes, clusters)),
-        "p": p_difference(changes, clusters),
+        "old": share_of(was, clusters, old_causes),
+        "new": share_of(now, clusters, new_causes),
+        "increase": (after - before) / before if before and answered.any() else None,
+        **difference_of(np.where(known, now.astype(int) - was, np.nan), clusters, answered),
     }
 
 
@@ -113,9 +113,7 @@ def section(runs: Sequence[Run]) -> Section | None:
         turns.append(TableRow(names[run], [cell_of(scores) for scores in found["by_degrees"].values()]))
         notes.append(_against(run, plain, names))
         if (plain or run).summary["unfinished"]:
-            notes.append(
-                f"{names[plain or run]} has unfinished problems. They count as wrong, which may inflate the gain."
-            )
+            notes.append(f"{names[plain or run]} has unfinished problems. Attempts that failed may inflate the gain.")
     by_turn = Table("Each attempt alone", "turned clockwise", [f"{degrees}°" for degrees in TURNS], turns)
     return Section("AugARC", [*tables, by_turn], [*notes, _INCREASE]) if tables else None
 
@@ -136,9 +134,7 @@ def _plain_run(run: Run, runs: Sequence[Run]) -> Run | None:
 
 
 def _cells(scores: Mapping[str, Any]) -> list[Cell | None]:
-    increase = (
-        None if scores["increase"] is None or scores.get("answered") == 0 else Cell(scores["increase"], "difference")
-    )
+    increase = None if scores["increase"] is None else Cell(scores["increase"], "difference")
     return [cell_of(scores["old"]), cell_of(scores["new"]), increase, cell_of(scores)]
 
 
