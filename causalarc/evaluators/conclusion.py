@@ -172,13 +172,13 @@ def _limits(rungs: Mapping[str, Mapping[str, Any]], asked: Mapping[str, Metrics]
             yield f"{lacking} of {found['n']} problems at {rung} were never answered"
         unreadable = len(asked[rung].where(lambda row: row.verdict == "unreadable"))
         if found["finding"] != BEATS and unreadable > MARGIN * found["n"]:
-            yield f"{unreadable} replies at {rung} held no answer that could be read"
+            yield f"no answer could be read in {unreadable} of the replies at {rung}"
     if first := [rung for rung, found in rungs.items() if found["attempts"] < attempts]:
         yield f"only the first attempt is tested at {_listed(first)}"
     if unclaimed := [rung for rung in asked if rung not in rungs]:
         yield f"no claim at {_listed(unclaimed, 'or')}, where no problem is certified"
     if left_out := sum(len(asked[rung]) - found["n"] for rung, found in rungs.items()):
-        yield f"{left_out} problems that are not certified are left out"
+        yield f"the tests leave out what is not certified: {left_out} of the problems"
 
 
 def _listed(items: list[str], last: str = "and") -> str:

@@ -192,10 +192,6 @@ def _tags(task: Task, pair: Pair, examples: tuple[Example, ...]) -> dict[str, ob
     if certificate := pair.certificate:
         if certificate.upper_bound:
             tags.setdefault("note", UPPER_BOUNDS)
-        if certificate.query == "null" and not isinstance(pair, CounterfactualQuestion):
-            tags["note"] = (
-                "The kinds of query are told apart by their answers, so a rung's ceiling holds for none alone."
-            )
         tags |= {
             "certified": certificate.determined and _shows_all(task, examples),
             "ceiling": certificate.ceiling,

@@ -1,7 +1,7 @@
 """The words around the figures: what each run is called, what it was run on, and what a reader must know."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from typing import get_args
 
 from causalarc.errors import printable
@@ -22,7 +22,7 @@ _MARK_NOTES = {
 }
 _RUNGS = {
     "L1": "L1 (observation) asks for the output of a new input.",
-    "L2": "L2 (intervention) asks for it when something is set by hand.",
+    "L2": "L2 (intervention) asks for the output when something is set by hand.",
     "L3": "L3 (counterfactual) asks what a case that really happened would have given, had something been set.",
 }
 _SOLVERS = {
@@ -48,6 +48,8 @@ _INTERRUPTED = (
     "A score with ≥ is a lower bound: some requests failed, were cut off or were refused. Its interval reaches as "
     "high as if they had all been right, and differences leave them out."
 )
+# Runs of release 0.1.0 hold this note. The table by kind of query now says it in plain words.
+_OUTDATED = "The kinds of query are told apart by their answers, so a rung's ceiling holds for none alone."
 _MISSING = '"Missing" means that the solver gave no answer, which earns nothing.'
 
 
@@ -165,12 +167,18 @@ def notes(runs: Sequence[Run]) -> list[str]:
     bounded = [s for s in summaries if any("ceiling" in scores for scores in s["by_rung"].values())]
     several = any(summary["attempts"] > 1 for summary in bounded)
     lines = [_CEILING * bool(bounded), _ATTEMPTS * several, _SHORTCUT * any("best_shortcut" in c for c in columns)]
-    found = [" ".join(rungs) * (len(rungs) > 1), settings_in_words(runs), " ".join(filter(None, lines)), _INTERVALS]
+    headings = {word for s in summaries for column in (s["total"] or {}).get("split", {}) for word in column.split()}
+    found = [
+        " ".join(rungs) * (len(rungs) > 1),
+        settings_in_words(runs, headings),
+        " ".join(filter(None, lines)),
+        _INTERVALS,
+    ]
     causes = {cause for summary in summaries for cause in summary["unanswered"]}
     found += [_INTERRUPTED * bool(causes.intersection(INTERRUPTED)), _MISSING * ("missing" in causes)]
     if any(summary["apart"] for summary in summaries):
         found.append("Questions whose intervention changes nothing are counted apart, since copying solves them.")
-    found += [printable(note) for summary in summaries for note in summary["notes"]]
+    found += [printable(note) for summary in summaries for note in summary["notes"] if note != _OUTDATED]
     return list(dict.fromkeys(filter(None, found)))
 
 
@@ -179,8 +187,9 @@ def column_title(column: str) -> str:
     return f"{column} {RUNG_NAMES.get(column) or logged_type(column).title}"
 
 
-def settings_in_words(runs: Sequence[Run]) -> str:
-    kinds = map(logged_type, in_order([name for run in runs for name in run.summary["by_setting"]]))
+def settings_in_words(runs: Sequence[Run], among: Container[str] | None = None) -> str:
+    names = [name for run in runs for name in run.summary["by_setting"] if among is None or name in among]
+    kinds = map(logged_type, in_order(names))
     asked = [f"{kind.name}{f' ({kind.title})' * bool(kind.title)} {kind.meaning}" for kind in kinds if kind.meaning]
     return f"A setting is a way of asking: {'; '.join(asked)}." * bool(asked)
 
@@ -188,6 +197,5 @@ def settings_in_words(runs: Sequence[Run]) -> str:
 def solvers_in_words(runs: Sequence[Run]) -> str:
     """What each built-in solver among these is."""
     solvers = {run.manifest.solver.name: run.manifest.solver.access for run in runs}
-    return " ".join(
-        f"{name} {_SOLVERS[name, access]}." for name, access in solvers.items() if (name, access) in _SOLVERS
-    )
+    known = [f"{name} {_SOLVERS[name, access]}" for name, access in solvers.items() if (name, access) in _SOLVERS]
+    return f"Built-in solvers, which use no model: {'; '.join(known)}." * bool(known)

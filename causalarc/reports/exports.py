@@ -32,13 +32,16 @@ _LATEX = str.maketrans(
         "§": r"\S{}",
         "¶": r"\P{}",
         "≥": r"$\geq$",
+        "°": r"$^\circ$",
+        "…": r"\ldots{}",
         # At the start of a row, these would be read as arguments of the line break before it.
         "[": "{[}",
         "]": "{]}",
         "*": "{*}",
     }
 )
-_LETTERS_A_LINE = 72  # of a small font, in a one-column paper
+_NOT_IN_LATEX = re.compile("[^ -~À-ÏÑ-ÖØ-Ýß-ïñ-öø-ýÿ]")
+_FONTS = (("small", 76), ("footnotesize", 84), ("scriptsize", 96))  # with the letters in a line of 5.5 inches
 _LONGEST_LABEL = 24
 
 
@@ -95,6 +98,9 @@ def as_latex(runs: Sequence[Run], sections: Sequence[Section]) -> str:
     for section in sections:
         blocks += [rf"\noindent\textbf{{{_tex(label)}}}: {_tex(text)}" for label, text in section.findings]
         notes = list(section.notes)
+        blocks += [rf"\noindent{{\scriptsize {_tex(' '.join(notes))}\par}}"] * bool(
+            notes and not section.tables and section.findings
+        )
         for table in section.tables:
             blocks.append("\n".join(_latex_table(table, [*notes, *remarks])))
             notes, remarks = [], []
@@ -102,34 +108,53 @@ def as_latex(runs: Sequence[Run], sections: Sequence[Section]) -> str:
 
 
 def _tex(text: str) -> str:
-    return text.translate(_LATEX)
+    """pdflatex stops at a character that its fonts lack, so such a one is given by its number."""
+    text = re.sub(r'"([^"]*)"', r"``\1''", text.translate(_LATEX))
+    return _NOT_IN_LATEX.sub(lambda found: f"(U+{ord(found[0]):04X})", re.sub("-(?=-)", "-{}", text))
+
+
+def _wrapped(cell: Sequence[str], room: int) -> list[str]:
+    """Figures stay whole: only words are wrapped."""
+    return [
+        part
+        for line in cell
+        for part in (wrap(line, room, break_long_words=False) if re.search("[a-z]{3}", line) else [line])
+    ]
+
+
+def _width(rows: Sequence[Sequence[Sequence[str]]]) -> int:
+    return sum(
+        2 + max((len(line) for cell in column for line in cell), default=0) for column in zip(*rows, strict=True)
+    )
 
 
 def _latex_table(table: Table, notes: Sequence[str]) -> Iterator[str]:
-    """A table that is too wide has each cell on several lines, and wraps its headings and labels."""
-    cells = [[cell.lines(counts=False) if cell else ["--"] for cell in row.cells] for row in table.rows]
-    longest = max(map(len, [table.corner, *(row.label for row in table.rows)]))
-    columns = zip(table.columns, *([" ".join(lines) for lines in row] for row in cells), strict=True)
-    stacked = longest + sum(2 + max(map(len, column)) for column in columns) > _LETTERS_A_LINE
+    """A table that is too wide has each cell on several lines, and then a smaller font."""
+    lines = [[[table.corner], *([column] for column in table.columns)]]
+    lines += [[[row.label], *(cell.lines(counts=False) if cell else ["-"] for cell in row.cells)] for row in table.rows]
+    flat = [[[" ".join(cell)] for cell in row] for row in lines]
+    if stacked := _width(flat) > _FONTS[0][1]:
+        label = min(_LONGEST_LABEL, max(len(row[0][0]) for row in lines))
+        room = max(6, (_FONTS[0][1] - label) // max(1, len(table.columns)) - 2)
+        lines = [[wrap(name, _LONGEST_LABEL), *(_wrapped(cell, room) for cell in cells)] for [name], *cells in lines]
+    font = next((font for font, letters in _FONTS if not stacked or _width(lines) <= letters), _FONTS[-1][0])
 
-    def stack(lines: Sequence[str], side: str = "t") -> str:
-        if not stacked or len(lines) < 2:
-            return " ".join(lines)
-        return rf"\begin{{tabular}}[{side}]{{@{{}}r@{{}}}}" + r"\\".join(lines) + r"\end{tabular}"
+    def stack(cell: Sequence[str], edge: str = "t", side: str = "r") -> str:
+        if not stacked or len(cell) < 2:
+            return " ".join(cell)
+        return rf"\begin{{tabular}}[{edge}]{{@{{}}{side}@{{}}}}" + r"\\".join(cell) + r"\end{tabular}"
 
-    def figure(lines: Sequence[str]) -> str:
-        first, *rest = (re.sub(r"(?<!\w)-(?=\d)", "$-$", _tex(line)) for line in lines)
+    def figure(cell: Sequence[str]) -> str:
+        first, *rest = [re.sub(r"(?<!\w)-(?=\d)", "$-$", _tex(line)) for line in cell] or [""]
         return stack([first, *(rf"{{\scriptsize {line}}}" for line in rest)])
 
-    room = max(6, (_LETTERS_A_LINE - min(longest, _LONGEST_LABEL)) // max(1, len(table.columns)) - 2)
-    headings = [stack([*map(_tex, wrap(column, room, break_long_words=False))], "b") for column in table.columns]
-    rows = [[_tex(row.label), *map(figure, own)] for row, own in zip(table.rows, cells, strict=True)]
-    _, _, heading, _, *body, _, _ = _aligned([[_tex(table.corner), *headings], *rows], "latex_raw").split("\n")
-    first = r"p{.24\linewidth}" if stacked and longest > _LONGEST_LABEL else "l"
-    yield r"\begin{table}[htbp]\centering\small" + r"\setlength{\tabcolsep}{4pt}" * stacked
+    headings = [stack([*map(_tex, cell)], "b", "r" if place else "l") for place, cell in enumerate(lines[0])]
+    rows = [[stack([*map(_tex, name)], side="l"), *map(figure, cells)] for name, *cells in lines[1:]]
+    _, _, heading, _, *body, _, _ = _aligned([headings, *rows], "latex_raw").split("\n")
+    yield rf"\begin{{table}}[htbp]\centering\{font}" + r"\setlength{\tabcolsep}{4pt}" * stacked
     yield rf"\caption[{{{_tex(table.heading)}}}]{{{_tex(f'{table.heading}. {table.caption}'.strip())}}}"
     yield rf"\label{{tab:{table.name}}}\smallskip"
-    yield from (rf"\begin{{tabular}}{{{first}{'r' * len(table.columns)}}}", r"\toprule", heading, r"\midrule", *body)
+    yield from (rf"\begin{{tabular}}{{l{'r' * len(table.columns)}}}", r"\toprule", heading, r"\midrule", *body)
     yield from (r"\bottomrule", r"\end{tabular}")
     if notes:
         yield rf"\par\smallskip\parbox{{\linewidth}}{{\scriptsize {_tex(' '.join(notes))}}}"

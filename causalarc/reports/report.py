@@ -146,14 +146,22 @@ def _slug(title: str) -> str:
 
 
 def _named(sections: Iterable[Section]) -> list[Section]:
-    """Drops what is empty, and names the rest. Tables or figures that would share one are numbered."""
+    """Drops what is empty, and names the rest. Parts that would share a name add their run's, or else a number."""
     sections = [replace(section, tables=[table for table in section.tables if table.rows]) for section in sections]
-    uses = Counter((type(part), _slug(part.name or part.title)) for section in sections for part in section.parts)
+    parts = [part for section in sections for part in section.parts]
+    plain = Counter((type(part), _slug(part.name or part.title)) for part in parts)
+
+    def key_of(part: Table | Figure) -> tuple[type, str]:
+        name = _slug(part.name or part.title)
+        if isinstance(part, Table) and part.run and plain[Table, name] > 1:
+            name += f"-{_slug(part.run)}"
+        return type(part), name
+
+    uses = Counter(map(key_of, parts))
     seen: Counter[object] = Counter()
 
     def named(part: _Part) -> _Part:
-        key = type(part), _slug(part.name or part.title)
-        seen[key] += 1
+        seen[key := key_of(part)] += 1
         return replace(part, name=key[1] + f"-{seen[key]}" * (uses[key] > 1), title=printable(part.title))
 
     return [

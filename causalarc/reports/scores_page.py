@@ -23,6 +23,7 @@ def scores_page(
         "report.html",
         **_common(runs, sections),
         left_out=left_out,
+        settings=captions.settings_in_words(runs),
         conditions=dict(zip(captions.labels(runs), map(captions.conditions, runs), strict=True)),
         samples=[figure_of(task) for task in samples],
         packs=browser_packs(runs) if is_whole else {},

@@ -100,6 +100,12 @@ def test_what_was_never_answered_counts_neither_for_a_solver_nor_against_it(conc
     assert "; 40 of 100 problems at L3 were never answered" in concluded(rung("L3", 60, 100, lost=40))["text"]
 
 
+def test_a_solver_that_gives_no_answer_is_not_told_to_try_more_tasks(concluded):
+    silent = {"verdict": "missing", "attempts": []}
+    found = concluded([problem(k, "L2", False, silent, ceiling=0.3) for k in range(9)])
+    assert (found["text"], found["rungs"]["L2"]["accuracy"]) == ("cannot tell at L2, where it gave no answer.", None)
+
+
 def test_problems_that_are_not_certified_give_no_claim(concluded):
     plain = [problem(k, name, True) for k in range(30) for name in ("L1", "L3")]
     for problems in (plain, rung("L1", 30, 30, certified=False) + rung("L2", 30, 30, certified=False)):
@@ -107,7 +113,7 @@ def test_problems_that_are_not_certified_give_no_claim(concluded):
         assert (found["highest_rung"], found["text"][:8]) == (None, "no claim")
     found = concluded(rung("L3", 0, 30) + rung("L3", 30, 30, certified=False, demos="L1"))
     assert (found["highest_rung"], found["rungs"]["L3"]["n"]) == (None, 30)
-    assert "30 problems that are not certified are left out" in found["text"]
+    assert "leave out what is not certified: 30 of the problems" in found["text"]
     assert concluded(rung("L3", 0, 30) + rung("L3", 30, 30, apart=True, demos="L1"))["highest_rung"] is None
 
 

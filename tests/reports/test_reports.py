@@ -104,7 +104,7 @@ def test_latex_runs_no_command_of_a_names(hostile):
     text = report(hostile).latex()
     assert r"\$\textbackslash{}input\{a\}\_\%\&\#" in text
     assert "\\input" not in text
-    row = next(line for line in text.splitlines() if line.lstrip().startswith("=1+1"))
+    row = next(line for line in text.splitlines() if "=1+1" in line and "75.0" in line)
     assert len(re.findall(r"(?<!\\)&", row)) == 3
 
 
