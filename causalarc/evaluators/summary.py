@@ -11,6 +11,7 @@ import numpy as np
 
 from causalarc.evaluators.accounts import parse_call
 from causalarc.evaluators.comparisons import between_demos, between_rungs
+from causalarc.evaluators.estimates import interrupted
 from causalarc.evaluators.horizon.summary import horizons
 from causalarc.evaluators.logs import NameSet, read_log
 from causalarc.evaluators.metrics import Metrics, Spending
@@ -183,7 +184,7 @@ def _details(metrics: Metrics) -> dict[str, Any]:
     def of_column(group: Metrics) -> dict[str, Any]:
         found = {}
         if group.where(lambda row: 0 < row.score < 1):
-            found["score"] = mean(group, Detail("mean score"), lambda row: row.score)
+            found["score"] = mean(group.part(~interrupted(group.causes)), Detail("mean score"), lambda row: row.score)
         for name, detail in group.first.question_type.details.items():
             value = partial(_detail_of, name)
             if measured := group.part(~np.isnan(group.each(value))):

@@ -40,7 +40,7 @@ _LATEX = str.maketrans(
         "*": "{*}",
     }
 )
-_NOT_IN_LATEX = re.compile("[^ -~À-ÏÑ-ÖØ-Ýß-ïñ-öø-ýÿ]")
+_NOT_IN_LATEX = re.compile("[^ -~†‡§¶≥°…À-ÏÑ-ÖØ-Ýß-ïñ-öø-ýÿ]")
 _FONTS = (("small", 76), ("footnotesize", 84), ("scriptsize", 96))  # with the letters in a line of 5.5 inches
 _LONGEST_LABEL = 24
 
@@ -107,10 +107,14 @@ def as_latex(runs: Sequence[Run], sections: Sequence[Section]) -> str:
     return "\n\n".join([*blocks, *map(_tex, remarks)]) + "\n"
 
 
-def _tex(text: str) -> str:
+def _spelled(text: str) -> str:
     """pdflatex stops at a character that its fonts lack, so such a one is given by its number."""
-    text = re.sub(r'"([^"]*)"', r"``\1''", text.translate(_LATEX))
-    return _NOT_IN_LATEX.sub(lambda found: f"(U+{ord(found[0]):04X})", re.sub("-(?=-)", "-{}", text))
+    return _NOT_IN_LATEX.sub(lambda found: f"(U+{ord(found[0]):04X})", text)
+
+
+def _tex(text: str) -> str:
+    quoted = re.sub(r'"([^"]*)"', r"``\1''", _spelled(text).translate(_LATEX))
+    return re.sub("-(?=-)", "-{}", quoted)
 
 
 def _wrapped(cell: Sequence[str], room: int) -> list[str]:
@@ -131,7 +135,10 @@ def _width(rows: Sequence[Sequence[Sequence[str]]]) -> int:
 def _latex_table(table: Table, notes: Sequence[str]) -> Iterator[str]:
     """A table that is too wide has each cell on several lines, and then a smaller font."""
     lines = [[[table.corner], *([column] for column in table.columns)]]
-    lines += [[[row.label], *(cell.lines(counts=False) if cell else ["-"] for cell in row.cells)] for row in table.rows]
+    lines += [
+        [[_spelled(row.label)], *(cell.lines(counts=False) if cell else ["-"] for cell in row.cells)]
+        for row in table.rows
+    ]
     flat = [[[" ".join(cell)] for cell in row] for row in lines]
     if stacked := _width(flat) > _FONTS[0][1]:
         label = min(_LONGEST_LABEL, max(len(row[0][0]) for row in lines))
@@ -151,6 +158,7 @@ def _latex_table(table: Table, notes: Sequence[str]) -> Iterator[str]:
     headings = [stack([*map(_tex, cell)], "b", "r" if place else "l") for place, cell in enumerate(lines[0])]
     rows = [[stack([*map(_tex, name)], side="l"), *map(figure, cells)] for name, *cells in lines[1:]]
     _, _, heading, _, *body, _, _ = _aligned([headings, *rows], "latex_raw").split("\n")
+    body[1:] = [r"\addlinespace[2pt]" * stacked + line for line in body[1:]]
     yield rf"\begin{{table}}[htbp]\centering\{font}" + r"\setlength{\tabcolsep}{4pt}" * stacked
     yield rf"\caption[{{{_tex(table.heading)}}}]{{{_tex(f'{table.heading}. {table.caption}'.strip())}}}"
     yield rf"\label{{tab:{table.name}}}\smallskip"
