@@ -20,7 +20,7 @@ from causalarc.prompts.cases import Composer
 from causalarc.scms.keyed import Pick
 
 MOST_PER_STEP, LEAST_FOR_IDEAL, SEED = 0.2, 0.95, 1
-LEVELS, HIGH_LEVELS = {1: 60, 2: 60, 3: 60, 4: 60, 5: 40, 6: 40, 7: 30, 8: 30}, dict.fromkeys(range(9, 15), 10)
+LEVELS, HIGH_LEVELS = {1: 40, 2: 40, 3: 40, 4: 40, 5: 20, 6: 20, 7: 16, 8: 16}, dict.fromkeys(range(9, 15), 8)
 
 
 def speed():
@@ -77,7 +77,7 @@ def circuits(levels):
 
 def budgets():
     suites = [
-        (f"`{name}`", causalarc.generate(name, n=n, seed=SEED)) for name, n in (("ladder", 160), ("composed", 20))
+        (f"`{name}`", causalarc.generate(name, n=n, seed=SEED)) for name, n in (("ladder", 80), ("composed", 20))
     ]
     return table([*circuits(LEVELS), *suites])
 

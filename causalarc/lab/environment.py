@@ -138,7 +138,7 @@ class Lab(Apparatus):
         try:
             do = self.controls.checked(given.get("do", {}))
         except InputError as error:
-            raise ActionError(f"In your settings, {error}".rstrip(".") + "." * (str(error)[-1] != "?")) from None
+            raise ActionError(f"Check your settings: {error}.") from None
         if name == "intervene" and not do:
             raise ActionError("Set at least one control, or use observe.")
         return self._run(self._seen(given["case"]) if name == "counterfactual" else None, do)

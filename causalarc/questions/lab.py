@@ -188,6 +188,7 @@ class AfterExperiments(QuestionType):
 @register
 class Laboratory(AfterExperiments, GridQuestion):
     name, follow_ups = "lab", ("ar", "ir", "cr")
+    meaning = "shows no demos, but lets the solver experiment before it is asked"
     afterwards = (
         "Afterwards you will be asked for the outputs of three new cases: one left alone, one under an intervention, "
         "and one as it would have been under an intervention, given how it really was."

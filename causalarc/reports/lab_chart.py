@@ -36,9 +36,8 @@ def lab_chart(runs: Mapping[str, Run], suffix: str = ".svg", narrow: bool = Fals
         handles += axes.plot(
             lab["unknown"], label=label[:50].replace("$", r"\$"), markersize=3.5, linewidth=1.4, clip_on=False, **style
         )
-        if lab["ideal_unknown"]:
-            color = INK if len(ideals) == 1 else style["color"]
-            axes.plot(lab["ideal_unknown"], color=color, linestyle=_IDEAL, linewidth=1, zorder=3, clip_on=False)
+    for curve in sorted(ideals):
+        axes.plot(curve, color=INK, linestyle=_IDEAL, linewidth=1, zorder=3, clip_on=False)
     if ideals:
         handles.append(Line2D([], [], color=INK, linestyle=_IDEAL, linewidth=1, label="ideal, in the same labs"))
     axes.set_ylim(0, max(1, axes.get_ylim()[1]))

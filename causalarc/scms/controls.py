@@ -10,7 +10,7 @@ from itertools import takewhile
 from numbers import Integral
 from typing import NamedTuple, TypeAlias
 
-from causalarc.errors import InputError, brief, unknown
+from causalarc.errors import InputError, brief
 from causalarc.scms.changes import Change
 from causalarc.scms.interventions import Intervention
 from causalarc.scms.phrases import PLAIN
@@ -65,7 +65,7 @@ class Controls(Mapping[str, Mapping[int, Position]]):
         for given, value in do.items():
             name = str(given).strip().lower()
             if name not in self._controls:
-                raise InputError(unknown("control", str(given), self._controls))
+                raise InputError(f"unknown control {brief(given)}; choose from {either(self._controls)}")
             number = as_number(value)
             if number is None or number not in self._controls[name]:
                 raise InputError(f"{name} takes {either(self._controls[name])}, not {brief(value)}")

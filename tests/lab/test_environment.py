@@ -99,6 +99,7 @@ _JSON = st.recursive(
 _NAMES = st.sampled_from(["observe", "intervene", "counterfactual", "answer", ""])
 
 
+@pytest.mark.slow
 @given(st.lists(st.tuples(_NAMES, _JSON) | st.text().map("ACTION: counterfactual {}".format), min_size=1, max_size=5))
 def test_no_nonsense_raises_and_an_episode_always_ends(task, turns):
     episode = Episode(task, 3)

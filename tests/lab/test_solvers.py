@@ -7,6 +7,7 @@ import pytest
 
 import causalarc
 from causalarc.solvers.ideal import Ideal
+from tests.evaluators.support import write_tasks
 from tests.manual import ROOT, follow, page_of, undocumented
 from tests.reports.browsers import page, started_browser  # noqa: F401
 
@@ -110,10 +111,31 @@ def test_what_does_not_fit_a_lab_is_refused(cli, circuits, words, message):
     cli("evaluate", "tasks.jsonl", "-o", "run", *words.split()).refused(message)
 
 
-def test_a_lab_needs_a_certified_world_and_a_live_solver(cli, task_file, circuits):
-    cli("evaluate", task_file, "--setting", "lab", "--solver", "oracle", "-o", "run").refused("certified world")
+def test_a_lab_needs_a_certified_world_and_a_live_solver(cli, circuits):
+    cli("evaluate", write_tasks(1), "--setting", "lab", "--solver", "oracle", "-o", "run").refused("certified world")
     with pytest.raises(causalarc.InputError, match="conversation"):
         causalarc.make_prompts(circuits, settings=["lab"])
+
+
+def test_the_page_replays_an_episode(page, task, tmp_path):  # noqa: F811
+    seen = []
+
+    def solver(problem):
+        if problem.lab:
+            seen.append(problem.lab.observe())
+            problem.lab.say("ACTION: <img src=x>")
+            seen.append(problem.lab.counterfactual(1, {"a0": 2}))
+
+    causalarc.report([causalarc.evaluate(task, solver, settings=["lab"])], tmp_path / "report.html")
+    page.open(tmp_path / "report.html")
+    page.wait_for(lambda: page.text(".episode"))
+    assert page.each("img#unknown", "element.naturalWidth > 0") == [True]
+    assert page.grids(".episode") == [seen[0].input, seen[0].output]
+    page.click(".player button:nth-of-type(2)")
+    assert "Your reply has no action" in page.text(".step:last-child")
+    page.click(".player button:nth-of-type(3)")
+    assert "Set a0 to 2." in page.text(".step:last-child")
+    assert page.grids(".step:last-child") == [seen[1].input, seen[1].output]
 
 
 @pytest.mark.slow

@@ -71,3 +71,13 @@ def llama_cpp(ollama, tmp_path_factory):
     model = ["--model", ollama.weights, "--alias", MODEL, "--ctx-size", CONTEXT, "--threads", 1, "--offline"]
     with running(["llama-server", *model, "--host", HOST, "--port", port], port, folder) as url:
         yield RealServer(url, folder, ollama.weights)
+
+
+@pytest.fixture
+def llama_cpp_with_tools(llama_cpp, tmp_path_factory):
+    """The address of a second server, with room for an episode and a template that has the model call a tool."""
+    folder, port = tmp_path_factory.mktemp("tools"), free_port()
+    model = ["--model", llama_cpp.weights, "--alias", MODEL, "--ctx-size", 4096, "--parallel", 1, "--threads", 1]
+    model += ["--offline", "--chat-template-file", Path(__file__).with_name("tools.jinja")]
+    with running(["llama-server", *model, "--host", HOST, "--port", port], port, folder) as url:
+        yield url

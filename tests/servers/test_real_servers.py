@@ -4,11 +4,15 @@ import json
 import random
 import subprocess
 import sys
+from contextlib import closing
 from dataclasses import dataclass
 
 import pytest
 
+import causalarc
+from causalarc.models.chat import NoToolsError
 from tests.evaluators.support import read_rows
+from tests.servers.conftest import MODEL
 
 pytestmark = pytest.mark.real_server
 
@@ -90,3 +94,27 @@ def test_four_workers_finish_on_a_context_that_holds_one_prompt(server, llama_cp
     assert [reply["usage"]["input_tokens"] > server.context / 2 for reply in done.replies] == [True] * 6
     if server is llama_cpp:  # Ollama queues requests instead
         assert "Context size has been exceeded" in server.log()[before:]
+
+
+def lab_episode(url, folder, **sampling):
+    """The summary of one episode, and the conversation before its last question."""
+    tasks = causalarc.generate("circuit", n=1, options={"level": 1})
+    model = causalarc.Endpoint(MODEL, url, temperature=0, **sampling)
+    run = causalarc.evaluate(tasks, model, folder, settings=["lab"], experiments=2)
+    return run.summary, [result for _, result in run.records()][-1].conversation
+
+
+def test_an_episode_in_the_lab_by_tool_calls(llama_cpp_with_tools, tmp_path):
+    forced = {"tool_choice": "required", "parallel_tool_calls": False}
+    summary, conversation = lab_episode(llama_cpp_with_tools, tmp_path, max_tokens=64, extra=forced)
+    assert (summary["unfinished"], summary["lab"]["actions"]) == (0, ["tools"])
+    assert summary["lab"]["experiments"] >= 1
+    results = [message for message in conversation if message["role"] == "tool"]
+    assert any("Case 1, new" in result["content"] for result in results)
+    assert "Question" in results[-1]["content"]
+
+
+def test_ollama_says_that_a_model_has_no_tools_in_words_that_are_understood(ollama):
+    asking = {"role": "user", "content": "Go.", "tools": [{"name": "observe", "parameters": {"type": "object"}}]}
+    with closing(causalarc.Endpoint(MODEL, ollama.url)) as model, pytest.raises(NoToolsError):
+        model.chat([asking])

@@ -1,6 +1,6 @@
 // Replays one solver's episode in a lab, a step at a time.
 
-const KINDS = { L1: "Watched a new case", L2: "Intervened on a new case", L3: "Replayed a case" };
+const KINDS = { L1: "Watched", L2: "Intervened on", L3: "Replayed" };
 
 // Experiments and refused actions, in the order in which they happened.
 function stepsOf({ experiments, refusals, unknown }) {
@@ -14,7 +14,7 @@ function stepsOf({ experiments, refusals, unknown }) {
 function stepCard(step, budget) {
   if (step.reason) return card("step", "Refused", warning(step.reason));
   const [before, after] = (step.bits ?? []).map((bits) => bits.toFixed(1));
-  return card("step", `${step.number} of ${budget}. ${KINDS[step.rung]} (case ${step.case})`,
+  return card("step", `${step.number} of ${budget}. ${KINDS[step.rung]} case ${step.case}`,
     step.description && html("p", { class: `intervention ${step.rung}` }, step.description),
     figures(gridFigure("Input", step.input), gridFigure("Output", step.output)),
     step.bits && note(before === after ? `Still unknown: ${after} bits` : `Unknown: from ${before} to ${after} bits`));

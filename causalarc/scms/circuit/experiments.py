@@ -5,6 +5,7 @@ the doubts about each cell, given the cells before it. The search is an evolutio
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -78,6 +79,7 @@ class _Search(NamedTuple):
         return best
 
 
+@lru_cache(maxsize=24)
 def best_experiment(fits: Fits, reach: Reach) -> Proposal | None:
     tier, rng = fits.tier, Rng(subkeys(0, sum(map(len, fits.units))))
     if not fits.unknown_bits():

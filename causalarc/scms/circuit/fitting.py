@@ -154,6 +154,10 @@ class Fits(Belief):
         return values
 
     def unknown_bits(self) -> float:
+        return self._unknown_bits
+
+    @cached_property
+    def _unknown_bits(self) -> float:
         """Once a cell has few formulas left, those that differ only in spelling count as one."""
         bits, (first, second) = 0.0, _places(self.tier)
         for matches in map(self.matches, range(self.tier.cells)):

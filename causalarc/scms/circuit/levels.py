@@ -100,7 +100,7 @@ _HIDDEN = (
     Tier((_GATE, _GATE), width=16, cells=24, sets=2, late=5, demos=4, interventional=24),
 )
 # With hidden equations, the default budget of a lab at each level: `python -m benchmarks.lab` checks them.
-LAB_BUDGETS = (3, 4, 5, 7, 9, 10, 12, 12, 13, 14, 15, 16, 17, 18)
+LAB_BUDGETS = (3, 4, 6, 7, 8, 9, 11, 12, 13, 14, 15, 16, 17, 18)
 # The formulas deepen up to level 6. From there each row has ten more gauges, and two hidden values for every three.
 _SHOWN = (
     Tier((_CELL,), width=2, cells=2, sets=1, unknowns=2),

@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import count, islice, repeat
+from typing import Any
 
 import numpy as np
 
@@ -159,8 +160,15 @@ class CircuitInference(Inference):
     def offered(self) -> list[Intervention]:
         return [Intervention.of(**dict.fromkeys(self.tier.inputs + self.tier.settable, value)) for value in VALUES]
 
+    def not_ruled_out(self, evidence: Evidence) -> Fits | KnownRule:
+        """The review of an episode goes through the experimenter's beliefs again, so the latest are kept."""
+        if self.tier.shown:
+            return self.learn(evidence)
+        units = (sights_of(self.tier, unit) for unit in evidence.demos)
+        return _fits(self.tier, tuple(tuple((*s[:2], (*s.forced.items(),), s.outputs) for s in unit) for unit in units))
+
     def best_experiment(self, evidence: Evidence, reach: Reach) -> Proposal | None:
-        belief = self.learn(evidence)
+        belief = self.not_ruled_out(evidence)
         return best_experiment(belief, reach) if isinstance(belief, Fits) else None
 
     def trace(self, evidence: Evidence, question: Unit) -> Trace:
@@ -188,6 +196,11 @@ class CircuitInference(Inference):
             for parent in variables[cell].parents
             if variables[parent].role != "rule" and parent not in sources
         }
+
+
+@lru_cache(maxsize=48)
+def _fits(tier: Tier, units: tuple[tuple[Any, ...], ...]) -> Fits:
+    return Fits(tier, [[Sight(a, b, dict(forced), outputs) for a, b, forced, outputs in unit] for unit in units])
 
 
 def term_name(cell: str, place: int) -> str:

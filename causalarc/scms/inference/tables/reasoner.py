@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
+from functools import lru_cache, partial
 from itertools import accumulate, pairwise, product
 from math import prod
 from typing import Any
@@ -114,6 +114,7 @@ class TableInference(Inference):
     def __init__(self, world: SCM, read: Callable[[Array], dict[str, Any]], single_rule: bool) -> None:
         super().__init__(world)
         self.model, self.single_rule = CompiledModel(world, read), single_rule
+        self._best_experiment = lru_cache(maxsize=256)(lambda *seen: best_experiment(self.model, self.controls, *seen))
 
     def prior(self, ground_rules: str = "") -> TableBelief:
         return TableBelief(self.model, rules_in(self.model, self.model.drawn_rules))
@@ -202,7 +203,7 @@ class TableInference(Inference):
     def best_experiment(self, evidence: Evidence, reach: Reach) -> Proposal | None:
         rules, units = self.not_ruled_out(evidence).rules, [_twins(self.model, unit) for unit in evidence.demos]
         with _within_limits(self.model):
-            return best_experiment(self.model, self.controls, rules, units, reach)
+            return self._best_experiment(rules, tuple(units), reach)
 
     def traits(self, rule: Rule) -> Iterable[Hashable]:
         return enumerate(self.model.rule_masks(rule))
