@@ -76,9 +76,7 @@ def circuits(levels):
 
 
 def budgets():
-    suites = [
-        (f"`{name}`", causalarc.generate(name, n=n, seed=SEED)) for name, n in (("ladder", 80), ("composed", 20))
-    ]
+    suites = [(f"`{name}`", causalarc.generate(name, n=n, seed=SEED)) for name, n in (("ladder", 80), ("composed", 20))]
     return table([*circuits(LEVELS), *suites])
 
 

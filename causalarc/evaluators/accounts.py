@@ -65,7 +65,7 @@ class Accounts:
                 if call.id not in finished:
                     self.discarded[call.id].append(call)
                 return True
-            if call.reply.text and not call.reply.lapse:
+            if (call.reply.text or call.reply.tool_calls) and not call.reply.lapse:
                 self.heard.add(call.model)
             if call.id not in finished:
                 self.earlier[call.id, call.key] = call.reply

@@ -130,7 +130,7 @@ class Endpoint(MeteredModel):
                 raise
             reply = error.reply
         self._takes_settings = True
-        self._has_answered |= bool(reply.text and not reply.lapse)
+        self._has_answered |= bool((reply.text or reply.tool_calls) and not reply.lapse)
         self._check_limit(reply.usage)
         if tokens := reply.usage.get("input_tokens"):
             is_ollama = payload.get("system_fingerprint") == "fp_ollama"

@@ -6,6 +6,10 @@ from math import log2
 import pytest
 
 import causalarc
+from causalarc.lab.opening import lab_of
+from causalarc.lab.review import belief_after
+from causalarc.scms.inference.interface import Observation, frozen
+from causalarc.scms.keyed import Pick
 from causalarc.solvers.ideal import Ideal
 from tests.evaluators.support import write_tasks
 from tests.manual import ROOT, follow, page_of, undocumented
@@ -86,6 +90,26 @@ def test_every_certified_world_has_a_lab():
     summary = summary_of(tasks, "ideal")
     assert summary["accuracy"] >= 0.95
     assert summary["lab"]["when_settled"]["accuracy"] == 1
+
+
+@pytest.mark.slow
+def test_no_mix_of_controls_rules_out_the_true_rule():
+    """A solver may combine controls that no demo does."""
+    pick = Pick(0)
+
+    def wild(lab):
+        while lab.left:
+            share, controls = pick.fraction(), lab.terms.controls
+            do = {name: pick.one(list(own)) for name, own in controls.items() if pick.fraction() < share}
+            lab.counterfactual(1, do) if lab.left % 2 else lab.intervene(do) if do else lab.observe()
+
+    tasks = causalarc.generate("ladder", n=8, options={"difficulty": 0.5})
+    for task in [*tasks, *causalarc.generate("composed", n=1, options={"size": 9, "hidden": 2})]:
+        lab = lab_of(task, 16)
+        wild(lab)
+        belief = belief_after(lab)
+        for pair in (*task.test, task.questions[0]):
+            assert frozen(pair.output) in belief.predict([Observation(pair.input, None, getattr(pair, "do", None))])
 
 
 @pytest.mark.slow
