@@ -103,8 +103,8 @@ worlds = together(
 prompts = together(
     click.option(
         "--setting", "settings", metavar="S", multiple=True,
-        help="ar, ir, cr, classify (a label), ps (a program) or lr (the logical functions). Repeatable. "
-        "[default: those of the first four that the source has]",
+        help="ar, ir, cr, classify (a label), ps (a program), lr (the logical functions) or lab (the solver's own "
+        "experiments). Repeatable. [default: those of the first four that the source has]",
     ),
     click.option(
         "--setting-option", "setting_options", metavar="KEY=VALUE", multiple=True, callback=parse_settings,
