@@ -50,7 +50,7 @@ class CertifiedSampler(Batch):
         """Try other options on the task that failed and on some more. One that fails may lead to further ones."""
         failed = self.indices[self.drafting]
         indices = list(dict.fromkeys([failed, *range(_TASKS_IN_A_TRIAL)]))
-        own, waiting, tried, last = self.options.model_dump(), list(remedies), [], ""
+        own, waiting, tried, last = self.options.model_dump(), list(remedies), list[str](), ""
         while waiting and len(tried) < _MOST_TRIALS:
             changes = {name: value for name, value in waiting.pop(0).items() if own[name] != value}
             words = " and ".join(f"{name}={value}" for name, value in changes.items())

@@ -77,7 +77,7 @@ class Lookup:
         """1 where the parents give the value, which is the last axis. Axes of one value are left out."""
         if self.places.size * len(self.support.array) > MOST_ENTRIES:
             raise TooLargeError(self.places.size * len(self.support.array))
-        return (self.places[..., None] == np.arange(len(self.support.array))).squeeze().astype(float)
+        return np.asarray(self.places[..., None] == np.arange(len(self.support.array)), float).squeeze()
 
     def limited(self, places: tuple[int, ...]) -> "Lookup":
         """To these places of its support. Parents that would give another value lead to the place -1."""
@@ -94,8 +94,8 @@ def _distinct(rows: Array) -> tuple[Array, Array]:
     """The different rows in rising order, and the place of each row among them."""
     if rows.ndim == 1 and len(rows) <= _FEW_ROWS and rows.dtype.kind != "f":  # where numpy's fixed cost is most of it
         listed = rows.tolist()
-        values = sorted(set(listed))
-        return np.array(values, rows.dtype), np.array(list(map(values.index, listed)))
+        ranked = sorted(set(listed))
+        return np.array(ranked, rows.dtype), np.array(list(map(ranked.index, listed)))
     values, places = np.unique(rows, axis=0 if rows.ndim > 1 else None, return_inverse=True)
     return values, places.ravel()
 
