@@ -13,6 +13,7 @@ from tests.evaluators.support import problem, write_run
 from tests.reports.test_reports import HOSTILE
 
 CUT_OFF = {"verdict": "truncated", "attempts": [{"verdict": "truncated"}]}
+USUAL = ["conclusion", "accuracy", "mistakes"]
 STORED = Path(__file__).parents[1] / "stored" / "0.1.0"
 
 
@@ -36,9 +37,9 @@ def shown(runs):
 
 
 def test_only_what_says_something_is_shown_unasked(runs, tmp_path, cli):
-    assert shown(runs[:1]) == ["conclusion", "accuracy"]
-    assert shown(runs) == ["conclusion", "accuracy", "between-runs"]
-    assert shown([write_run(tmp_path / "uneven", ladder(lambda k: k % 2))]) == ["conclusion", "accuracy", "by-world"]
+    assert shown(runs[:1]) == USUAL
+    assert shown(runs) == [*USUAL, "between-runs"]
+    assert shown([write_run(tmp_path / "uneven", ladder(lambda k: k % 2))]) == [*USUAL, "by-world"]
     plain, everything = (cli("report", "weak", "strong", *more).out for more in ([], ["--all"]))
     assert plain.startswith("Conclusion\nweak: ")
     assert [(title in plain, title in everything) for title in ("By grid size", "Overlap")] == [(False, True)] * 2
