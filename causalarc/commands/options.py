@@ -103,7 +103,8 @@ worlds = together(
 prompts = together(
     click.option(
         "--setting", "settings", metavar="S", multiple=True,
-        help="ar, ir, cr, classify (a label), ps (a program), lr (the logical functions) or lab (the solver's own "
+        help="ar, ir, cr, classify (a label), ps (a program), lr (the logical functions), open (unsettled cells), "
+        "graph (direct causes), nested (mediated effects), chance (a probability) or lab (the solver's own "
         "experiments). Repeatable. [default: those of the first four that the source has]",
     ),
     click.option(

@@ -28,6 +28,11 @@ class TaskOptions(BaseModel):
     interventional: int = Field(3, ge=0, le=50)
     interventions: Literal["all", "paper"] = "all"
     shortcuts: Literal["reject", "allow"] = "reject"
+    noisy: bool = False  # no output need be settled, and only the setting `chance` is asked
+
+    def recorded(self) -> dict[str, Any]:
+        """A task's id rests on this, so an option that is younger than the first release is left out unless used."""
+        return self.model_dump(exclude=set() if self.noisy else {"noisy"})
 
 
 class CertifiedOptions(TaskOptions):

@@ -12,7 +12,7 @@ from causalarc.files import json_line
 from causalarc.generators.batches import ChangedPair, Drawn
 from causalarc.generators.certified import CertifiedSampler
 from causalarc.generators.recipes import Plan, Recipe
-from causalarc.generators.sampler import Sampler
+from causalarc.generators.sampler import NoisySampler, Sampler
 from causalarc.generators.suites import release_lines
 from causalarc.scms.certified import CertifiedSCM
 from causalarc.scms.keyed import key_of
@@ -36,8 +36,9 @@ def task_lines(plan: Plan, indices: Sequence[int]) -> list[bytes]:
 
 def _records(recipe: Recipe, indices: list[int]) -> Iterator[dict[str, Any]]:
     world = recipe.world
-    sampler = (CertifiedSampler if isinstance(world, CertifiedSCM) else Sampler)(recipe, indices)
-    world_options, options = world.options.model_dump(mode="json"), recipe.options.model_dump()
+    world_options, options = world.options.model_dump(mode="json"), recipe.options.recorded()
+    kind = NoisySampler if recipe.options.noisy else CertifiedSampler if isinstance(world, CertifiedSCM) else Sampler
+    sampler = kind(recipe, indices)
     for index, rule, slots in zip(indices, sampler.task_rules, sampler.fill(), strict=True):
         made_by: dict[str, dict[str, Any]] = {
             "world": {

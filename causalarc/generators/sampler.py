@@ -7,7 +7,7 @@ key. What a slot draws depends only on its own task, so a task is the same in an
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -69,7 +69,7 @@ class Sampler(Batch):
         self.evidence = structure.tests("one demo")
         by_paper = self.options.interventions == "paper"
         self.kinds = [kind for kind, o in structure.offers.items() for _ in range(o.paper if by_paper else 1)]
-        if not self.kinds:
+        if not self.kinds and not self.options.noisy:
             hint = "set interventions=all" if structure.offers else "declare one with @offer"
             raise WorldError(f"{self.world.name}: it offers no intervention to ask about; {hint}")
 
@@ -169,3 +169,14 @@ class Sampler(Batch):
         slot.found.append(found)
         slot.refusals = 0
         return None
+
+
+class NoisySampler(Sampler):
+    """One demo and one test pair, which only illustrate the rule: the setting `chance` prints what it asks about."""
+
+    def __init__(self, recipe: Recipe, indices: Sequence[int]) -> None:
+        least = {"demos": 1, "counterfactuals": 0, "interventional": 0, "shortcuts": "allow"}
+        super().__init__(replace(recipe, options=recipe.options.model_copy(update=least)), indices)
+
+    def _slots(self) -> list[list[Slot]]:
+        return [[slot for slot in slots if not slot.wanted] for slots in super()._slots()]

@@ -83,6 +83,7 @@ class Answering:
     """Each method is handed a problem and nothing more, so no solver comes nearer to an answer by asking."""
 
     name: str
+    takes_noisy = False  # it needs no certified world, nor even outputs that anything settles
     interactive = False  # it needs a live solver, so no prompt can be written out
 
     def baselines(self, problem: "Problem") -> Mapping[str, Any]:

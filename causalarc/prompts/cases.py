@@ -223,6 +223,9 @@ class Composer:
             return
         own, shared = cast(Task, task), dict[Any, Any]()  # a kind is handed only tasks of its own class
         kinds = [kind for kind in self.question_types if isinstance(task, kind.task_class) and kind.applies(own)]
+        if isinstance(task, Task) and task.noisy:
+            for kind in (kind for kind in kinds if not kind.takes_noisy):
+                raise InputError(f"it is noisy, so the setting {kind.name} has no settled answer; use --setting chance")
         turner = Turner(task) if isinstance(task, Task) else None
         for kind, demos, replicate in product(kinds, self.demos, range(self.replicates)):
             context = Context(own, kind.name, demos, self.pairs, replicate, self.images, shared)

@@ -20,6 +20,8 @@ from causalarc.questions.registry import register
 from causalarc.sandbox.runner import Runner
 from causalarc.scms.glossary import Glossary
 from causalarc.scms.inference.mistakes import Diagnosis
+from causalarc.scms.interventions import Described
+from causalarc.scms.keyed import Pick
 from causalarc.scms.model import SCM
 from causalarc.tasks.diagnosis import diagnosis_of
 from causalarc.tasks.record import CounterfactualQuestion, Intervened, Pair, Task
@@ -164,6 +166,13 @@ class Counterfactual(_StoredQuestion):
     def summarise(self, metrics: "Metrics") -> dict[str, Any] | None:
         changed = metrics.where(lambda row: row.outcome is not None)
         return changed.mean(lambda row: row.outcome) if changed else None
+
+
+def offers_of(world: SCM, pick: Pick, tries: int) -> Iterator[Described]:
+    """New interventions of the kinds that a certified world offers, with their words."""
+    for _ in range(tries):
+        if do := world.propose(pick.one(list(world.structure.offers)), pick):
+            yield Described(changes=do.changes, description=world.describe(do))
 
 
 def _query(pair: Pair) -> Query:

@@ -88,7 +88,7 @@ class CertifiedSCM(SCM):
 
     def build_inference(self) -> Inference:
         """Called once for each set of options, with no rule. A world too large for tables returns its own."""
-        return TableInference(self, self.read, self.single_rule)
+        return TableInference(self, self.read, self.single_rule, self.is_mediator)
 
     def inference(self) -> Inference:
         """What exact reasoning about this world can tell. It knows the options, and not the rule."""

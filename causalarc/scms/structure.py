@@ -74,8 +74,12 @@ class Structure:
             raise WorldError(f"{self.name}: the graph has a cycle: {' -> '.join(error.args[1])}") from None
 
 
+def default_label(name: str) -> str:
+    return f"the {name.replace('_', ' ')}"
+
+
 def _with_defaults(name: str, variable: Variable) -> Variable:
     if name in GRIDS and type(variable.domain) is Domain:
         variable = replace(variable, domain=Picture())
-    label = variable.label or f"the {name.replace('_', ' ')}"
+    label = variable.label or default_label(name)
     return replace(variable, label=label, visible=variable.visible or name == "input")

@@ -18,7 +18,7 @@ class Ideal(Solver):
     lacks: Literal["rung", "intervention"] | None = None
 
     def check(self, problem: Problem) -> None:
-        if problem.privileged is None:  # there is no world, so only the kind can tell
+        if problem.privileged is None or problem.question_type.takes_noisy:  # only the kind can tell
             self.solve(problem, 1)
         else:
             Reasoner(self.name, problem).world  # noqa: B018

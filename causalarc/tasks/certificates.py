@@ -41,6 +41,8 @@ def _agree(stored: dict[str, Any], right: dict[str, Any]) -> bool:
 def certificate_faults(task: Task, world: SCM) -> list[str]:
     questions: dict[str, Pair] = {f"test[{k}]": pair for k, pair in enumerate(task.test)}
     questions |= {f"questions[{k}]": pair for k, pair in enumerate(task.questions)}
+    if task.noisy:
+        return [f"{place}: a noisy task has no certificates" for place, q in questions.items() if q.certificate]
     if not isinstance(world, CertifiedSCM):
         return [f"{place}: {world.name} gives no certificates" for place, q in questions.items() if q.certificate]
     try:

@@ -167,6 +167,11 @@ class Task(Part, Displayed):
     def answered(self) -> bool:
         return not self.unanswered
 
+    @property
+    def noisy(self) -> bool:
+        """It was made with the option `noisy`, so nothing settles its outputs."""
+        return bool(self.origin and self.origin.options.get("noisy"))
+
     def pairs(self) -> Iterator[tuple[str, Pair]]:
         """Every pair, with its place in the record."""
         for index, demo in enumerate(self.train):

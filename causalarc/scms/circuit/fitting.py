@@ -16,11 +16,11 @@ import numpy as np
 from causalarc.errors import WorldError
 from causalarc.grids.checks import Array
 from causalarc.scms.circuit.cases import Digits, Sight, output_grid, sights_of
-from causalarc.scms.circuit.formulas import KINDS, TABLES, Formula, Term, normal, terms_over, value_of
+from causalarc.scms.circuit.formulas import CELL, KINDS, TABLES, Formula, Term, normal, terms_over, value_of
 from causalarc.scms.circuit.levels import Tier
 from causalarc.scms.circuit.wiring import Wiring
 from causalarc.scms.inference.decoding import Decoder, Setting
-from causalarc.scms.inference.interface import Belief, Chances, Unit, asked
+from causalarc.scms.inference.interface import Belief, Causes, Chances, Rule, Unit, asked
 
 MOST_ANSWERS = 3**8
 _BEAM = 16
@@ -209,6 +209,30 @@ class Fits(Belief):
             chances = belief._next_cell(place, [cells[:place] for cells in left]).tolist()
             left = [cells for cells, own in zip(left, chances, strict=True) if own[cells[place]]]
         return np.array([cells in left for cells in settings])
+
+    def only_rule(self) -> Rule | None:
+        return self.explain([])[0].rule() if self.leaves_one_rule() else None
+
+    def possible_values(self, question: Unit, mediator: str) -> list[int]:
+        return sorted({output[0][self.tier.outputs.index(mediator)] for output in self.predict(question)})
+
+    def causes(self, effect: str) -> Causes:
+        """No formula of the rule space cancels a source that it reads."""
+        place, certain, possible = self.tier.outputs.index(effect), [], set[str]()
+        for match in self.matches(place):
+            read = [
+                [set(terms.terms[number][1:]) for number in numbers]
+                for terms, numbers in zip(_places(self.tier), match, strict=True)
+                if terms.terms
+            ]
+            certain.append({cell for options in read for cell in set.intersection(*options)})
+            possible.update(*(cells for options in read for cells in options))
+        sure = set.intersection(*certain) if certain and not self.may_be_idle(place) else ()
+        return Causes(frozenset(sure), frozenset(possible))
+
+    def may_be_idle(self, place: int) -> bool:
+        """Whether a + a + a fits, which is 0. It is "the sum of three sources" to a reader, and no formula of ours."""
+        return self.tier.form == (("sum",), (CELL,)) and not any(row.target % 3 for row in self._rows(place))
 
     def _next_cell(self, place: int, beginnings: list[Digits]) -> Array:
         """The chance of each value of a cell in the last sight, after each beginning of its output."""

@@ -12,7 +12,7 @@ from causalarc.errors import WorldError
 from causalarc.grids.checks import Array, Grid
 from causalarc.scms.circuit.cases import OutputCells, Sight, output_grid, sights_of
 from causalarc.scms.circuit.certifying import place_of
-from causalarc.scms.circuit.decoding import KnownRule
+from causalarc.scms.circuit.decoding import KnownRule, have_twins
 from causalarc.scms.circuit.drafting import CircuitDrafter, Noise
 from causalarc.scms.circuit.experiments import best_experiment
 from causalarc.scms.circuit.fitting import Fits
@@ -22,6 +22,7 @@ from causalarc.scms.circuit.levels import ROWS, Tier
 from causalarc.scms.circuit.odds import choices_of
 from causalarc.scms.circuit.traces import HIGHEST_TRACED, Working
 from causalarc.scms.circuit.wiring import MOST_LISTED, Wiring, ruled_cells
+from causalarc.scms.engine import Units
 from causalarc.scms.inference.interface import (
     Chances,
     Demand,
@@ -179,6 +180,32 @@ class CircuitInference(Inference):
         if tier.shown:
             return working.with_shown_equations(read_printed(tier, evidence.ground_rules), intervened)
         return working.with_hidden_equations([sights_of(tier, unit) for unit in evidence.demos], intervened)
+
+    def names(self) -> dict[str, str]:
+        tier = self.tier
+        shared = {u: "the value that a{0}, b{0} and c{0} share when left alone".format(u[1:]) for u in tier.signals}
+        return shared | {name: name for name in (*tier.hidden, *tier.inputs, *tier.mediators, *tier.outputs)}
+
+    def describes(self, evidence: Evidence) -> bool:
+        belief = self.learn(evidence)
+        return not (isinstance(belief, Fits) and any(map(belief.may_be_idle, range(self.tier.cells))))
+
+    def in_doubt(self, rule: Rule, units: Units) -> Array:
+        """Under grey it is the mediators that must be told, from the factual output, and by the same formulas."""
+        tier, wiring, drawn = self.tier, Wiring.of(self.tier, rule), units.values
+        if not tier.shown:
+            return super().in_doubt(rule, units)
+        sources = zip(tier.inputs + tier.hidden, (*tier.signals * len(ROWS), *tier.hidden), strict=True)
+        values = wiring.run({name: drawn[source].astype(np.int8) for name, source in sources})
+        return have_twins(wiring, {h: np.where(drawn["covered"], values[m], values[h]) for m, h in tier.noise.items()})
+
+    def mediators(self, rule: Rule) -> Sequence[str]:
+        return self.tier.mediators or self.tier.outputs[:-1]
+
+    def possible_causes(self) -> dict[str, Sequence[str]]:
+        """Shown equations print the graph."""
+        tier = self.tier
+        return {} if tier.shown else {y: tier.inputs + tier.outputs[:place] for place, y in enumerate(tier.outputs)}
 
     def idle_edges(self, rule: Rule) -> set[tuple[str, str]]:
         tier, wiring = self.tier, Wiring.of(self.tier, rule)

@@ -17,6 +17,7 @@ from causalarc.errors import WorldError
 from causalarc.grids.checks import Array, Grid
 from causalarc.scms.controls import Controls, Do
 from causalarc.scms.domains import Finite
+from causalarc.scms.engine import Units
 from causalarc.scms.inference.decoding import Decoder, Setting
 from causalarc.scms.interventions import Intervention
 from causalarc.scms.keyed import Pick
@@ -82,6 +83,13 @@ class Trace(NamedTuple):
     answer: FrozenGrid
 
 
+class Causes(NamedTuple):
+    """A variable's direct causes: those that it has under every rule that is believed, and under some."""
+
+    certain: frozenset[str]
+    possible: frozenset[str]
+
+
 class Belief(ABC):
     """The rules that some evidence leaves possible, and how likely each is. It never changes."""
 
@@ -116,6 +124,18 @@ class Belief(ABC):
         """For each of some settings of `Inference.outputs`, whether it is a possible last output."""
         possible = self.predict(question)
         return np.array([frozen(grid) in possible for grid in outputs.draw(settings)])
+
+    def possible_values(self, question: Unit, mediator: str) -> list[Any]:
+        """What one of `Inference.mediators` can be in the question's last case, whose output is not looked at."""
+        raise WorldError("its inference cannot tell a mediator's value")
+
+    def causes(self, effect: str) -> Causes:
+        """Of one of `Inference.possible_causes`, and among those."""
+        raise WorldError("its inference cannot tell a variable's causes")
+
+    def only_rule(self) -> Rule | None:
+        """The rule, if just one is left. An inference that has `names` must be able to tell."""
+        return None
 
 
 @dataclass(frozen=True)
@@ -222,6 +242,26 @@ class Inference(ABC):
     def trace(self, evidence: Evidence, question: Unit) -> Trace:
         """Works a question out in words, from what its prompt shows. Raises WorldError where it cannot."""
         raise WorldError(f"the world {self.world.name} has none; use the suite circuit")
+
+    def names(self) -> Mapping[str, str]:
+        """The variables that the ground rules define down to their mechanisms, each with the words for it."""
+        return {}
+
+    def describes(self, evidence: Evidence) -> bool:
+        """Whether a reader of the ground rules is left with exactly the rules that this evidence leaves."""
+        return False
+
+    def in_doubt(self, rule: Rule, units: Units) -> Array:
+        """Some of the units whose hidden values their grids do not tell, where those are too rare to meet by chance."""
+        return np.zeros(len(units), bool)
+
+    def mediators(self, rule: Rule) -> Sequence[str]:
+        """The variables that a nested counterfactual may hold. None has a bearing on the input."""
+        return ()
+
+    def possible_causes(self) -> Mapping[str, Sequence[str]]:
+        """For each variable whose causes may be asked for, those that could be among them."""
+        return {}
 
     def idle_edges(self, rule: Rule) -> set[tuple[str, str]]:
         """The edges along which, under this rule, no change of the parent changes the child.

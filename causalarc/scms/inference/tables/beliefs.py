@@ -5,7 +5,7 @@ the values that no later mechanism reads, so the work grows with the graph's wid
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, lru_cache
 from itertools import takewhile
 from math import prod
@@ -35,6 +35,7 @@ State: TypeAlias = tuple[Any, float, Masks, Values]
 Picker: TypeAlias = Callable[[Sequence[int]], Values]
 # A node's number, the node, the twin, its parents (None for noise), and the place of its factor in the block.
 Step: TypeAlias = tuple[int, Node, int, Picker | None, int]
+_START: list[State] = [(None, 1.0, (), ())]
 
 
 class Sweep(NamedTuple):
@@ -200,7 +201,7 @@ def merged(states: list[State], keep: Picker) -> list[State]:
 def _prelude(model: CompiledModel, unit: Twins) -> tuple[list[State], int]:
     """The states before the rule first matters, which all beliefs share; and the number of steps taken."""
     steps = list(takewhile(lambda step: step[-1] < 0, sweeps(model.schedule, len(unit))[0].steps))
-    return advance(model, [(None, 1.0, (), ())], steps, known_of(model, unit)), len(steps)
+    return advance(model, _START, steps, known_of(model, unit)), len(steps)
 
 
 def trellis(
@@ -208,9 +209,14 @@ def trellis(
     rules: Rules,
     unit: Twins,
     labels: Literal["rules", "answer", "both answers", "rule and answer"],
+    supposed: Mapping[int, int] | None = None,
 ) -> list[list[list[Edge]]]:
-    """Every way in which the believed rules can give what is seen, as paths with the chosen labels."""
+    """Every way in which the believed rules can give what is seen, as paths with the chosen labels.
+
+    `supposed` has values of the last twin that count as seen.
+    """
     known, blocks = known_of(model, unit), iter(rules)
+    known[-1][0].update(supposed or {})
     layers: list[list[list[Edge]]] = []
     frontier: dict[tuple[int, Masks, Values], int] = {(0, (), ()): 0} if rules else {}
     states: list[State] = []
@@ -219,7 +225,7 @@ def trellis(
             return []
         steps = sweep.steps
         if stage.opens and not layers:
-            start, done = _prelude(model, unit)
+            start, done = (_START, 0) if supposed else _prelude(model, unit)
             steps = steps[done:]
             states = [
                 ((0, target), weight * chance, masks, values)

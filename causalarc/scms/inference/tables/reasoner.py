@@ -15,6 +15,7 @@ from causalarc.grids.checks import Array, Grid
 from causalarc.scms.inference.decoding import Decoder, Setting
 from causalarc.scms.inference.interface import (
     Belief,
+    Causes,
     Chances,
     Demand,
     Draft,
@@ -41,6 +42,7 @@ from causalarc.scms.inference.tables.automata import (
     weight_of,
 )
 from causalarc.scms.inference.tables.beliefs import Rules, Twins, answers, condition, rules_in, trellis
+from causalarc.scms.inference.tables.causes import askable, causes_of, upstream_of_input
 from causalarc.scms.inference.tables.ceilings import answers_of, asked_cases, blind, certify, effect_of, look_alikes
 from causalarc.scms.inference.tables.compiled import CompiledModel, Masks, Values
 from causalarc.scms.inference.tables.drafts import Chosen, Drafter, Selection, spares
@@ -109,10 +111,26 @@ class TableBelief(Belief):
         spans = list(pairwise(accumulate((len(layer[0][0][0]) for layer in possible), initial=0)))
         return np.array([weight_of(possible, [each[a:b] for a, b in spans]) > 0 for each in settings])
 
+    def possible_values(self, question: Unit, mediator: str) -> list[Any]:
+        model, twins, node = self.model, _twins(self.model, asked(question)), self.model.index[mediator]
+        with _within_limits(model):
+            values = enumerate(model.nodes[node].members.tolist())
+            return [value for k, value in values if trellis(model, self.rules, twins, "answer", {node: k})]
+
+    def causes(self, effect: str) -> Causes:
+        return causes_of(self.model, self.rules, effect)
+
 
 class TableInference(Inference):
-    def __init__(self, world: SCM, read: Callable[[Array], dict[str, Any]], single_rule: bool) -> None:
+    def __init__(
+        self,
+        world: SCM,
+        read: Callable[[Array], dict[str, Any]],
+        single_rule: bool,
+        is_mediator: Callable[[str, Rule], bool],
+    ) -> None:
         super().__init__(world)
+        self.is_mediator = is_mediator
         self.model, self.single_rule = CompiledModel(world, read), single_rule
         self._best_experiment = lru_cache(maxsize=256)(lambda *seen: best_experiment(self.model, self.controls, *seen))
 
@@ -204,6 +222,13 @@ class TableInference(Inference):
         rules, units = self.not_ruled_out(evidence).rules, [_twins(self.model, unit) for unit in evidence.demos]
         with _within_limits(self.model):
             return self._best_experiment(rules, tuple(units), reach)
+
+    def mediators(self, rule: Rule) -> list[str]:
+        drawn = upstream_of_input(self.model)
+        return [name for name in self.model.index if name not in drawn and self.is_mediator(name, rule)]
+
+    def possible_causes(self) -> dict[str, list[str]]:
+        return askable(self.model)
 
     def traits(self, rule: Rule) -> Iterable[Hashable]:
         return enumerate(self.model.rule_masks(rule))

@@ -121,7 +121,8 @@ class Refusals:
             )
         return (
             f"{rung} needs an answer that the input settles, but hidden values ({hidden}) leave it open. "
-            f"Example: {case}, the output may show {self._either(possible)}. {_SHOW_SOMETIMES}"
+            f"Example: {case}, the output may show {self._either(possible)}. {_SHOW_SOMETIMES} "
+            "Or keep the noise: with noisy=true, its tasks serve the setting chance."
         )
 
     def _too_easy(self, rung: str, rejected: Rejected, besides: str) -> NoTaskError:
