@@ -162,7 +162,9 @@ def evaluate(
             raise InputError(f"the setting {kind.name} is a conversation, so {flag} does not apply")
     if time_limit is not None and not is_search(solver):
         if not composer.runs_programs and not composer.checked:
-            raise InputError("--time-limit goes with --setting ps or --checked, or with --solver search")
+            raise InputError(
+                "--time-limit goes with --setting ps, wm or lab-wm, with --checked, or with --solver search"
+            )
         limits = replace(limits, cpu_seconds=time_limit) if limits else Limits().with_cpu(time_limit)
     runner = Runner(limits, unconfined=no_sandbox)
     spec = solver

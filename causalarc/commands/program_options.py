@@ -57,7 +57,8 @@ def take_limits(given: dict[str, Any], needed: bool, usual: Limits | None = None
     if not needed:
         for flag in [*(_FLAGS[name] for name in chosen), *["--no-sandbox"] * unconfined]:
             raise InputError(
-                f"{flag} goes with --setting ps or --checked" + ", or with --solver search" * (flag == "--time-limit")
+                f"{flag} goes with --setting ps, wm or lab-wm, or with --checked"
+                + ", or with --solver search" * (flag == "--time-limit")
             )
     try:
         merged = replace(usual or Limits(), **chosen)

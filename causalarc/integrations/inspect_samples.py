@@ -40,7 +40,7 @@ def _sample(case: Case, attempts: int) -> Sample:
         "answer_key": key.model_dump_json(),
     }
     # The model answer of `ps` is a table of the graded inputs, which would only mislead a reader of the log.
-    target = "" if key.question_type.unteachable else case.question.answer or ""
+    target = "" if key.question_type.unteachable or case.question.unteachable else case.question.answer or ""
     return Sample(
         [_message(message) for message in case.problem.messages], target=target, id=case.id, metadata=metadata
     )

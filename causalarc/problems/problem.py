@@ -58,6 +58,7 @@ class Privileged:
     reruns: tuple[Rerun, ...] = ()  # the pairs that a program is run on
     ground_rules: str = ""  # what the prompt says of this world, in the world's own frame
     secret: Any = None  # whatever else the kind of question gives its oracle
+    queries: tuple[Query, ...] = ()  # what a program will be asked, without the answers
 
 
 @dataclass(frozen=True)

@@ -27,8 +27,11 @@ def transform(grid):
 class ProgramForm(Form):
     name = "program"
 
+    def __init__(self, function: str = "transform") -> None:
+        self.function = function
+
     def read(self, text: str) -> Any:
-        return extract_program(text)
+        return extract_program(text, self.function)
 
     def accept(self, value: Any) -> Any:
         return value if isinstance(value, str) and value.strip() else None

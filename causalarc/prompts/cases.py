@@ -109,7 +109,8 @@ class Case:
             return self.problem
         world = world_of(self.task)
         told = world.ground_rules() if isinstance(world, CertifiedSCM) else ""
-        privileged = Privileged(type(world), world.options.model_dump(), ground_rules=told)
+        queries = self.question.queries
+        privileged = Privileged(type(world), world.options.model_dump(), ground_rules=told, queries=queries)
         if access == "unit":
             unit = self.question.unit
             if self.problem.query and unit is None and self.question.secret is None:

@@ -54,6 +54,9 @@ class Question:
     rung: Rung | None = None  # likewise
     images: bool = False  # it can be shown only in pictures
 
+    # Only a solver that declares its `access` is given these.
+    queries: tuple[Query, ...] = ()  # what a program will be asked
+
     # Only the oracle is given these, to run the world again.
     unit: str | None = None
     reruns: tuple[Rerun, ...] = ()
@@ -62,6 +65,7 @@ class Question:
     # No solver sees these.
     expected: Any = None  # what `score` compares an answer with, as JSON data; None where that is not known
     answer: str | None = None  # a reply that scores as correct; by default, `expected` as the form writes it
+    unteachable: str = ""  # why that reply is not fit to train on, where others of its kind are
     certificate: Certificate | None = None
     tags: Mapping[str, Any] = field(default_factory=dict)
     parts: Mapping[str, "Question"] = field(default_factory=dict)  # each gets a result, in place of the whole

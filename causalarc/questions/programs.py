@@ -39,7 +39,6 @@ if TYPE_CHECKING:
 
 OUTCOMES = ("right", "wrong", *map(str, FailureKind), "truncated", "refused", "missing", "error")
 _MOST_SHOWN, _MOST_PRINTED = 3, 500  # failed demonstrations; characters of what each printed
-_AGAIN = "End your reply with the whole program, which defines `transform(grid)`, in one fenced block of Python."
 _DEFINITION = re.compile(r"^(?:[ \t]*+def[ \t]++transform[ \t]*+\(|transform[ \t]*+=[ \t]*+lambda\b)", re.MULTILINE)
 _SOLUTION = re.compile(r"^def[ \t]++(sol(?:ve|ution)\w*+)", re.MULTILINE)
 
@@ -108,18 +107,16 @@ class ProgramSynthesis(QuestionType):
         if miss is None:
             groups["counterfactuals"] = runner.check(answer, expected["counterfactuals"])
         counts = {name: _count(checks) for name, checks in groups.items() if checks}
-        return Score(miss is None, {"outcome": "right", **counts, **(_explained(miss) if miss else {})})
+        return Score(miss is None, {"outcome": "right", **counts, **(explained(miss) if miss else {})})
 
     def fit(self, details: Mapping[str, Any]) -> float:
         """By the demos alone. An attempt with no program comes last."""
         return int(details.get("demos", {"correct": -1})["correct"])
 
     def review(self, problem: Problem, answer: Any, runner: Runner) -> Review:
-        if not answer:
-            return Review(0, f"That reply holds no finished program. {_AGAIN}")
-        checks = runner.check(answer, [(example.input, example.output) for example in problem.checks])
-        fit = sum(check.right for check in checks)
-        return Review(fit, _faults(checks) if fit < len(checks) else None)
+        pairs = [(example.input, example.output) for example in problem.checks]
+        checks = runner.check(answer, pairs) if answer else None
+        return reviewed(checks, "transform(grid)", [f"Input:\n{as_json(given)}" for given, _ in pairs])
 
     def oracle(self, problem: Problem, world: SCM) -> str:
         reruns = problem.privileged.reruns if problem.privileged else ()
@@ -197,7 +194,7 @@ def _count(checks: Sequence[Check]) -> dict[str, int]:
     return {"n": len(checks), "correct": sum(check.right for check in checks)}
 
 
-def _explained(miss: Check) -> dict[str, Any]:
+def explained(miss: Check) -> dict[str, Any]:
     """The first graded input that the program gets wrong decides its outcome."""
     failure, grid = miss.result.failure, miss.result.grid
     output = None if grid_fault(grid, limits_kept_by(miss.expected)) else grid
@@ -207,12 +204,17 @@ def _explained(miss: Check) -> dict[str, Any]:
     return {"outcome": str(failure.kind), "failure": str(failure), "line": failure.line, "first_miss": shown}
 
 
-def _faults(checks: list[Check]) -> str:
-    failed = [check for check in checks if not check.right]
+def reviewed(checks: Sequence[Check] | None, signature: str, inputs: Sequence[str]) -> Review:
+    """`checks` is None where the reply has no program. `inputs` says in words what each check was given."""
+    again = f"End your reply with the whole program, which defines `{signature}`, in one fenced block of Python."
+    if checks is None:
+        return Review(0, f"That reply holds no finished program. {again}")
+    failed = [f"{given}\n{_fault(check)}" for given, check in zip(inputs, checks, strict=True) if not check.right]
     heading = f"Your program was run on {len(checks)} of the examples, and failed on {len(failed)}."
     if len(failed) > _MOST_SHOWN:
         heading += f" Here are the first {_MOST_SHOWN}."
-    return "\n\n".join([heading, *map(_fault, failed[:_MOST_SHOWN]), f"Find the mistake and mend it. {_AGAIN}"])
+    complaint = "\n\n".join([heading, *failed[:_MOST_SHOWN], f"Find the mistake and mend it. {again}"])
+    return Review(len(checks) - len(failed), complaint if failed else None)
 
 
 def _fault(check: Check) -> str:
@@ -224,7 +226,7 @@ def _fault(check: Check) -> str:
     else:
         outcome = f"Your program's output:\n{as_json(result.grid)}"
     printed = f"\nIt printed:\n{result.printed[:_MOST_PRINTED].rstrip()}" if result.printed.strip() else ""
-    return f"Input:\n{as_json(check.input)}\nRight output:\n{as_json(check.expected)}\n{outcome}{printed}"
+    return f"Right output:\n{as_json(check.expected)}\n{outcome}{printed}"
 
 
 def _passes(group: str) -> Callable[["ResultRow"], bool]:

@@ -35,12 +35,12 @@ class Dialogue:
         self.guards: tuple[str, ...] = (*ready["guards"], "wall-clock", "output")
         self.notices: tuple[str, ...] = tuple(ready["notices"])
 
-    def run(self, source: bytes, inputs: Sequence[bytes]) -> Execution:
+    def run(self, source: bytes, inputs: Sequence[bytes], function: str) -> Execution:
         results: list[Result] = []
         self._process.allow(self._wall_seconds)
         start = 0  # where the text of the current input begins
         try:
-            fatal = self._load(source)
+            fatal = self._load(b"%b\n%b" % (function.encode(), source))
             for grid in () if fatal else inputs:
                 start = len(self._printed)
                 results.append(self._call(grid, start))

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 
 from causalarc.sandbox.unfenced import code_among_prose
 
 MAX_REPLY = 1_000_000  # characters; of a longer reply only the end is read, since the last program counts
 
 _OPENING = re.compile(r"(?P<before>[^`~]*+)(?P<fence>`{3,}+|~{3,}+)[ \t]*+(?P<info>[^`]*+)")
-_TRANSFORM = re.compile(r"def[ \t]++transform[ \t]*+\(|transform[ \t]*+=(?!=)")
 _TAKES_ARGUMENT = re.compile(r"def[ \t]++(?!test)\w++[ \t]*+\([ \t]*+(?!\))|\w++[ \t]*+=[ \t]*+lambda\b")
 _DEFINITION = re.compile(r"(?:def|class)[ \t]++\w++[ \t]*+[(:]")
 _NOT_CODE = {"bash", "console", "diff", "json", "output", "pseudo", "pseudocode", "pycon", "sh", "shell", "traceback"}
@@ -21,8 +21,8 @@ class _Block:
     lines: list[str] = field(default_factory=list)
 
 
-def extract_program(reply: str) -> str | None:
-    """The last fenced block that defines `transform`; failing that, unfenced code that does; then any function.
+def extract_program(reply: str, function: str = "transform") -> str | None:
+    """The last fenced block that defines the function; failing that, unfenced code that does; then any other.
 
     A block that does not compile is still returned, so that it is scored as a syntax error.
     """
@@ -30,12 +30,14 @@ def extract_program(reply: str) -> str | None:
     outside, *blocks = _split(lines)
     candidates = [code_among_prose(outside.lines)]
     candidates += [_dedent(block.lines) for block in blocks if block.language not in _NOT_CODE]
-    best = max(reversed(candidates), key=_promise)
-    return "\n".join(best).strip("\n") + "\n" if _promise(best) else None
+    name = re.escape(function)
+    promise = partial(_promise, re.compile(rf"def[ \t]++{name}[ \t]*+\(|{name}[ \t]*+=(?!=)"))
+    best = max(reversed(candidates), key=promise)
+    return "\n".join(best).strip("\n") + "\n" if promise(best) else None
 
 
-def _promise(lines: list[str]) -> int:
-    if any(map(_TRANSFORM.match, lines)):
+def _promise(wanted: re.Pattern[str], lines: list[str]) -> int:
+    if any(map(wanted.match, lines)):
         return 3
     if any(map(_TAKES_ARGUMENT.match, lines)):
         return 2

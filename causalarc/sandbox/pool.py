@@ -49,13 +49,13 @@ class Worker:
         self.guards: tuple[str, ...] = ()
         self.notices: tuple[str, ...] = ()
 
-    def run(self, source: bytes, inputs: Sequence[bytes]) -> Execution:
+    def run(self, source: bytes, inputs: Sequence[bytes], function: str = "") -> Execution:
         try:
-            return self._attempt(source, inputs)
+            return self._attempt(source, inputs, function)
         except ProcessLostError:
             pass  # the program is not to blame, so it gets a second try
         try:
-            return self._attempt(source, inputs)
+            return self._attempt(source, inputs, function)
         except ProcessLostError as lost:
             self._check_open()
             raise unavailable(str(lost), unconfined=self._unconfined) from None
@@ -74,12 +74,12 @@ class Worker:
             for processes in self._processes.values():
                 processes.close()
 
-    def _attempt(self, source: bytes, inputs: Sequence[bytes]) -> Execution:
+    def _attempt(self, source: bytes, inputs: Sequence[bytes], function: str) -> Execution:
         scipy = b"scipy" in source
         try:
             with self.start(scipy=scipy).process() as process:
                 dialogue = Dialogue(process, self._limits)
-                execution = dialogue.run(source, inputs)
+                execution = dialogue.run(source, inputs, function)
         except OSError as error:  # the harness is out of descriptors, or the like
             self._discard(scipy)
             raise ProcessLostError(str(error)) from None
@@ -140,16 +140,31 @@ class Sandbox:
 
         Whatever the program does is in the results. A fault of the sandbox raises SandboxError.
         """
+        return self._run(source, [_encode(grid, index) for index, grid in enumerate(grids)])
+
+    def call(self, source: str | None, function: str, *arguments: object) -> Result:
+        """Load a program in a new process, and call the function of this name once, for a grid.
+
+        The arguments are JSON data. Nothing of one call is left for another.
+        """
+        if not function.isidentifier():
+            raise InputError(f"function must be the name of a function, not {brief(function)}")
+        try:
+            encoded = orjson.dumps(arguments, default=lambda array: array.tolist())
+        except orjson.JSONEncodeError:
+            raise InputError(f"the arguments are not JSON data: {brief(arguments)}") from None
+        return self._run(source, [encoded], function).results[0]
+
+    def _run(self, source: str | None, inputs: Sequence[bytes], function: str = "") -> Execution:
         if os.getpid() != self._owner:
             raise SandboxError("a sandbox cannot be used after a fork; make one in each process")
         if not self._close.alive:
             raise SandboxError("the sandbox is closed")
-        inputs = [_encode(grid, index) for index, grid in enumerate(grids)]
         if not source or source.isspace():
             return Execution((_NO_PROGRAM,) * len(inputs))
         worker = self._idle.get()
         try:
-            return worker.run(source.removeprefix("\ufeff").encode(errors="replace"), inputs)
+            return worker.run(source.removeprefix("\ufeff").encode(errors="replace"), inputs, function)
         finally:
             self._idle.put(worker)
 

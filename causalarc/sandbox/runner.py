@@ -4,14 +4,16 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from threading import Lock
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from causalarc.sandbox.limits import Limits
 from causalarc.sandbox.pool import Sandbox
-from causalarc.sandbox.results import Result
+from causalarc.sandbox.results import FailureKind, Result
 
 if TYPE_CHECKING:  # that module loads numpy
     from causalarc.grids.checks import Grid
+
+_FINAL = (FailureKind.TIMEOUT, FailureKind.SYNTAX_ERROR, FailureKind.NO_PROGRAM)
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,18 @@ class Runner:
         """One run of the program, which is sent the inputs alone."""
         results = self.start().run(source, [given for given, _ in pairs]).results if pairs else ()
         return [Check(given, expected, result) for (given, expected), result in zip(pairs, results, strict=True)]
+
+    def check_apart(
+        self, source: str, function: str, calls: Sequence[Sequence[Any]], outputs: "Sequence[Grid]"
+    ) -> list[Check]:
+        """Each call, whose first argument is a grid, has a process of its own. A timeout stands for those after it."""
+        checks: list[Check] = []
+        result = Result()
+        for arguments, expected in zip(calls, outputs, strict=True):
+            if not (result.failure and result.failure.kind in _FINAL):
+                result = self.start().call(source, function, *arguments)
+            checks.append(Check(arguments[0], expected, result))
+        return checks
 
     def close(self) -> None:
         """A later `start` makes a new sandbox."""

@@ -48,7 +48,7 @@ class RandomExperiments(Ideal):
 
     def check(self, problem: Problem) -> None:
         if not problem.question_type.interactive:
-            raise InputError("it goes with --setting lab, and no other setting")
+            raise InputError("it goes with --setting lab or lab-wm, and no other setting")
         super().check(problem)
 
     def solve(self, problem: Problem, attempts: int) -> Solution:

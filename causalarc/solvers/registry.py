@@ -49,7 +49,7 @@ class FunctionSolver(Solver):
 
 def repairing(spec: SolverSpec, repairs: int, runner: Runner, of_programs: bool = True) -> Solver:
     if not isinstance(spec, Model) or not of_programs:
-        raise InputError("--repair goes with a --model and --setting ps")
+        raise InputError("--repair goes with a --model and --setting ps, wm or lab-wm")
     if not 0 < repairs <= MOST_REPAIRS:
         raise InputError(f"--repair must be from 0 to {MOST_REPAIRS}")
     return RepairingSolver(spec, runner, repairs)

@@ -28,13 +28,19 @@ def cases_to_learn(
     for kind in composer.question_types:
         if kind.unteachable:
             raise InputError(f"the setting {kind.name} has no answers to learn from: {kind.unteachable}")
-    cases = composer.cases(tasks, source)
+    cases: Iterator[Case] = map(_teachable, composer.cases(tasks, source))
     if notify:
         cases = _noting_benchmarks(cases, bool(composer.splits), notify)
     if augmentation is None:
         return cases
     chosen = (next(own).task for _, own in groupby(cases, lambda case: case.task.id))
     return of_every_task(composer).cases(augmentation.apply(chosen, source, notify), source)
+
+
+def _teachable(case: Case) -> Case:
+    if reason := case.question.unteachable:
+        raise InputError(f"the setting {case.problem.setting} has no answers to learn from: {reason}")
+    return case
 
 
 def _noting_benchmarks(cases: Iterable[Case], split_chosen: bool, notify: Notify) -> Iterator[Case]:

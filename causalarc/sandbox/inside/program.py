@@ -67,9 +67,9 @@ class ProgramHost:
             data = data[os.write(self._outgoing, data) :]
 
     def _take_turns(self) -> None:
-        _, source = self._frames.next()
+        name, _, source = self._frames.next()[1].partition(b"\n")
         try:
-            function = _load(source.decode())
+            function = _load(source.decode(), name.decode())
         except BaseException as error:
             self._reply(wire.FAILED, _describe(error))
             return
@@ -114,7 +114,7 @@ def _reserve() -> mmap.mmap:
     return mmap.mmap(-1, _RESERVE, access=mmap.ACCESS_COPY)
 
 
-def _load(source: str) -> Function:
+def _load(source: str, name: str = "") -> Function:
     try:
         code = compile(source, _FILENAME, "exec", dont_inherit=True)
     except SyntaxError as error:
@@ -128,7 +128,11 @@ def _load(source: str) -> Function:
     except SystemExit as stop:
         if stop.code not in (None, 0):
             raise
-    return _find_function(source, vars(module))
+    if not name:
+        return _find_function(source, vars(module))
+    if not callable(named := vars(module).get(name)):
+        raise ProgramError(FailureKind.NO_PROGRAM, f"there is no function {name}")
+    return lambda arguments: named(*arguments)
 
 
 def _call(function: Function, grid: bytes, max_bytes: int) -> tuple[bytes, bytes]:

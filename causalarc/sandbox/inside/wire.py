@@ -5,6 +5,8 @@ A program's process and the harness take turns, in frames of a tag, a length and
     process: READY     harness: SOURCE     process: PRINTED..., then LOADED or FAILED
                        harness: GRID       process: PRINTED..., then GRID or FAILED      (once for each input)
 
+SOURCE is a line and then the program. If the line names a function, each input is a list of its arguments.
+
 Only READY is trusted, because it is sent before the process has seen the program.
 """
 

@@ -263,6 +263,10 @@ class Inference(ABC):
         """For each variable whose causes may be asked for, those that could be among them."""
         return {}
 
+    def program(self, belief: Belief) -> str | None:
+        """The source of `predict` for the setting `wm`, under a rule that is believed. None if it cannot write one."""
+        return None
+
     def idle_edges(self, rule: Rule) -> set[tuple[str, str]]:
         """The edges along which, under this rule, no change of the parent changes the child.
 
