@@ -9,7 +9,7 @@ from causalarc.commands import augment, options
 from causalarc.commands.output import notice, print_json
 from causalarc.datasets.sources import Source
 from causalarc.display import progress_bar
-from causalarc.training.finetuning import FineTuning, Observer
+from causalarc.training.finetuning import FineTuning, Observer, is_first_process
 from causalarc.training.recipes import PRESETS, recipe_of
 
 _QUIET_SECONDS = 30  # between lines, where there is no terminal for a bar
@@ -35,15 +35,17 @@ def command(
 ) -> None:
     """Fine-tune a model on the tasks in SOURCE, and write a PEFT adapter for `evaluate --model hf:DIR`.
 
-    The same command resumes a training that was stopped.
+    The same command resumes a training that was stopped. For several GPUs, start it with
+    `accelerate launch -m causalarc`.
     """
     recipe, composer = recipe_of(preset, chosen), options.take_composer(given)
     tasks, tested, augmentation = Source(source), Source(held_out) if held_out else None, augment.take(given)
+    tuning = FineTuning(tasks, str(source), model, composer, recipe, augmentation, tested, traces=given["traces"])
+    if not is_first_process():
+        tuning.run(out, given["overwrite"])
+        return
     with progress_bar() as bar:
-        progress = _TrainingProgress(bar)
-        tuning = FineTuning(
-            tasks, str(source), model, composer, recipe, augmentation, tested, progress, given["traces"]
-        )
+        tuning.observer = _TrainingProgress(bar)
         training = tuning.run(out, given["overwrite"])
     if given["as_json"]:
         print_json(training.model_dump(mode="json"))

@@ -1,8 +1,9 @@
 """Fine-tunes a model on tasks."""
 
 import logging
+import os
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import closing
+from contextlib import closing, nullcontext
 from dataclasses import asdict, dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -28,12 +29,18 @@ MOST_HELD_OUT = 64  # problems; their loss is taken at every checkpoint
 LESS_MEMORY = "--set micro_batch=1 or --set gradient_checkpointing=true"
 
 
+def is_first_process() -> bool:
+    """Of those that accelerate or torchrun started. It alone writes the folder and speaks."""
+    return os.environ.get("RANK", "0") == "0" or "MASTER_ADDR" not in os.environ
+
+
 class Observer:
     """Hears how a training goes."""
 
     def notice(self, text: str) -> None:
         """Something that the user should know."""
-        logging.getLogger("causalarc").warning(printable(text))
+        if is_first_process():
+            logging.getLogger("causalarc").warning(printable(text))
 
     def stage(self, text: str) -> None:
         """What is being done."""
@@ -62,7 +69,7 @@ class FineTuning:
             raise InputError("--images does not go with training: local weights take text only")
         require("train", "training")
         chats = (chat_of(case, self.source, self.traces)["messages"] for case in self._seen.noting(cases))
-        with folder.held(out), TURN:
+        with folder.held(out) if is_first_process() else nullcontext(), TURN:
             before = None if overwrite else folder.earlier(out)
             weights = self._weights(before)
             tokenizer, longest = weights.tokenizer, min(self.recipe.max_length, weights.context)
@@ -134,23 +141,29 @@ class FineTuning:
         self, out: Path, training: Training, weights: Weights, corpus: Corpus, held_out: list[Encoded], fresh: bool,
         overwrite: bool,
     ) -> None:  # fmt: skip
+        from causalarc.training.checkpoints import load_checkpoint
         from causalarc.training.learner import Learner
-        from causalarc.training.loop import Loop
+        from causalarc.training.trainer import StepKeeper, join_processes
 
-        dtype = weights.dtype_to_train_in(training.dtype)
+        dtype, arguments = weights.dtype_to_train_in(training.dtype), join_processes(out, training.device)
+        if is_first_process() != (arguments.process_index == 0):  # else nothing would be saved, or saved twice
+            raise InputError("the variable RANK is not this process's rank; unset it, or use accelerate launch")
         method = "QLoRA in NF4" if self.recipe.quantization == "nf4" else "LoRA"
+        where = training.device + f", {arguments.world_size} processes" * (arguments.world_size > 1)
         size = f"{len(corpus):,} examples of {corpus.tokens:,} tokens in all, to step {training.steps:,}"
-        self.observer.stage(f"{method} on {training.device}, in {training.dtype}: {size}.")
+        self.observer.stage(f"{method} on {where}, in {training.dtype}: {size}.")
         try:
             learner = Learner(weights.network(dtype), self.recipe, training.device, dtype)
-            if fresh:
+            losses = [] if fresh else load_checkpoint(out / folder.CHECKPOINT, learner)
+            arguments.distributed_state.wait_for_everyone()  # nothing is written until all have read the folder
+            own = out if is_first_process() else None
+            if own and fresh:
                 folder.clear(out)
                 folder.write_record(out, training, [])
                 self._seen.save(out / SEEN)
-            loop = Loop(out, training, learner, held_out)
-            if loop.losses:
-                self.observer.stage(f"Resuming after step {len(loop.losses):,}.")
-            loop.run(corpus, self.observer.step)
+            if losses:
+                self.observer.stage(f"Resuming after step {len(losses):,}.")
+            StepKeeper(own, training, learner, losses, held_out, self.observer.step).run(arguments, corpus)
         except Exception as error:
             kept = f"the checkpoint of step {training.step:,} is kept" if training.step else "no step was saved"
             if out_of_memory(error):

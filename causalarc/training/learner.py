@@ -1,4 +1,4 @@
-"""A fresh adapter on frozen weights, and the updates that train it."""
+"""A fresh adapter on frozen weights, and the parts of an update that trains it."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -37,16 +37,26 @@ class Learner:
         self.scaler = torch.amp.GradScaler(device, enabled=dtype == torch.float16)
         self.whole = True  # false while an update has changed only some of the weights
 
-    def update(self, examples: Sequence[Encoded], step: int, steps: int) -> float:
-        """One step of the optimiser. It gives the mean loss of a token before the step."""
-        torch.manual_seed(key_of("dropout", self.tuning.seed, step))
+    def update(self, examples: Sequence[Encoded], step: int, steps: int) -> None:
+        """A whole step of the optimiser, for test-time training. A trainer would change state that solvers share."""
+        self.begin(step)
         self.network.train()
         self.optimizer.zero_grad()
         loss = 0.0
-        for share in self._shares(examples):
-            with self._uncast():  # gradient checkpointing runs the layers again, and they must do the same
+        for share in self._losses(examples):
+            with self.uncast():
                 self.scaler.scale(share).backward()
             loss += share.item()
+        self.ready(loss, step, steps)
+        self.scaler.step(self.optimizer)
+        self.scaler.update()
+
+    def begin(self, step: int, process: int = 0) -> None:
+        """Dropout depends on the step alone, so a resumed training needs no stored random state."""
+        torch.manual_seed(key_of("dropout", self.tuning.seed, step) ^ process)
+
+    def ready(self, loss: float, step: int, steps: int) -> None:
+        """What comes between the gradients and the optimiser's step."""
         self.scaler.unscale_(self.optimizer)
         norm = torch.nn.utils.clip_grad_norm_(self.trained.values(), self.tuning.clip).item()
         # In float16 a gradient overflows now and then, and the scaler skips that step.
@@ -55,22 +65,23 @@ class Learner:
         for group in self.optimizer.param_groups:
             group["lr"] = self.tuning.rate_at(step, steps)
         self.whole = False
-        self.scaler.step(self.optimizer)
-        self.scaler.update()
-        return loss
 
     def loss(self, examples: Sequence[Encoded]) -> float:
+        """The mean loss of a token."""
         self.network.eval()
         with torch.no_grad():
-            return sum(share.item() for share in self._shares(examples))
+            return sum(share.item() for share in self._losses(examples))
 
     @contextmanager
     def autocast(self) -> Iterator[None]:
-        with torch.autocast(self.device, self.dtype, self.dtype != torch.float32), self._uncast():
+        with torch.autocast(self.device, self.dtype, self.dtype != torch.float32), self.uncast():
             yield
 
-    def _uncast(self) -> Any:
-        """Left alone, PEFT widens each input to float32, only for autocast to narrow it again."""
+    def uncast(self) -> Any:
+        """Left alone, PEFT widens each input to float32, only for autocast to narrow it again.
+
+        A backward pass needs it too: gradient checkpointing runs the layers again, and they must do the same.
+        """
         return disable_input_dtype_casting(self.network, self.dtype != torch.float32)
 
     def remove(self) -> None:
@@ -88,27 +99,34 @@ class Learner:
         renamed = getattr(self.network, f"activation_checkpointing_{switch}", None)
         return renamed or getattr(self.network, f"gradient_checkpointing_{switch}")
 
-    def _shares(self, examples: Sequence[Encoded]) -> Iterator[Any]:
+    def _losses(self, examples: Sequence[Encoded]) -> Iterator[Any]:
         """Parts of the mean loss that add up to the same, however many examples are in memory at once."""
-        scored = sum(len(example.tokens) - self._first(example) for example in examples)
+        for share in self.shares(examples, self.tuning.micro_batch):
+            yield self.summed_loss(share, self.network) / self.scored(examples)
+
+    def shares(self, examples: Sequence[Encoded], size: int) -> list[list[Encoded]]:
         ordered = sorted(examples, key=lambda example: -len(example.tokens))  # like lengths need little padding
-        for at in range(0, len(ordered), self.tuning.micro_batch):
-            yield self._summed_loss(ordered[at : at + self.tuning.micro_batch]) / scored
+        return [ordered[at : at + size] for at in range(0, len(ordered), size)]
+
+    def scored(self, examples: Sequence[Encoded]) -> int:
+        return sum(len(example.tokens) - self._first(example) for example in examples)
 
     def _first(self, example: Encoded) -> int:
         return example.prompt if self.tuning.loss == "answer" else 1
 
-    def _summed_loss(self, examples: Sequence[Encoded]) -> torch.Tensor:
+    def summed_loss(self, examples: Sequence[Encoded], network: Any) -> torch.Tensor:
+        """`network` may be a trainer's wrapping of it. With no examples it still runs, and every gradient is 0."""
         # Padding on the right needs no mask, since no token looks ahead.
-        tokens = torch.nn.utils.rnn.pad_sequence([torch.tensor(e.tokens) for e in examples], batch_first=True)
+        rows = [torch.tensor(tokens) for tokens in [example.tokens for example in examples] or [[0, 0]]]
+        tokens = torch.nn.utils.rnn.pad_sequence(rows, batch_first=True)
         scored = torch.zeros_like(tokens, dtype=torch.bool)
-        for row, example in zip(scored, examples, strict=True):
+        for row, example in zip(scored, examples, strict=False):
             row[self._first(example) : len(example.tokens)] = True
         tokens, scored = tokens.to(self.device), scored[:, 1:].to(self.device)
         # A vocabulary's logits at every position would take most of the memory, so the head sees only those scored.
         head = self.network.get_output_embeddings()
         with head.register_forward_pre_hook(lambda _, given: (given[0][scored][None],)), self.autocast():
-            logits = self.network(input_ids=tokens[:, :-1], use_cache=False).logits
+            logits = network(input_ids=tokens[:, :-1], use_cache=False).logits
         return torch.nn.functional.cross_entropy(logits[0].float(), tokens[:, 1:][scored], reduction="sum")
 
     def _adapted(self, network: Any) -> Any:

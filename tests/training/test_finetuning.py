@@ -1,6 +1,9 @@
 import json
 import os
 import shutil
+import socket
+import subprocess
+import sys
 from datetime import datetime
 from pathlib import Path
 from types import SimpleNamespace
@@ -21,10 +24,10 @@ PROMPTS = ["--setting", "ar", "--demos", "l1", "--pairs", 2, "--templates", SHOR
 def train(cli, tiny):  # noqa: F811
     causalarc.save(causalarc.generate(worlds="count-corners", n=6, options={"size": 3}), "tasks.jsonl")
 
-    def run(out, *arguments, source="tasks.jsonl", **options):
+    def run(out, *arguments, source="tasks.jsonl", start=cli, **options):
         options = {"steps": 5, "batch_size": 4, "learning_rate": 0.01, "dtype": "float32", "rank": 4} | options
         chosen = [word for name, value in options.items() for word in ("--set", f"{name}={value}")]
-        return cli("train", source, *PROMPTS, "--model", tiny, *chosen, *arguments, "-o", out)
+        return start("train", source, *PROMPTS, "--model", tiny, *chosen, *arguments, "-o", out)
 
     return run
 
@@ -40,14 +43,14 @@ def adapter(folder):
 def fail_at(patch, step, error):
     from causalarc.training.learner import Learner
 
-    update = Learner.update
+    begin = Learner.begin
 
-    def failing(learner, examples, at, steps):
+    def failing(learner, at, process):
         if at == step:
             error()
-        return update(learner, examples, at, steps)
+        return begin(learner, at, process)
 
-    patch.setattr(Learner, "update", failing)
+    patch.setattr(Learner, "begin", failing)
 
 
 def reference_loss(network, folder, whole=False):
@@ -127,6 +130,63 @@ def test_a_stopped_training_resumes_to_the_very_same_weights(train, monkeypatch,
     assert (adapter("parts"), losses("parts")) == (adapter("whole"), losses("whole"))
 
 
+def test_a_checkpoint_of_the_first_release_resumes(train, monkeypatch):
+    import safetensors.torch
+
+    stored, options = Path(__file__).with_name("checkpoint-0.1.0.safetensors"), {"rank": 1, "targets": "v_proj"}
+    with monkeypatch.context() as patch:
+        fail_at(patch, 1, lambda: bytearray(2**60))
+        train("out", **options)
+    shutil.copy(stored, "out/checkpoint.safetensors")
+    assert "Resuming after step 3" in train("out", **options).err
+    with safetensors.safe_open(stored, "pt") as file:
+        assert read_rows("out/loss.jsonl")[:3] == json.loads(file.metadata()["losses"])
+    # Adam counts on from the stored steps.
+    tensors = safetensors.torch.load_file("out/checkpoint.safetensors").values()
+    assert [tensor.item() for tensor in tensors if not tensor.ndim] == [5, 5]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it names Linux's loopback interface")
+def test_two_processes_go_on_to_the_same_adapter_as_one(train, tiny, monkeypatch):  # noqa: F811
+    import safetensors.torch
+
+    def in_two(*arguments):
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            group = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(free.getsockname()[1]), "WORLD_SIZE": "2"}
+        shared = os.environ | group | {"GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1", "HF_HUB_OFFLINE": "1"}
+        command = [sys.executable, "-m", "causalarc", *map(str, arguments)]
+        ranks = [shared | {"RANK": rank, "LOCAL_RANK": rank} for rank in "01"]
+        processes = [subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True) for env in ranks]
+        try:
+            return [(process.communicate(timeout=600)[0], process.returncode) for process in processes]
+        finally:
+            for process in processes:
+                process.kill()
+
+    # Every other update has one example, so one process has nothing to do in it.
+    options = {"batch_size": 5, "micro_batch": 2, "device": "cpu", "weight_decay": 0.1}
+    train("one", **options)
+    with monkeypatch.context() as patch:
+        fail_at(patch, 1, lambda: bytearray(2**60))
+        train("two", **options)
+    (said, status), second = train("two", "--json", "--eval", "tasks.jsonl", start=in_two, **options)
+    assert (json.loads(said)["step"], status, second) == (5, 0, ("", 0))
+    assert losses("two") == pytest.approx(losses("one"), rel=1e-4)
+    one, two = (safetensors.torch.load(adapter(folder)) for folder in ("one", "two"))
+    assert max((one[name] - two[name]).abs().max() for name in one) < 1e-3
+
+
+def test_it_trains_on_worked_solutions(cli, tiny):  # noqa: F811
+    causalarc.save(causalarc.generate("circuit", n=1, options={"level": 1, "equations": "shown"}), "tasks.jsonl")
+    command = ["train", "tasks.jsonl", "--setting", "cr", "--model", tiny, "--preset", "lora", "--set", "dtype=float32"]
+    done = cli(*command, "--traces", "--eval", "tasks.jsonl", "--json", "-o", "out")
+    cli("export", "tasks.jsonl", "--setting", "cr", "--format", "chat", "--traces", "-o", "chat.jsonl")
+    [row] = read_rows("chat.jsonl")
+    tokens = sum(len(message["content"]) + 4 for message in row["messages"]) - 1
+    assert (done.json["traces"], done.json["data"]["tokens"]) == (True, tokens)
+    cli(*command, "-o", "out").refused("differs in its examples")
+
+
 def with_template(weights, lead):
     shutil.copytree(weights, "model")
     Path("model/chat_template.jinja").write_text(lead + TEMPLATE)
@@ -185,8 +245,8 @@ def test_out_of_memory_keeps_the_checkpoint_and_the_advice_works(train, monkeypa
 def test_a_loss_that_is_no_number_stops_it_and_is_not_saved(train, monkeypatch):
     from causalarc.training.learner import Learner
 
-    summed = Learner._summed_loss
-    fail_at(monkeypatch, 2, lambda: monkeypatch.setattr(Learner, "_summed_loss", lambda *a: summed(*a) * float("nan")))
+    summed = Learner.summed_loss
+    fail_at(monkeypatch, 2, lambda: monkeypatch.setattr(Learner, "summed_loss", lambda *a: summed(*a) * float("nan")))
     assert "not a number at step 3; the checkpoint of step 2 is kept" in train("out", checkpoint_minutes=0).err
     assert len(losses("out")) == 2
 

@@ -24,14 +24,14 @@ def test_nf4_steps_lower_the_loss_and_the_adapter_reloads(cli, monkeypatch):
     from causalarc.training.corpus import encode
     from causalarc.training.learner import Learner
 
-    layers, update = set(), Learner.update
+    layers, begin = set(), Learner.begin
 
     def watched(learner, *given):
         weights = (getattr(module, "weight", None) for module in learner.network.modules())
         layers.update(getattr(weight, "quant_type", None) for weight in weights)
-        return update(learner, *given)
+        return begin(learner, *given)
 
-    monkeypatch.setattr(Learner, "update", watched)
+    monkeypatch.setattr(Learner, "begin", watched)
     causalarc.save(tasks := causalarc.generate(worlds="count-corners", n=1, options={"size": 3}), "tasks.jsonl")
     prompts = ["--setting", "ar", "--demos", "l1", "--pairs", 1, "--templates", SHORT]
     options = ["--set", "steps=10", "--set", "learning_rate=0.001", "--eval", "tasks.jsonl"]

@@ -135,6 +135,6 @@ def test_a_training_that_fails_is_an_error_and_spoils_no_other(tiny, few, monkey
     solver, update = solver_of(tiny), Learner.update
     predict_with(monkeypatch, lambda network, *_: str(sum(p.sum().item() for p in network.parameters())))
     with monkeypatch.context() as patch:
-        patch.setattr(Learner, "update", lambda *given: update(*given) and bytearray(2**60))
+        patch.setattr(Learner, "update", lambda *given: update(*given) or bytearray(2**60))
         assert "out of memory" in solver.solve(problems[0], 1).error
     assert solver.solve(problems[1], 1) == solver_of(tiny).solve(problems[1], 1)
