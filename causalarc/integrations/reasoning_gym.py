@@ -1,11 +1,12 @@
-"""Importing this module registers the dataset `causalarc` with reasoning-gym."""
+"""Importing this module registers the datasets `causalarc` and `causalarc_circuit` with reasoning-gym."""
 
 from dataclasses import dataclass, field
 from functools import cached_property
 from importlib.util import find_spec
-from typing import Any
+from typing import Any, ClassVar
 
-from causalarc.errors import InputError
+from causalarc.errors import InputError, whole_number
+from causalarc.scms.circuit.levels import HIGHEST_LEVEL
 from causalarc.training.rewards import Reward
 from causalarc.training.streams import Row, Stream
 
@@ -23,6 +24,8 @@ _READ_AHEAD = 64  # rows are made far faster in batches
 @dataclass
 class CausalArcConfig:
     """The arguments of `Stream` and `Reward`. With neither a suite nor worlds, the suite is `ladder`."""
+
+    name: ClassVar[str] = NAME
 
     suite: str | None = None
     worlds: list[str] = field(default_factory=list)
@@ -43,9 +46,30 @@ class CausalArcConfig:
         self.stream(self.seed or 0)
 
     def stream(self, seed: int) -> Stream:
-        shared = ("worlds", "split", "difficulty", "options", "settings", "demos", "pairs")
+        shared = ("worlds", "split", "difficulty", "settings", "demos", "pairs")
         suite = self.suite or (None if self.worlds else "ladder")
-        return Stream(suite, seed=seed, chat=False, **{name: getattr(self, name) for name in shared})
+        arguments = {name: getattr(self, name) for name in shared}
+        return Stream(suite, seed=seed, chat=False, options=self.world_options(), **arguments)
+
+    def world_options(self) -> dict[str, Any]:
+        return self.options
+
+
+@dataclass
+class CircuitConfig(CausalArcConfig):
+    """It asks at `window` levels, of which `level` is the highest."""
+
+    name: ClassVar[str] = f"{NAME}_circuit"
+
+    suite: str | None = "circuit"
+    level: int = 1
+    window: int = 3
+
+    def world_options(self) -> dict[str, Any]:
+        if "level" in self.options:
+            raise InputError("give the level as an argument, not among the options")
+        highest, window = whole_number("level", self.level, least=1), whole_number("window", self.window, least=1)
+        return self.options | {"level": list(range(max(1, highest - window + 1), highest + 1))}
 
 
 class CausalArcDataset(ProceduralDataset):  # type: ignore[misc]
@@ -67,9 +91,9 @@ class CausalArcDataset(ProceduralDataset):  # type: ignore[misc]
         row = ready[idx]
         metadata = {name: row[name] for name in ("id", "world", "setting", "rung", "demos", "answer_key")}
         metadata |= {
-            "source_dataset": NAME,
+            "source_dataset": self.config.name,
             "source_index": idx,
-            "difficulty": {"difficulty": row["difficulty"]},
+            "difficulty": {"difficulty": row["difficulty"]} if row["level"] is None else {"level": row["level"]},
             "partial_credit": self.config.partial_credit,
         }
         return {"question": row["prompt"], "answer": row["answer"], "metadata": metadata}
@@ -93,5 +117,19 @@ class CausalArcCurriculum(BaseCurriculum):  # type: ignore[misc]
         )
 
 
+class CircuitCurriculum(BaseCurriculum):  # type: ignore[misc]
+    def __init__(self) -> None:
+        super().__init__(type(self).__name__, CircuitConfig)
+        self._define_attributes(
+            ScalarAttributeDefinition(
+                name="level",
+                field_name="level",
+                levels=list(range(1, HIGHEST_LEVEL + 1)),
+                description="The highest level of circuit that is asked",
+            )
+        )
+
+
 if NAME not in DATASETS:  # a notebook may reload this module
     register_dataset(NAME, CausalArcDataset, CausalArcConfig, CausalArcCurriculum)
+    register_dataset(CircuitConfig.name, CausalArcDataset, CircuitConfig, CircuitCurriculum)

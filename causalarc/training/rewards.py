@@ -72,10 +72,22 @@ class Reward:
             return earned
 
         if self.workers == 1 or not any(key.question_type.runs_programs for key in keys.values()):
-            return list(map(paid, completions, answer_key, cut_off))
-        shared_runner(self.limits, unconfined=self.no_sandbox).start(self.workers)
-        with ThreadPoolExecutor(self.workers) as pool:
-            return list(pool.map(paid, completions, answer_key, cut_off))
+            rewards = list(map(paid, completions, answer_key, cut_off))
+        else:
+            shared_runner(self.limits, unconfined=self.no_sandbox).start(self.workers)
+            with ThreadPoolExecutor(self.workers) as pool:
+                rewards = list(pool.map(paid, completions, answer_key, cut_off))
+        if log := others.get("log_metric"):
+            levels = others.get("level") or [None] * len(rewards)
+            for key, level, earned in zip(answer_key, levels, rewards, strict=True):
+                for name in self._metrics(keys[key], level) if key else ():
+                    log(name, earned)
+        return rewards
+
+    def _metrics(self, key: AnswerKey, level: int | None) -> list[str]:
+        """The means that a reward counts towards in TRL's log: its rung's, and its level's on that rung."""
+        rung = f"rewards/{self.__name__}/{key.question_type.column(key.asked.rung)}"
+        return [rung] if level is None else [rung, f"{rung}/level_{level}"]
 
     def score(self, reply: Completion, row: Mapping[str, Any], *, truncated: bool = False) -> float:
         """The reward of one reply to one row, for a trainer other than TRL's."""

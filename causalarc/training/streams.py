@@ -1,7 +1,7 @@
 """Fresh prompts for reinforcement learning, from splits that share no task."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property, partial
 from importlib.util import find_spec
 from itertools import count
 from pathlib import Path
@@ -19,6 +19,7 @@ from causalarc.questions.registry import question_type
 from causalarc.scms.changes import plain
 from causalarc.scms.keyed import Pick, key_of
 from causalarc.tasks.record import Task
+from causalarc.training.curriculum import Curriculum
 
 Row: TypeAlias = dict[str, Any]
 
@@ -29,8 +30,9 @@ _BATCH = 128
 class Stream:
     """Rows that each ask one question of a task of their own. Row `i` depends only on the arguments and `i`.
 
-    `difficulty` is from 0 to 1, or a list of values to mix. The arguments from `settings` to `templates` are those of
-    `evaluate`. Without `chat`, a prompt is plain text, for a model that has no chat template.
+    With `levels`, or a `Curriculum` of them, it also depends on the rewards that were observed before it was first
+    drawn. `difficulty` is from 0 to 1, or a list of values to mix. The arguments from `settings` to `templates` are
+    those of `evaluate`. Without `chat`, a prompt is plain text, for a model that has no chat template.
     """
 
     def __init__(
@@ -41,6 +43,7 @@ class Stream:
         split: str = "train",
         seed: int = 0,
         difficulty: float | Sequence[float] | None = None,
+        levels: Iterable[int] | Curriculum | None = None,
         options: Mapping[str, Any] | None = None,
         settings: Sequence[str] = (),
         demos: Sequence[str] = (),
@@ -52,7 +55,13 @@ class Stream:
         options, difficulty = dict(options or {}), plain(difficulty)
         if difficulty is not None and options.setdefault("difficulty", difficulty) != difficulty:
             raise InputError("give the difficulty once: as an argument, or among the options")
-        self._split = Split(suite, [worlds] if isinstance(worlds, str | Path | type) else worlds, split, seed, options)
+        self.curriculum = levels if levels is None or isinstance(levels, Curriculum) else Curriculum(levels)
+        if self.curriculum and "level" in options:
+            raise InputError("give levels as an argument, to climb them, or level among the options, to mix them")
+        split_with = partial(Split, suite, [worlds] if isinstance(worlds, str | Path | type) else worlds, split, seed)
+        ladder = self.curriculum.levels if self.curriculum else []
+        self._at_level = {level: split_with(options | {"level": level}) for level in ladder}
+        self._split, self._seed = split_with(options | ({"level": ladder} if ladder else {})), seed
         asked = Composer(settings, demos, pairs, setting_options=setting_options)
         for name in asked.settings:
             if question_type(name).task_class is not Task:
@@ -65,16 +74,27 @@ class Stream:
         self._named, self._chat = bool(settings), chat
 
     def __iter__(self) -> Iterator[Row]:
-        for start in count(0, _BATCH):
-            yield from self.rows(range(start, start + _BATCH))
+        # A row that is drawn ahead keeps its level, whatever is earned meanwhile.
+        first, size = (self.curriculum.first_row, 1) if self.curriculum else (0, _BATCH)
+        for start in count(first, size):
+            yield from self.rows(range(start, start + size))
 
     def rows(self, indices: int | Sequence[int]) -> list[Row]:
         """The first so many rows, or those with these indices."""
-        return self._split.draw(_indices(indices), self._askable, self._row)
+        if self.curriculum:
+            return [self._climbing_row(self.curriculum, index) for index in _indices(indices)]
+        return self._split.draw(_indices(indices), list(self._askable), self._row)
+
+    def _climbing_row(self, curriculum: Curriculum, index: int) -> Row:
+        pick = Pick(key_of("curriculum", self._seed, int(index)))
+        world = pick.one(list(self._askable))
+        setting = pick.one(self._askable[world])
+        split = self._at_level[pick.one(curriculum.hand_out(setting, index))]
+        return split.draw([index], [world], partial(self._row, setting=setting))[0]
 
     def tasks(self, n: int) -> list[Task]:
         """Whole tasks of this split, with no question left out, for `evaluate` or `save`."""
-        return self._split.draw(_indices(n), self._askable, lambda task, _: task)
+        return self._split.draw(_indices(n), list(self._askable), lambda task, _: task)
 
     def dataset(self, n: int | None = None) -> Any:
         """A `datasets.Dataset` of the first `n` rows; without `n`, an endless `datasets.IterableDataset`."""
@@ -84,28 +104,34 @@ class Stream:
 
         text = Value("string")
         prompt = [{"role": text, "content": text}] if self._chat else text
-        features = Features({"prompt": prompt, **dict.fromkeys(_TEXT_COLUMNS, text), "difficulty": Value("float64")})
+        dials = {"difficulty": Value("float64"), "level": Value("int64")}
+        features = Features({"prompt": prompt, **dict.fromkeys(_TEXT_COLUMNS, text), **dials})
         if n is not None:
+            if self.curriculum:
+                raise InputError("a dataset of n rows is drawn at once, so its levels cannot move; leave out n")
             return Dataset.from_list(self.rows(n), features)
         self.rows(1)  # a fault is raised now, and not inside the trainer
-        rows: Callable[[], Iterator[Row]] = self.__iter__
+
+        def rows() -> Iterator[Row]:  # a method would be copied with its stream, and the copy would hear no reward
+            yield from self
+
         return IterableDataset.from_generator(rows, features)
 
     @cached_property
-    def _askable(self) -> list[int]:
-        """The worlds that have a question in some setting."""
-        samples = self._split.samples()
+    def _askable(self) -> dict[int, list[str]]:
+        """The worlds that have a question in some setting, each with its settings."""
+        samples = next(iter(self._at_level.values()), self._split).samples()
         for name in self._composers if self._named else ():
             if not any(map(question_type(name).applies, samples)):
                 raise InputError(f"no world has a question for the setting {name}: {question_type(name).needs}")
-        return [place for place, task in enumerate(samples) if self._settings_of(task)]
+        return {place: own for place, task in enumerate(samples) if (own := self._settings_of(task))}
 
     def _settings_of(self, task: Task) -> list[str]:
         return [name for name in self._composers if question_type(name).applies(task)]
 
-    def _row(self, task: Task, pick: Pick) -> Row | None:
+    def _row(self, task: Task, pick: Pick, setting: str | None = None) -> Row | None:
         """None where a copy or a shortcut gives the grid: these are never paid, and a right answer always is."""
-        cases = self._composers[pick.one(self._settings_of(task))].cases_of(task, "the stream")
+        cases = self._composers[setting or pick.one(self._settings_of(task))].cases_of(task, "the stream")
         if not cases:
             return None
         key = AnswerKey.of(case := pick.one(cases))
@@ -123,6 +149,7 @@ class Stream:
             "answer": case.question.answer,
             "answer_key": key.model_dump_json(),
             "difficulty": task.world.options.get("difficulty"),
+            "level": level if type(level := task.world.options.get("level")) is int else None,
         }
 
     def _prompt(self, case: Case) -> Any:

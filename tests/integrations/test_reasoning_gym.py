@@ -59,6 +59,22 @@ def test_the_curriculum_turns_the_dial(gym):
     assert gym.create_dataset("causalarc", **vars(config))[0]["metadata"]["difficulty"] == {"difficulty": 0.75}
 
 
+def test_an_experiment_climbs_the_levels_of_circuit(gym):
+    from reasoning_gym.coaching.curriculum_config import CurriculumAttributeConfig, CurriculumExperimentConfig
+    from reasoning_gym.coaching.experiment import CurriculumExperiment
+
+    def levels():
+        entries = [experiment.get_dataset_entry(index) for index in range(0, 20, 2)]
+        assert all(experiment.score_answer_with_id(e["answer"], e["metadata"]["entry_id"]) == 1 for e in entries)
+        return {entry["metadata"]["difficulty"]["level"] for entry in entries}
+
+    config = CurriculumExperimentConfig({"causalarc_circuit": CurriculumAttributeConfig({"level": 2})})
+    experiment = CurriculumExperiment("climb", config, size=20, seed=1)
+    assert levels() == {1, 2, 3}
+    experiment.update_difficulty("causalarc_circuit", "increment")
+    assert levels() == {2, 3, 4}
+
+
 def test_a_bad_configuration_is_refused_at_once(gym):
     with pytest.raises(InputError, match="did you mean 'ladder'"):
         gym.create_dataset("causalarc", suite="lader")
