@@ -6,9 +6,17 @@ from causalarc.cli import COMMANDS, cli
 
 _HEAD = """# Commands
 
-This page is made from the code; `causalarc COMMAND --help` says the same. `SOURCE` is a file, folder or zip of any
-[dataset](datasets.md). `--json` prints one JSON document on stdout, and progress goes to stderr. The
-[exit status](concepts.md#exit-status) is the same for all.
+Look up a command's options here, or with `causalarc COMMAND --help`, from which this page is made.
+
+`SOURCE` is a file, folder or zip of generated tasks, or of any [dataset](datasets.md). `--json` prints one JSON document
+on stdout, and progress goes to stderr. No command replaces a file without `--overwrite`.
+
+| exit status | meaning |
+|---|---|
+| 0 | Done. |
+| 1 | A check failed, or errors left some problems unanswered. |
+| 2 | Bad usage or input. One line gives the file, the place and the cause. |
+| 130 | Interrupted. |
 """
 
 

@@ -20,9 +20,10 @@ from tests.training.tiny import briefly, tiny, tiny_weights  # noqa: F401
 
 README = page_of("../README")
 SCORING, TRAINING = README.split("## Write a world")
+STANDING_ALONE = ["concepts", "prompts", "baselines", "generating", "certificates", "composed", "circuit", "worlds"]
 
 
-@pytest.mark.parametrize("page", ["concepts", "generating", "certificates", "composed", "circuit", "worlds"])
+@pytest.mark.parametrize("page", STANDING_ALONE)
 @pytest.mark.slow
 def test_the_examples_work(cli, page):
     shutil.copytree(ROOT / "examples", "examples")
@@ -104,11 +105,27 @@ def test_the_gallery_is_current(cli):
     assert set(re.findall(r"^### (.+)", published, re.MULTILINE)) == set(built_in())
 
 
+def prose_of(page):
+    return re.sub(r"```.*?```", "", page.read_text("utf-8"), flags=re.DOTALL)
+
+
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.+)", prose_of(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 def test_every_link_leads_somewhere():
-    for page in (ROOT / "README.md", *DOCS.rglob("*.md")):
-        prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text("utf-8"), flags=re.DOTALL)
-        for target in re.findall(r'(?:\]\(|src=")([^)"#:]+)[)"#]', prose):
-            assert (page.parent / target).exists(), (page.name, target)
+    for page in (ROOT / "README.md", ROOT / "CHANGELOG.md", *DOCS.rglob("*.md")):
+        prose = re.sub(r"`[^`]*`", "", prose_of(page))
+        for path, anchor in re.findall(r'(?:\]\(|src=")([^)"#:]*)(?:#([^)]+))?[)"]', prose):
+            target = page.parent / path if path else page
+            assert target.exists(), (page.name, path)
+            assert not anchor or anchor in anchors_of(target), (page.name, path, anchor)
+
+
+def test_the_readme_names_every_page():
+    index = README.partition("## Manual")[2]
+    assert [page.name for page in DOCS.glob("*.md") if f"(docs/{page.name})" not in index] == []
 
 
 def draw_chart(name, tasks, solvers):

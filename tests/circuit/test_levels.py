@@ -143,7 +143,7 @@ def test_a_stream_gives_every_rung(equations, split):
 
 
 def test_the_manual_shows_a_real_prompt():
-    assert ("text", text_of(cases_at("hidden", 1)[2]) + "\n") in blocks(page_of("circuit"))
+    assert ("text", text_of(cases_at("hidden", 1)[2]) + "\n") in blocks(page_of("concepts"))
 
 
 def test_a_graph_that_is_too_large_to_read_is_left_out(cli):
