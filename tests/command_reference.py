@@ -8,8 +8,8 @@ _HEAD = """# Commands
 
 Look up a command's options here, or with `causalarc COMMAND --help`, from which this page is made.
 
-`SOURCE` is a file, folder or zip of generated tasks, or of any [dataset](datasets.md). `--json` prints one JSON document
-on stdout, and progress goes to stderr. No command replaces a file without `--overwrite`.
+`SOURCE` is a file, folder or zip of generated tasks, or of any [dataset](datasets.md). `--json` prints one JSON
+document on stdout, and progress goes to stderr. No command replaces a file without `--overwrite`.
 
 | exit status | meaning |
 |---|---|

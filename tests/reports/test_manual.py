@@ -27,4 +27,4 @@ def test_the_examples_work_and_the_formats_are_documented(cli, task_file):
     run = Run("runs/default")
     keys = [*run.summary, *run.manifest.model_dump()]
     keys += [key for file in run.path.glob("[rc]*.jsonl") for key in read_rows(file)[0]]
-    assert undocumented(page_of("runs"), (key for key in keys if not key.startswith("by_"))) == []
+    assert undocumented(page_of("formats"), (key for key in keys if not key.startswith("by_"))) == []
