@@ -84,13 +84,9 @@ class Open(GridQuestion):
         if not described and not _shows_every_hidden_value(context):
             return []
         withhold = described and inference.prior(ground_rules).only_rule() is None
-        wanted, found = context.pick.between(1, _SETTLED_ONE_IN) > 1, None
-        for query in _queries(context, withhold, search=wanted and described and not withhold):
-            examples = _fewer(context, query, wanted) if withhold else context.examples
-            if answer := _answer(context, examples, query, withhold):
-                found = query, examples, answer
-                if _has_marks(answer) == wanted:
-                    break
+        unsettle = context.pick.between(1, _SETTLED_ONE_IN) > 1
+        search = unsettle and described and not withhold
+        found = _chosen(context, withhold, unsettle, search) or _chosen(context, withhold, unsettle=False, search=False)
         if found is None:
             return []
         query, examples, answer = found
@@ -135,6 +131,20 @@ class Open(GridQuestion):
 
 def _has_marks(answer: Grid) -> bool:
     return any(GREY in row for row in answer)
+
+
+def _chosen(
+    context: Context, withhold: bool, unsettle: bool, search: bool
+) -> tuple[Query, tuple[Example, ...], Grid] | None:
+    """The first fair question that has open cells, or has none, as is wanted; or else any that is fair."""
+    found = None
+    for query in _queries(context, withhold, search):
+        examples = _fewer(context, query, unsettle) if withhold else context.examples
+        if answer := _answer(context, examples, query, withhold):
+            found = query, examples, answer
+            if _has_marks(answer) == unsettle:
+                break
+    return found
 
 
 def _queries(context: Context, withhold: bool, search: bool) -> Iterator[Query]:
