@@ -39,6 +39,8 @@ class Audit:
 
 def audit_world(recipes: Sequence[Recipe], n: int) -> Audit:
     """`recipes` are one world's, which differ in size or difficulty."""
+    if any(recipe.options.noisy for recipe in recipes):
+        raise InputError("audit checks questions that ask for an output, and noisy=true makes none")
     audit, certified = Audit(recipes[0].world.name), isinstance(recipes[0].world, CertifiedSCM)
     try:
         for recipe in recipes:

@@ -84,6 +84,7 @@ class Answering:
 
     name: str
     takes_noisy = False  # it needs no certified world, nor even outputs that anything settles
+    plain_query = True  # where it has a query, the answer is just that query's output
     interactive = False  # it needs a live solver, so no prompt can be written out
 
     def baselines(self, problem: "Problem") -> Mapping[str, Any]:

@@ -95,6 +95,7 @@ class Nested(GridQuestion):
     name, rung, template = "nested", "L3", _TEMPLATE
     title, meaning = "nested counterfactuals", "asks for the output under a natural direct or indirect effect"
     needs = "it needs unturned tasks of a certified world with mediators, such as circuit, and demos that settle it"
+    plain_query = False
     details = {"changed_cells": Detail("cells right, of those that differ from the factual output")}  # noqa: RUF012
 
     def draw(self, context: Context) -> list[Question]:

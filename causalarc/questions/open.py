@@ -72,6 +72,7 @@ class Open(GridQuestion):
     name, template = "open", _TEMPLATE
     title, meaning = "open cells", "asks for the output, with a mark on each cell that the evidence does not settle"
     needs = "it needs unturned tasks of a certified world whose outputs have one size and no grey, such as circuit"
+    plain_query = False
     details = {  # noqa: RUF012
         "false_certainty": Detail("false certainty: open cells given a colour"),
         "false_doubt": Detail("false doubt: settled cells marked"),

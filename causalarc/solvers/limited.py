@@ -35,6 +35,8 @@ class Limited(Solver):
         privileged = problem.privileged
         if privileged is None or not issubclass(privileged.world_class, Circuit):
             raise InputError(f"{self.name} solves only the suite circuit")
+        if not problem.question_type.plain_query:
+            raise InputError(f"{self.name} has no answer in the setting {problem.setting}")
         if problem.lab:
             by_information(problem.lab, Reasoner(self.name, problem).inference)
         if problem.query is None:

@@ -56,7 +56,7 @@ def paid(case, reply, partial_credit=0):
 
 LEVELS = [
     (1, "hidden"),
-    (3, "hidden"),
+    slow(3, "hidden"),
     (2, "shown"),
     slow(2, "hidden"),
     slow(5, "hidden"),
@@ -162,10 +162,12 @@ def test_the_sprinkler_s_chances_are_those_of_pyagrum():
         assert float(find_fraction(case.question.answer)) == pytest.approx(by_pyagrum(text_of(case)))
 
 
+@pytest.mark.slow
 def test_a_noisy_task_is_asked_nothing_but_chance(cli):
     assert cli("generate", "--world", SPRINKLER, "--set", "noisy=true", "-n", 1, "-o", "noisy.jsonl").status == 0
     assert cli("validate", "noisy.jsonl", "--world-file", SPRINKLER).status == 0
     cli("evaluate", "noisy.jsonl", "--solver", "guess", "-o", "run").refused("use --setting chance")
+    cli("audit", "--world", SPRINKLER, "--set", "noisy=true").refused("noisy=true makes none")
     assert "noisy" not in circuit(1)[0].origin.options
 
 
@@ -199,6 +201,11 @@ def test_a_question_with_no_settled_answer_is_refused(kind, equations, demos):
 def test_no_answer_is_common(kind):
     answers = Counter(case.question.answer for case in cases(kind, circuit(1, n=120)))
     assert max(answers.values()) <= answers.total() / 4
+
+
+def test_a_solver_of_plain_outputs_is_not_scored_on_another_question():
+    with pytest.raises(causalarc.InputError, match="limited-9 has no answer in the setting nested"):
+        causalarc.evaluate(circuit(3)[:1], "limited-9", settings=["nested"], progress=False)
 
 
 def test_false_certainty_and_false_doubt_are_counted_apart():
