@@ -61,7 +61,15 @@ def generate(
     options: Mapping[str, Any] | None = None,
     workers: int = 1,
 ) -> list[Task]:
-    """Tasks `start` to `start + n - 1` of a suite, or of some worlds taken in turn. A frozen suite needs no `n`."""
+    """Make fresh tasks, and return them as a list. The same arguments always give the same tasks.
+
+    - `suite`: a suite's name, such as "circuit", "ladder" or "standard".
+    - `worlds`: in place of a suite, a world or several, which the tasks take in turn. Each is a name, a class or the
+      path of a `.py` file.
+    - `n`, `start`: make the tasks numbered `start` to `start + n - 1`. A frozen suite needs no `n`.
+    - `options`: what `--set` takes, as in `{"level": 4}`. Given a list, the tasks take its values in turn.
+    - `workers`: the number of processes. It never changes the result.
+    """
     n = None if n is None else whole_number("n", n, least=1)
     seed, start, workers = (
         whole_number("seed", seed),
@@ -74,21 +82,24 @@ def generate(
 
 
 def load(path: Path | str) -> Iterable[AnyTask]:
-    """The tasks in a file or folder, read as they are needed."""
+    """The tasks in a file, folder or zip, of any dataset. They are read as they are needed, and can be gone through
+    again.
+    """
     return Source(path)
 
 
 @interrupts.listening()
 def save(tasks: AnyTask | Iterable[AnyTask], path: Path | str, *, overwrite: bool = False) -> None:
-    """Write tasks as JSON Lines."""
+    """Write a task, or several, as JSON Lines. An existing file is refused, unless `overwrite` is true."""
     with atomic_write(Path(path), overwrite) as file:
         file.writelines(json_line(task.record()) for task in _several(tasks))
 
 
 def make_prompts(tasks: Tasks, **prompts: Any) -> list[dict[str, Any]]:
-    """Each problem's `messages` and `answer`, with its `id` for `score`: the rows that the command `prompts` writes.
+    """The prompts for some tasks, without asking any model: the rows that the command `prompts` writes.
 
-    `prompts` are as in `evaluate`, such as `settings`, `demos` and `limit`.
+    Each row has the `messages` to send, a reply that is right as `answer`, and the `id` by which `score` finds your
+    reply. `prompts` are as in `evaluate`, such as `settings`, `demos` and `limit`.
     """
     (tasks, source), composer = _with_name(tasks), _composer(prompts, make_prompts)
     return [case.row() | {"id": case.prompt_id} for case in composer.cases(tasks, source)]
@@ -130,19 +141,35 @@ def evaluate(
     augarc: bool = False,
     **prompts: Any,
 ) -> Run | dict[str, Any]:
-    """Score a solver: a built-in one by name, a Solver, a model, or a function from a problem to its answer.
+    """Put some tasks to a solver, score its answers, and return the `Run`. Its `summary` has the scores.
 
-    Without `out`, the run is kept in a temporary folder for as long as the returned object lives. An `out` that holds
-    the same run is resumed. `prompts` are the arguments of `Composer`, such as `settings`, `demos` and `limit`.
+    - `tasks`: a task, several, or the path of a file, folder or zip.
+    - `solver`: a model, a built-in solver's name, a `Solver`, the path of an ensemble's `.toml` file, or a function
+      from a `Problem` to its answer.
+    - `out`: the run's folder. If it holds the same run, that is resumed; `overwrite` starts afresh. Without `out`, the
+      run is kept in a temporary folder for as long as the returned object lives.
+    - `attempts`: the answers allowed for each problem, which is right if any of them is. The default is one.
+    - `workers`: the number of problems that are solved at once.
+    - `dry_run`: send and write nothing, and return a dict with the number of requests and an estimate of their tokens
+      and cost.
+    - `progress`: show a bar, if stderr is a terminal.
+    - `prices`, `budget`: for each model's name, the price of a million input and of a million output tokens; and the
+      cost at which the run halts.
 
-    `dry_run` sends and writes nothing, and returns the number of requests and an estimate of their tokens and cost.
-    `progress` shows a bar, if stderr is a terminal. A problem is right if any of its `attempts` is; the default is one.
-    `prices` gives each model's price for a million input and output tokens. `time_limit` is the CPU seconds for a
-    search, or for a run of a program. `repair`, `limits` and `no_sandbox` are for the setting `ps`. `scheduler` is the
-    address of a Dask cluster to run the solver on, and `shard`, as in "2/8", is this job's part of a job array.
+    `prompts` choose what is asked and shown, as the flags of the same names do: `settings`, `demos` and `splits`, which
+    are lists, and `pairs`, `replicates`, `limit`, `templates`, `images`, `checked` and `setting_options`. A setting's
+    own options, such as a lab's `experiments`, can also be given by name.
 
-    A `perceiver` (a model, a Perceiver or "exact") first describes each picture; with `descriptions_only`, the solver
-    then gets no pictures. `augarc` makes three attempts, two of them on turned grids.
+    The other arguments are for particular methods:
+
+    - `time_limit`: the CPU seconds for the solver "search" on one problem, or for one run of a model's program.
+    - `repair`, `limits`, `no_sandbox`: where the answer is a program, the further turns that a model gets to mend it,
+      the `Limits` on running it, and whether to run it unconfined.
+    - `scheduler`, `shard`: the address of a Dask cluster to run the solver on; or, as in "2/8", this job's part of a
+      job array.
+    - `perceiver`: a model, a `Perceiver` or "exact", which first describes each picture. With `descriptions_only`, the
+      solver then gets no pictures.
+    - `augarc`: make three attempts, two of them on turned grids.
     """
     tasks, source = _with_name(tasks)
     workers, repair = whole_number("--workers", workers, least=1), whole_number("--repair", repair)
@@ -232,10 +259,11 @@ def horizon(
     seed: int = 0,
     **more: Any,
 ) -> Run | dict[str, Any]:
-    """Find the level of `circuit` at which a solver is right half the time, above guessing: `run.summary["horizon"]`.
+    """Find the level of `circuit` at which a solver is right half the time, above guessing.
 
-    It asks so many `problems` in all, on fresh tasks at the levels that the results point to. `options` and `seed` are
-    as in `generate`, and a list for `level` limits the levels to ask. The rest is as in `evaluate`.
+    It asks `problems` questions in all, on fresh tasks at the levels that the answers so far point to, and returns the
+    `Run`. The result is in `run.summary["horizon"]`. `options` and `seed` are as in `generate`, and a list for the
+    option `level` limits the levels to ask. The other arguments are those of `evaluate`.
     """
     if more.get("shard") is not None:
         raise InputError("--shard does not go with a horizon, whose rounds depend on each other")

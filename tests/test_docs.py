@@ -16,6 +16,7 @@ from causalarc.tasks.schema import task_schema
 from tests.command_reference import command_reference
 from tests.extras import needs
 from tests.manual import DOCS, ENDPOINT, ROOT, blocks, follow, page_of, undocumented
+from tests.python_reference import NAMES, python_reference
 from tests.training.tiny import briefly, tiny, tiny_weights  # noqa: F401
 
 README = page_of("../README")
@@ -95,6 +96,11 @@ def test_the_command_reference_is_current():
     assert "|  |" not in command_reference(), "an option has no help"
 
 
+def test_the_python_reference_is_current_and_whole():
+    assert page_of("python") == python_reference(), "run python -m tests.python_reference"
+    assert set(causalarc.__all__) - set(NAMES) == {"__version__"}
+
+
 def test_the_gallery_is_current(cli):
     assert cli("gallery", "--world", "drift", "--world", "dky5", "-o", "gallery").status == 0
     published = (DOCS / "gallery" / "README.md").read_text("utf-8")
@@ -139,6 +145,7 @@ def draw_horizons():
 
 if __name__ == "__main__":
     (DOCS / "commands.md").write_text(command_reference(), "utf-8")
+    (DOCS / "python.md").write_text(python_reference(), "utf-8")
     (DOCS / "task.schema.json").write_text(json.dumps(task_schema(), indent=2) + "\n")
     run(["gallery", "-o", str(DOCS / "gallery"), "--overwrite"])
     causalarc.show(causalarc.generate(worlds="drift", n=1)[0], DOCS / "pictures" / "task.png", overwrite=True)

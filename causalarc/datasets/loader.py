@@ -16,7 +16,7 @@ ENTRY_POINTS = "causalarc.loaders"
 
 @dataclass(frozen=True)
 class Entry:
-    """One task as it was read; or the fault that kept it from being read; or only notices."""
+    """What a `Loader` yields: one task as it was read, or the fault that kept it from being read, or only notices."""
 
     place: str  # the file, and where in it
     format: str | None = None  # without it, a fault is a file's, and is not counted as a task
@@ -38,6 +38,8 @@ class Entry:
 
 
 class Loader(ABC):
+    """Reads a format of dataset. Subclass it, set `format`, and write `claims` and `entries`."""
+
     format: str  # its name, as `validate` gives it
     suffixes: tuple[str, ...] = (".json",)  # in a folder or zip, it is asked about these files only
     secondary = False  # its files are passed over, with a notice, where a source also holds other tasks

@@ -102,10 +102,12 @@ class _Index:
 def shared_tasks(
     first: Iterable[AnyTask], second: Iterable[AnyTask], advance: Callable[[], None] = lambda: None
 ) -> list[Shared]:
-    """One entry for each task of `second` that `first` has, in the order of `second`.
+    """Find leaks between two sets of tasks, even where a task was turned, recoloured or reordered.
 
-    Tasks are shared in part if at least two whole pairs, and half of the smaller task, are the same in one view.
-    Hashes find the candidates, and each is then checked exactly, for which `first` is read again.
+    One entry for each task of `second` that `first` has, in the order of `second`.
+
+    Tasks are shared in part if at least two whole pairs, and half of the smaller task, are the same in one view. Hashes
+    find the candidates, and each is then checked exactly, for which `first` is read again.
     """
     first, index = list(first) if isinstance(first, Iterator) else first, _Index()
     for task in first:

@@ -94,7 +94,10 @@ def _opened(path: Path, *_: int) -> Archive:
 
 @dataclass(frozen=True, slots=True)
 class File:
-    """It holds no handle and no content, so it can be kept for later, or pickled. Each reader raises `InputError`."""
+    """A file that a `Loader` is asked about. It reads alike from a folder, a zip or gzip.
+
+    It holds no handle and no content, so it can be kept for later, or pickled. Each reader raises `InputError`.
+    """
 
     root: Path  # a folder, or a zip
     name: str  # below the root, with / between its parts

@@ -26,10 +26,12 @@ def _composer(setting: str, experiments: int | None, up_to: str, actions: str) -
 
 
 class Episode:
-    """No text and no call makes it raise, and it ends within `most_turns`. After the lab, each turn is one answer.
+    """One task's lab and then its questions, as an environment that a model plays by text or by tool calls.
 
-    It holds the rule and the answers, so show a model only `opening`, `tools`, and what `say` and `call` return.
-    With `actions` "tools" the model is told to call tools, and to give its answers to the tool `answer`.
+    No text and no call makes it raise, and it ends within `most_turns`. After the lab, each turn is one answer.
+
+    It holds the rule and the answers, so show a model only `opening`, `tools`, and what `say` and `call` return. With
+    `actions` "tools" the model is told to call tools, and to give its answers to the tool `answer`.
     """
 
     def __init__(

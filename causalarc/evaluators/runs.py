@@ -40,6 +40,12 @@ _MORE_KEYS: Hook[Callable[["Run", dict[str, Any]], dict[str, Any]]] = Hook("summ
 
 
 class Run(Displayed):
+    """A folder with the prompts, replies and scores of one solver on one set of problems.
+
+    `evaluate` returns one, and `Run(path)` opens one that was made earlier. `path` is its folder, and `manifest` says
+    what was run.
+    """
+
     def __init__(self, path: Path | str) -> None:
         self.path = Path(path)
         self.images = ImageReader(self.path)
@@ -60,7 +66,7 @@ class Run(Displayed):
         return f"<Run of {self.manifest.solver.name} on {self.manifest.n} problems, in {self.path}>"
 
     def records(self) -> Iterator[Logged]:
-        """Every problem with its result. One with none, or whose line is damaged, counts as an error."""
+        """Every problem as `asked`, with its `result`. One with none, or whose line is damaged, counts as an error."""
         with closing(ResultIndex(self.path / RESULTS)) as results:
             for asked in self.problems():
                 yield Logged(asked, results.get(asked.id) or ProblemResult(id=asked.id, verdict="error", error=NOT_RUN))
@@ -70,6 +76,7 @@ class Run(Displayed):
         return self.images.restored(asked.messages)
 
     def problems(self) -> Iterator[Asked]:
+        """Every problem as it was asked, with its `messages`, its `tags` and the `expected` answer."""
         path, count, settings = self.path / PROBLEMS, 0, self.manifest.solver.settings
         # A model's account of a picture, sent in its place, is not the evidence that was certified.
         described = settings.get("descriptions_only") and settings.get("perceiver") != "exact"

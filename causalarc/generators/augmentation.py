@@ -27,7 +27,10 @@ SYMMETRY_SETS: dict[str, tuple[Symmetry, ...]] = {"paper": PAPER_SYMMETRIES, "al
 
 @dataclass(frozen=True)
 class Augmentation:
-    """`max_permutations` counts the given order of the demos as one; None is every order.
+    """Makes a task's variants: turned, mirrored, recoloured, and with its demos in other orders.
+
+    `symmetries` is "paper" (five), "all" (eight) or "none". `max_permutations` counts the given order of the demos as
+    one; None is every order.
 
     `recolorings` are added to a task's own colours. They are drawn for each task, and no two look alike on it.
     """
@@ -44,12 +47,12 @@ class Augmentation:
             raise InputError("max_permutations must be at least 1, and recolorings at least 0")
 
     def count(self, task: AnyTask) -> int:
-        """By formula."""
+        """The number of a task's variants, without making them."""
         task, world = _accepted(task)
         return len(SYMMETRY_SETS[self.symmetries]) * (1 + self._recolorings(task, world)) * self._orders(task)
 
     def variants(self, task: AnyTask) -> Iterator[Task]:
-        """One at a time. The first is the task as given."""
+        """A task's variants, one at a time. The first is the task as given."""
         return map(Task.model_validate, self.records(task))
 
     def records(self, task: AnyTask) -> Iterator[dict[str, Any]]:

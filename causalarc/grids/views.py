@@ -51,7 +51,10 @@ Shape: TypeAlias = tuple[int, int]
 
 @dataclass(frozen=True)
 class View:
-    """Colour `c` is shown as `colors[c]`. `view.inverse` undoes a view exactly."""
+    """A turn or mirror of a grid, together with a permutation of its colours.
+
+    Colour `c` is shown as `colors[c]`. `view.inverse` undoes a view exactly.
+    """
 
     symmetry: Symmetry = "identity"
     colors: tuple[int, ...] = COLORS

@@ -96,7 +96,11 @@ class ToolCall:
 
 @dataclass(frozen=True)
 class Reply:
-    """What the model said, unparsed. `reasoning` is what the server sent apart, and is never searched for an answer."""
+    """What a model said, before any answer is read from it.
+
+    `lapse` says why it did not finish, if it did not, and `usage` counts its tokens. `reasoning` is what the server
+    sent apart from the `text`, and is never searched for an answer.
+    """
 
     text: str | None
     lapse: StopReason | None = None
@@ -136,6 +140,8 @@ def _readable(arguments: str) -> str:
 
 
 class Model(ABC):
+    """Something to chat with. For an API that `Endpoint` does not speak, subclass this, set `name` and write `chat`."""
+
     name: str
     # It takes the messages of `said_back`, the role `tool`, and the keys `tools` and `tool_choice` in any message,
     # which hold from there on. Where a message has `tools`, even none, its replies have `carried`.

@@ -42,7 +42,15 @@ _MOST_ONLY_REASONING = 3  # replies, while none has had any other text
 
 
 class Endpoint(MeteredModel):
-    """Speaks Chat Completions or Responses. `sampling` takes the fields of `Sampling`, such as `max_tokens`."""
+    """A model behind any server that speaks OpenAI's API.
+
+    - `name`, `base_url`: the server's name for the model, and its address. The default address is OpenAI's.
+    - `api_key`: by default, that in `OPENAI_API_KEY`.
+    - `api`: "chat" for Chat Completions, or "responses".
+    - `traffic`: a `Traffic`, for retries, the rate, the timeout and the cache.
+    - `sampling`: any of `max_tokens`, `temperature`, `reasoning_effort`, `seed`, and `extra`, a dict of further fields
+      for the request. What you leave out is not sent.
+    """
 
     carries_turns = True
 

@@ -27,9 +27,10 @@ _PLAIN_SAMPLING: dict[str, Any] = {
 
 
 class LocalModel(MeteredModel):
-    """A name on the Hugging Face Hub, or the folder of a model or a PEFT adapter.
+    """A model that runs on this machine. It needs the extra `local`.
 
-    It decodes greedily unless a temperature is given, and takes no sampling settings from the checkpoint.
+    `name` is a name on the Hugging Face Hub, or the folder of a model or a PEFT adapter. `sampling` is as in
+    `Endpoint`. It decodes greedily unless a temperature is given, and takes no sampling settings from the checkpoint.
     """
 
     def __init__(self, name: str, *, traffic: Traffic | None = None, **sampling: Any) -> None:

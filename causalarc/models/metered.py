@@ -41,7 +41,11 @@ _REPLY = TypeAdapter(Reply)
 
 @dataclass(frozen=True)
 class Traffic:
-    """How requests are sent. None of it changes a reply, so a run may resume with other values."""
+    """How requests are sent. None of it changes a reply, so a run may resume with other values.
+
+    A request that fails is made up to `retries` more times. `per_minute` limits the rate, and `timeout` is the seconds
+    for a whole request.
+    """
 
     retries: int = 3
     per_minute: float | None = None
@@ -127,7 +131,7 @@ class Pacer:
 
 
 class MeteredModel(Model):
-    """Subclass this and write `send`."""
+    """A `Model` with retries, a rate limit, the run's log and the shared cache. Subclass it and write `send`."""
 
     def __init__(self, name: str, traffic: Traffic | None = None) -> None:
         self.name, self.traffic = name, traffic or Traffic()

@@ -23,7 +23,7 @@ _DATA_URL = "data:image/png;base64,"
 
 @dataclass(frozen=True)
 class PromptImage:
-    """It has no name, label or place in a task, so whoever is handed one alone can learn nothing else."""
+    """One picture in a prompt. It has no name, label or place in a task, so a perceiver learns nothing else from it."""
 
     png: bytes = field(repr=False)
     kind: Kind

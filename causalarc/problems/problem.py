@@ -63,7 +63,11 @@ class Privileged:
 
 @dataclass(frozen=True)
 class Problem:
-    """It has no id and no names, since those can give a rule away. Settings that ask for the rule have no query."""
+    """All that a solver may see of one question. It has no answer, and no id or name that could give the rule away.
+
+    `messages` is the prompt that a model gets. `examples` and `query` are the same demos and question as data, and
+    `form` is the kind of answer that is wanted. A setting that asks for the rule itself has no query.
+    """
 
     setting: str
     rung: Rung | None

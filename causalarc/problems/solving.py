@@ -16,7 +16,10 @@ Lapse: TypeAlias = Literal["unreadable", "truncated", "refused"]
 
 @dataclass(frozen=True)
 class Attempt:
-    """One answer, or the lapse that left none. `evidence` is whatever the solver can say for it."""
+    """One answer, as `value`, with the `reply` that it was read from, if any.
+
+    Where there is no answer, `lapse` says why. `evidence` is whatever the solver can say for it, as JSON data.
+    """
 
     value: Any = None
     reply: str | None = None
@@ -26,12 +29,14 @@ class Attempt:
 
 @dataclass(frozen=True)
 class Solution:
-    """Attempts, best first. `error` says that the solver failed, which is not the same as being wrong.
+    """What `Solver.solve` returns: its `attempts`, best first.
 
-    The tokens of a model's calls are counted without the solver's help; `usage` is for anything else.
-    `evidence` is JSON data about the whole solution, which the run keeps. `candidates` are the answers that the
-    attempts were chosen from: they are judged too, to show how well the solver chose, but never count.
-    The run keeps the `conversation` too. A question's part that `parts` does not name is scored on `attempts`.
+    - `error` says that the solver failed, which is not the same as being wrong.
+    - `usage` is for tokens other than those of a model's calls, which are counted without the solver's help.
+    - `evidence` is JSON data about the whole solution. The run keeps it, and the `conversation` too.
+    - `candidates` are the answers that the attempts were chosen from. They are judged too, to show how well the solver
+      chose, but never count.
+    - `parts` answers the parts of a question one by one. A part that it does not name is scored on `attempts`.
     """
 
     attempts: Sequence[Attempt] = ()
@@ -44,9 +49,11 @@ class Solution:
 
 
 class Solver(ABC):
-    """Turns a problem into ranked attempts. `solve` may be called from several threads at once.
+    """Turns a problem into ranked attempts. Subclass it, set `name` and write `solve`.
 
-    With `access` "class" a problem comes with its world's class; with "unit", with the rule and the noise too.
+    `solve` may be called from several threads at once. A solver that needs more than a model is told sets `access`, and
+    reports then mark it: with "class", `problem.privileged` has the world's class, and with "unit" the rule and the
+    noise too.
     """
 
     name: str

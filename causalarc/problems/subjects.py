@@ -20,6 +20,8 @@ COLORS = {
 
 @dataclass(frozen=True)
 class Thing:
+    """One object in a scene of ACRE."""
+
     shape: str
     color: str
     material: str
@@ -34,7 +36,7 @@ THINGS = {str(thing): thing for thing in starmap(Thing, product(SHAPES, COLORS, 
 
 @dataclass(frozen=True)
 class Scene:
-    """Objects on a machine. `light` is None where the picture leaves the machine out, as a query's does."""
+    """A trial or query of ACRE: objects on a machine. `light` is None where the picture leaves the machine out."""
 
     things: tuple[Thing, ...]
     light: Literal["on", "off"] | None = None
@@ -42,7 +44,7 @@ class Scene:
 
 @dataclass(frozen=True)
 class Drawing:
-    """Each shape's actions, or None where only the image is known."""
+    """A picture of Bongard-LOGO. `shapes` has each shape's strokes, or is None where only the image is known."""
 
     shapes: tuple[tuple[str, ...], ...] | None = None
 

@@ -42,6 +42,7 @@ class Report:
 
     @property
     def names(self) -> list[str]:
+        """The names of its tables and figures."""
         return list(dict.fromkeys(entry["name"] for entry in self.contents()))
 
     def contents(self) -> list[dict[str, str]]:
@@ -72,16 +73,19 @@ class Report:
         return Report(self.runs, sections, self.is_whole and ALL in wanted)
 
     def markdown(self) -> str:
+        """Its tables, in Markdown."""
         return self.render(".md").decode()
 
     def latex(self) -> str:
+        """Its tables, in LaTeX."""
         return self.render(".tex").decode()
 
     def csv(self) -> str:
+        """Its tables, as CSV."""
         return self.render(".csv").decode()
 
     def save(self, out: Path | str, *, overwrite: bool = False) -> None:
-        """The suffix chooses the format."""
+        """Write it to a file. The suffix chooses the format, as in `report`."""
         write = self.writer_for(Path(out))
         with atomic_write(Path(out), overwrite) as file:
             file.write(write())

@@ -9,7 +9,7 @@ _DAY = 86_400
 
 @dataclass(frozen=True)
 class Limits:
-    """Each limit covers one run: loading the program, and calling it on all of its grids."""
+    """What a program may use. Each limit covers one run: loading the program, and calling it on all of its grids."""
 
     cpu_seconds: float = 10.0
     wall_seconds: float = 30.0

@@ -61,6 +61,8 @@ class LabelQuestion(Item):
 
 
 class LabelTask(Part, Displayed):
+    """A task of ACRE or Bongard-LOGO, whose answers are labels. `train` holds its demos, and `test` its questions."""
+
     format: Literal["causalarc-labels/1"] = LABELS_FORMAT
     id: str = Field(min_length=1)
     kind: Literal["acre", "logo"]

@@ -130,7 +130,11 @@ class Lineage(BaseModel):
 
 
 class Task(Part, Displayed):
-    """With its extra keys dropped, this is an ARC task. `test` holds the L1 questions."""
+    """One rule's demos and questions, with the answers. With its extra keys dropped, it is an ARC task.
+
+    `train` holds the factual demos, each with its `counterfactuals`, and `interventional` the L2 demos. `test` holds
+    the L1 questions, and `questions` those at L2 and L3. `world` names the world and holds its rule.
+    """
 
     format: Literal["causalarc-task/1"] = FORMAT
     id: str = Field(min_length=1)

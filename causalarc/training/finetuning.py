@@ -192,7 +192,15 @@ def train(
     overwrite: bool = False,
     **prompts: Any,
 ) -> Training:
-    """Fine-tune a model, and write a PEFT adapter to `out`. `prompts` are the arguments of `Composer`."""
+    """Fine-tune a model on some tasks, and write a PEFT adapter to `out`. It needs the extra `train`.
+
+    - `model`: a name on the Hugging Face Hub, or a folder.
+    - `preset`, `options`: a named set of hyperparameters, and changes to it, as `--set` takes them.
+    - `augmentation`: an `Augmentation`, to train on each task's variants too.
+    - `held_out`: tasks on which to measure the loss, and not to train.
+    - `traces`: teach a worked solution before each answer.
+    - `prompts`: what is asked and shown, as in `evaluate`.
+    """
     tasks = Source(tasks) if isinstance(tasks, str | Path) else tasks
     if isinstance(held_out, str | Path | Iterator):
         held_out = Source(held_out) if isinstance(held_out, str | Path) else list(held_out)

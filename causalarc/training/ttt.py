@@ -29,7 +29,10 @@ LONGEST_REPLY = 2048  # tokens, unless the model has its own limit; a grid of 30
 
 
 class TTTSolver(Solver):
-    """`model` is a `LocalModel` or its name, and may be a fine-tuned adapter. `options` are those of `TTTRecipe`."""
+    """Test-time training: a solver that fine-tunes on each problem's demos before it answers.
+
+    `model` is a `LocalModel` or its name, and may be a fine-tuned adapter. `options` are those that `--ttt-set` takes.
+    """
 
     def __init__(self, model: Model | str, **options: Any) -> None:
         self.recipe = checked(TTTRecipe, options)

@@ -46,7 +46,11 @@ def score_submission(
     overwrite: bool = False,
     progress: bool = True,
 ) -> Run:
-    """The run's summary also accounts for the entries that are missing, unknown or invalid."""
+    """Score `files` of predictions, in Kaggle's or ARC Prize's format, against the tasks or solutions in `source`.
+
+    It writes a run to `out`. `attempts` overrides the number that the format counts, and `name` is what reports call
+    the solver. The run's summary also accounts for the entries that are missing, unknown or invalid.
+    """
     source, listed = Path(source), [files] if isinstance(files, Path | str) else files
     solutions, submission = read_solutions(source), read_submission([Path(file) for file in listed])
     loop: RunLoop[Any]

@@ -119,7 +119,10 @@ def is_ensemble_file(spec: object) -> bool:
 def load_ensemble(
     path: Path | str, *, runner: Runner | None = None, workers: int = 1, needs_keys: bool = True
 ) -> Ensemble:
-    """`runner` runs programs on the demos, and `workers` is for the search. A dry run needs no keys."""
+    """The `Ensemble` that a `.toml` file describes.
+
+    `runner` runs programs on the demos, and `workers` is for the search. A dry run needs no keys.
+    """
     text = read_text(Path(path))
     with _at(str(path)):
         if len(text) > MOST_CHARACTERS:

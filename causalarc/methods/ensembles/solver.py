@@ -19,7 +19,7 @@ MOST_ATTEMPTS = 10_000
 
 
 class Member:
-    """Each of its attempts casts `weight` votes.
+    """A solver in an `Ensemble`. Each of its attempts casts `weight` votes.
 
     Without `attempts`, it is asked for as many as the ensemble is; under AugARC, for one at each turn.
     """
@@ -91,10 +91,12 @@ def _as_seen_with(access: Access, problem: Problem) -> Problem:
 
 
 class Ensemble(Solver):
-    """Its members answer independently. Their answers are put to a vote, or to a `reflector` if there is one.
+    """A solver made of several, each given as in `evaluate` or as a `Member`.
 
-    With `evidence`, the vote and the reflector use what a member says for an answer, and programs are run on the
-    demos, by `runner`. `order_seed` sets the order in which the reflector sees the candidates.
+    Its members answer independently. Their answers are put to a vote, or to a `reflector` if there is one.
+
+    With `evidence`, the vote and the reflector use what a member says for an answer, and programs are run on the demos,
+    by `runner`. `order_seed` sets the order in which the reflector sees the candidates.
     """
 
     def __init__(

@@ -38,7 +38,9 @@ PROMPTS: Mapping[tuple[Kind, Side], str] = {
 
 
 class Perceiver(ABC):
-    """It is handed one picture and nothing else, so all induction is left to the reasoner.
+    """Describes a picture in words. Subclass it, set `name` and write `describe`.
+
+    It is handed one picture and nothing else, so all induction is left to the reasoner.
 
     `describe` may be called from several threads at once.
     """
@@ -58,7 +60,10 @@ class Perceiver(ABC):
 
 
 class ModelPerceiver(Perceiver):
-    """The model gets the image's bytes and a fixed prompt. `prompts` replaces any of those in PROMPTS."""
+    """A `Perceiver` that sends a model the image and a fixed prompt.
+
+    `prompts` replaces some of those prompts, by the picture's kind and side, as in `{("acre", "input"): text}`.
+    """
 
     def __init__(self, model: Model, prompts: Mapping[tuple[Kind, Side], str] | None = None) -> None:
         self.model, self.name = metered(model), model.name

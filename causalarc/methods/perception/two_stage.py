@@ -20,7 +20,11 @@ _Key = tuple[bytes, Side]
 
 
 class TwoStage(Solver):
-    """It has the reasoner's name, and its settings name the perceiver."""
+    """A solver in two stages: a `perceiver` describes each picture alone, and a `reasoner` then solves the problem.
+
+    With `descriptions_only`, the reasoner gets no pictures. It has the reasoner's name, and its settings name the
+    perceiver.
+    """
 
     def __init__(self, reasoner: Solver, perceiver: PerceiverSpec, descriptions_only: bool = False) -> None:
         self.reasoner, self.perceiver, self.descriptions_only = reasoner, as_perceiver(perceiver), descriptions_only

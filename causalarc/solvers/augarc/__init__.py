@@ -21,10 +21,12 @@ def wrapped_settings(name: str, settings: Mapping[str, Any]) -> dict[str, Any]:
 
 
 class AugArc(Solver):
-    """Each attempt is the solver's best answer to one turn of the problem, turned back.
+    """Wraps a solver, so that it tries each problem as given, and turned by 90 and by 270 degrees.
 
-    The solver is told nothing of the turn, nor of its other answers. With fewer than three attempts, the first
-    turns are used.
+    Each attempt is the solver's best answer to one turn of the problem, turned back.
+
+    The solver is told nothing of the turn, nor of its other answers. With fewer than three attempts, the first turns
+    are used.
     """
 
     def __init__(self, solver: Solver) -> None:

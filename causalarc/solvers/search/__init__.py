@@ -25,11 +25,12 @@ _MOST_DEMOS = 24
 
 
 class SearchSolver(Solver):
-    """Learns from the grids of a problem's examples, and from nothing else.
+    """Searches for a program that fits the grids of a problem's demos, and reads nothing else. It needs the extra
+    `search`.
 
-    `time_limit` is in CPU seconds a problem, so a busy machine does not lower a score. With `nodes`, the search
-    counts its steps instead of reading a clock, and gives the same attempts on every run. `without` names members of
-    the search to leave out, to measure what they add.
+    `time_limit` is in CPU seconds a problem, so a busy machine does not lower a score. With `nodes`, the search counts
+    its steps instead of reading a clock, and gives the same attempts on every run. `without` names members of the
+    search to leave out, to measure what they add.
     """
 
     name = "search"
