@@ -22,7 +22,7 @@ from causalarc.questions.registry import register
 from causalarc.sandbox.runner import Runner
 from causalarc.scms.certified import CertifiedSCM
 from causalarc.scms.domains import Finite
-from causalarc.scms.inference.populations import Claim, Law, Laws, Odds, Population, Setting, upstream
+from causalarc.scms.inference.populations import Claim, Law, Odds, Population, Setting, WorldLaws, upstream
 from causalarc.scms.keyed import Pick
 from causalarc.scms.model import SCM
 from causalarc.tasks.record import Certificate, Task
@@ -121,7 +121,7 @@ class Probability(QuestionType):
         names = context.inference.names() if isinstance(world, CertifiedSCM) and is_certified(context.task) else {}
         if names and context.belief.only_rule() is None:
             return []
-        laws, best = Laws(world), None
+        laws, best = WorldLaws(world), None
         for triple in _triples(world, laws, names, context.pick):
             best = triple if best is None or triple.uncertain > best.uncertain else best
             if best.uncertain == len(RUNGS):
@@ -163,10 +163,10 @@ class Probability(QuestionType):
         if "laws" in problem.given and not reasoner.lacks:
             return _computed(problem, problem.given["laws"])
         rule = reasoner.belief.only_rule()
-        return None if rule is None else _computed(problem, Laws(reasoner.world.with_rule(rule)))
+        return None if rule is None else _computed(problem, WorldLaws(reasoner.world.with_rule(rule)))
 
     def oracle(self, problem: Problem, world: SCM) -> str | None:
-        return _computed(problem, Laws(world))
+        return _computed(problem, WorldLaws(world))
 
     def hedges(self, said: str, key: "AnswerKey") -> bool:
         return len(offered_fractions(said)) > 1
@@ -178,7 +178,7 @@ def _computed(problem: Problem, laws: Mapping[str, Law | None]) -> str | None:
     return str(chances[RUNGS.index(problem.rung)]) if chances and problem.rung else None
 
 
-def _triples(world: SCM, laws: Laws, names: Mapping[str, str], pick: Pick) -> Iterator[_Triple]:
+def _triples(world: SCM, laws: WorldLaws, names: Mapping[str, str], pick: Pick) -> Iterator[_Triple]:
     """Claims about what the output draws whose three chances differ."""
     variables = world.structure.variables
     finite = [name for name, own in variables.items() if own.role == "mechanism" and isinstance(own.domain, Finite)]
@@ -208,7 +208,7 @@ def _triples(world: SCM, laws: Laws, names: Mapping[str, str], pick: Pick) -> It
             continue
 
 
-def _drawn_odds(laws: Laws, roots: Sequence[str], first: Sequence[str], used: Sequence[str], pick: Pick) -> Odds:
+def _drawn_odds(laws: WorldLaws, roots: Sequence[str], first: Sequence[str], used: Sequence[str], pick: Pick) -> Odds:
     """The roots of the cause are the `first` to vary."""
     supports = {root: laws.support(root) for root in roots}
     free = [root for root in pick.several(roots, len(roots)) if root in used and len(supports[root]) > 1]
@@ -248,7 +248,7 @@ def _labels(world: SCM, used: Sequence[str]) -> dict[str, str]:
 
 
 class _Words:
-    def __init__(self, world: SCM, laws: Laws, names: Mapping[str, str]) -> None:
+    def __init__(self, world: SCM, laws: WorldLaws, names: Mapping[str, str]) -> None:
         self.variables, self.laws, self.names = world.structure.variables, laws, names
 
     def value(self, name: str, place: int) -> str:

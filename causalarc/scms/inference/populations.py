@@ -26,7 +26,7 @@ class Law(NamedTuple):
     table: Array
 
 
-class Laws(dict[str, Law | None]):
+class WorldLaws(dict[str, Law | None]):
     """Those of a world under its rule, made as they are looked up. A root has None."""
 
     def __init__(self, world: SCM) -> None:
