@@ -20,7 +20,7 @@ from causalarc.prompts.cases import Composer
 from causalarc.scms.keyed import Pick
 
 MOST_PER_STEP, LEAST_FOR_IDEAL, SEED = 0.2, 0.95, 1
-LEVELS, HIGH_LEVELS = {1: 40, 2: 40, 3: 40, 4: 40, 5: 20, 6: 20, 7: 16, 8: 16}, dict.fromkeys(range(9, 15), 8)
+LEVELS, HIGH_LEVELS = {1: 40, 2: 40, 3: 40, 4: 40, 5: 20, 6: 20, 7: 16, 8: 16}, {10: 8, 12: 6, 14: 6}
 
 
 def speed():
