@@ -66,7 +66,7 @@ def in_callers_terms(message: str) -> str:
 
 
 class InputError(ValueError):
-    """A bad option, name or file. The message gives the place and the cause, and names an option by its flag."""
+    """A bad option, name or file. The message is one line, with the place and the cause."""
 
     def __str__(self) -> str:
         return in_callers_terms(super().__str__())

@@ -141,7 +141,7 @@ class MeteredModel(Model):
 
     @abstractmethod
     def send(self, messages: Sequence[Message], attempt: int) -> Reply:
-        """Make one request. Raise TransientError to have it made again."""
+        """Make one request. Raise `causalarc.models.chat.TransientError` to have it made again."""
 
     def chat(self, messages: Sequence[Message], attempt: int = 0) -> Reply:
         log = current_log()

@@ -49,7 +49,9 @@ class Perceiver(ABC):
 
     @abstractmethod
     def describe(self, picture: PromptImage) -> str:
-        """Raising ChatError fails the problem, to be tried again. Raising InputError stops the run."""
+        """The description. Raising `causalarc.models.chat.ChatError` fails the problem, to be tried again. Raising
+        `InputError` stops the run.
+        """
 
     def settings(self) -> dict[str, Any]:
         """All that changes its descriptions, and never a key."""
