@@ -56,7 +56,7 @@ _LADDER_V1 = (
     "hidden-tally", "drift", "backup-lamp", "false-dials", "split-sum", "crossed-wires", "noisy-panels", "domino-chain",
 )  # fmt: skip
 _LADDER_V1_SHA256 = "64e4bfe404792014db4f1ca1f46ff92f2877dbd4a15a4c7827ebf0a99a592b76"
-_CIRCUIT_V1_SHA256 = "cac345df27d33ccb422c16a68da2da2fe3cce7352085f3a14f45423b1b100a0d"
+_CIRCUIT_V1_SHA256 = "59d87aa7b6c721485de1a65bcfca266f1419c43280be6bf7406ca4d82ef7fe58"
 
 _SUITES = [
     Suite("paper", tuple(_PAPER_SIZES), _PAPER_OPTIONS),

@@ -81,7 +81,7 @@ class Open(GridQuestion):
 
     def draw(self, context: Context) -> list[Question]:
         inference, ground_rules = context.inference, context.evidence.ground_rules
-        described = inference.describes(context.evidence)
+        described = inference.states_rule_space()
         if not described and not _shows_every_hidden_value(context):
             return []
         withhold = described and inference.prior(ground_rules).only_rule() is None
@@ -201,7 +201,7 @@ def _answer(context: Context, examples: tuple[Example, ...], query: Query, withh
     if answer is None or np.equal(answer, GREY).mean() > _MOST_OPEN:
         return None
     # A doubt about the rule counts only where the reader is told which rules there are.
-    fair = inference.describes(evidence) if withhold else answer == marked(inference.knowing(context.world.rule), query)
+    fair = inference.states_rule_space() if withhold else answer == marked(inference.knowing(context.world.rule), query)
     return answer if fair else None
 
 

@@ -71,7 +71,7 @@ class Learnt:
         self.places = {
             "a copy of one source": [[one_source]],
             "the sum of two different sources": [[add]],
-            "the sum of three sources": [[add], [one_source]],
+            "the sum of three sources, of which two may be the same": [[add], [one_source]],
             "the sum of one gate and one source": [gates, [one_source]],
             "the sum of two gates": [gates, gates],
         }[said.split(".")[0]]

@@ -12,7 +12,7 @@ from causalarc.scms.inference.interface import frozen
 from tests.circuit.from_text import answers
 from tests.manual import page_of
 
-CIRCUIT_V1 = "cac345df27d33ccb422c16a68da2da2fe3cce7352085f3a14f45423b1b100a0d"
+CIRCUIT_V1 = "59d87aa7b6c721485de1a65bcfca266f1419c43280be6bf7406ca4d82ef7fe58"
 
 
 def test_its_bytes_never_change(cli):

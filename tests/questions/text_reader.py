@@ -46,7 +46,7 @@ class Prompt:
         if "two different sources." in form[:40]:
             return list(map("+".join, combinations(sources, 2)))
         if "three sources" in form:
-            return list(map("+".join, combinations_with_replacement(sources, 3)))
+            return ["+".join(three) for three in combinations_with_replacement(sources, 3) if len(set(three)) > 1]
         gates = [
             gate.format(*pair) for words, gate in GATES.items() if words in form for pair in combinations(sources, 2)
         ]

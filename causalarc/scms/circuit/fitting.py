@@ -16,7 +16,7 @@ import numpy as np
 from causalarc.errors import WorldError
 from causalarc.grids.checks import Array
 from causalarc.scms.circuit.cases import Digits, Sight, output_grid, sights_of
-from causalarc.scms.circuit.formulas import CELL, KINDS, TABLES, Formula, Term, normal, terms_over, value_of
+from causalarc.scms.circuit.formulas import KINDS, TABLES, Formula, Term, normal, terms_over, value_of
 from causalarc.scms.circuit.levels import Tier
 from causalarc.scms.circuit.wiring import Wiring
 from causalarc.scms.inference.decoding import Decoder, Setting
@@ -227,12 +227,8 @@ class Fits(Belief):
             ]
             certain.append({cell for options in read for cell in set.intersection(*options)})
             possible.update(*(cells for options in read for cells in options))
-        sure = set.intersection(*certain) if certain and not self.may_be_idle(place) else ()
+        sure = set.intersection(*certain) if certain else ()
         return Causes(frozenset(sure), frozenset(possible))
-
-    def may_be_idle(self, place: int) -> bool:
-        """Whether a + a + a fits, which is 0. It is "the sum of three sources" to a reader, and no formula of ours."""
-        return self.tier.form == (("sum",), (CELL,)) and not any(row.target % 3 for row in self._rows(place))
 
     def _next_cell(self, place: int, beginnings: list[Digits]) -> Array:
         """The chance of each value of a cell in the last sight, after each beginning of its output."""

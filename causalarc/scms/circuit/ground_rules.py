@@ -29,7 +29,9 @@ def _form(tier: Tier) -> str:
     if not gates:
         return "a copy of one source"
     if gates == [("sum",)]:
-        return f"the sum of {'two different' if len(tier.form) == 1 else 'three'} sources"
+        if len(tier.form) == 1:
+            return "the sum of two different sources"
+        return "the sum of three sources, of which two may be the same"
     *others, last = (_GATE_WORDS[kind] for kind in gates[0])
     return (
         f"the sum of {'two gates' if len(gates) == 2 else 'one gate and one source'}. "

@@ -188,9 +188,8 @@ class CircuitInference(Inference):
         shared = {u: "the value that a{0}, b{0} and c{0} share when left alone".format(u[1:]) for u in tier.signals}
         return shared | {name: name for name in (*tier.hidden, *tier.inputs, *tier.mediators, *tier.outputs)}
 
-    def describes(self, evidence: Evidence) -> bool:
-        belief = self.learn(evidence)
-        return not (isinstance(belief, Fits) and any(map(belief.may_be_idle, range(self.tier.cells))))
+    def states_rule_space(self) -> bool:
+        return True
 
     def in_doubt(self, rule: Rule, units: Units) -> Array:
         """Under grey it is the mediators that must be told, from the factual output, and by the same formulas."""

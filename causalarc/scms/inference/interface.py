@@ -247,8 +247,8 @@ class Inference(ABC):
         """The variables that the ground rules define down to their mechanisms, each with the words for it."""
         return {}
 
-    def describes(self, evidence: Evidence) -> bool:
-        """Whether a reader of the ground rules is left with exactly the rules that this evidence leaves."""
+    def states_rule_space(self) -> bool:
+        """Whether the ground rules tell a reader exactly which rules there are."""
         return False
 
     def in_doubt(self, rule: Rule, units: Units) -> Array:
