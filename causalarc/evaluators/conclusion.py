@@ -119,7 +119,8 @@ class _RungTest:
 
 def _is_on_the_ladder(row: ResultRow) -> bool:
     """A task's own questions need their rung after a lab as much as after demos."""
-    return not row.apart and (row.question_type.by_default or bool(row.question_type.follow_ups))
+    kind = row.question_type
+    return not row.apart and not kind.runs_programs and (kind.by_default or bool(kind.follow_ups))
 
 
 def _is_certified(row: ResultRow) -> bool:

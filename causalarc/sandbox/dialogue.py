@@ -4,6 +4,7 @@ An input is sent only when the result before it has arrived, so no result can de
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import chain
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +20,8 @@ if TYPE_CHECKING:  # that module loads numpy
     from causalarc.grids.checks import Grid
 
 _DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
+_DIGITS_AS_BYTES = bytes.maketrans(b"0123456789", bytes(range(10)))
+_RESULTS = (wire.DIGITS, wire.GRID, wire.FAILED)
 _TAMPERED = Failure(FailureKind.FORBIDDEN, "the program wrote to the sandbox's own channel")
 
 
@@ -36,24 +39,35 @@ class Dialogue:
         self.notices: tuple[str, ...] = tuple(ready["notices"])
 
     def run(self, source: bytes, inputs: Sequence[bytes], function: str) -> Execution:
-        results: list[Result] = []
+        """Each input is a whole frame."""
+        replies: list[tuple[bytes, bytes, int]] = []
         self._process.allow(self._wall_seconds)
-        start = 0  # where the text of the current input begins
+        start = 0  # where the text of the next result begins
         try:
             fatal = self._load(b"%b\n%b" % (function.encode(), source))
+            start = 0 if fatal else len(self._printed)
+            # Code runs several times slower just after a switch of process, so the replies are read later, together.
             for grid in () if fatal else inputs:
-                start = len(self._printed)
-                results.append(self._call(grid, start))
+                replies.append((*self._exchange(grid, _RESULTS), len(self._printed)))
         except TimeoutError:
             fatal = OUT_OF_TIME
         except EOFError:
             fatal = self._process.cause_of_death()
         except wire.GarbledError:
             fatal = _TAMPERED
+        results: list[Result] = []
+        try:
+            for tag, payload, end in replies:
+                results.append(self._result(tag, payload, self._text(start, end)))
+                start = end
+        except wire.GarbledError:
+            fatal, last = _TAMPERED, end
+        else:
+            last = len(self._printed)
         if len(results) < len(inputs):
-            results.append(Result(failure=fatal, printed=self._text(start)))
+            results.append(Result(failure=fatal, printed=self._text(start, last)))
             results += [Result(failure=fatal)] * (len(inputs) - len(results))
-        return Execution(tuple(results), self._text(0))
+        return Execution(tuple(results), self._text(0, last))
 
     def _greeting(self) -> Any:
         self._process.allow(START_SECONDS)
@@ -68,20 +82,20 @@ class Dialogue:
         return orjson.loads(payload)
 
     def _load(self, source: bytes) -> Failure | None:
-        tag, payload = self._exchange(wire.SOURCE, source, wire.LOADED)
+        tag, payload = self._exchange(wire.frame(wire.SOURCE, source), (wire.LOADED, wire.FAILED))
         return self._failure(payload) if tag == wire.FAILED else None
 
-    def _call(self, grid: bytes, start: int) -> Result:
-        tag, payload = self._exchange(wire.GRID, grid, wire.GRID)
+    def _result(self, tag: bytes, payload: bytes, printed: str) -> Result:
         if tag == wire.FAILED:
-            return Result(failure=self._failure(payload), printed=self._text(start))
-        return Result(_grid(payload), printed=self._text(start))
+            return Result(failure=self._failure(payload), printed=printed)
+        rows = wire.unpack_digits(payload, self._max_bytes) if tag == wire.DIGITS else _grid(payload)
+        return Result(rows, printed=printed)
 
-    def _exchange(self, tag: bytes, payload: bytes, expected: bytes) -> tuple[bytes, bytes]:
-        self._process.write(wire.frame(tag, payload))
+    def _exchange(self, frame: bytes, replies: tuple[bytes, ...]) -> tuple[bytes, bytes]:
+        self._process.write(frame)
         while True:
             tag, payload = self._frames.next()
-            if tag in (expected, wire.FAILED):
+            if tag in replies:
                 return tag, payload
             if tag != wire.PRINTED or not 0 < len(payload) <= self._max_bytes - len(self._printed):
                 raise wire.GarbledError
@@ -97,11 +111,29 @@ class Dialogue:
                 return Failure(FailureKind(kind), printable(message)[: wire.MAX_MESSAGE], line)
         raise wire.GarbledError
 
-    def _text(self, start: int) -> str:
-        if start == len(self._printed):
+    def _text(self, start: int, end: int) -> str:
+        if start == end:
             return ""
-        text = self._printed[start:].decode(errors="replace")
+        text = self._printed[start:end].decode(errors="replace")
         return "\n".join(line if line.isprintable() else printable(line.expandtabs()) for line in text.split("\n"))
+
+
+def grid_frame(encoded: bytes) -> bytes:
+    """From a grid as JSON without spaces."""
+    cells, width = encoded.translate(_DIGITS_AS_BYTES, b"[],"), encoded.index(b"]") // 2
+    if _is_plain(encoded, len(cells) // width, width):
+        return wire.frame(wire.DIGITS, wire.pack_digits(cells, width))
+    return wire.frame(wire.GRID, encoded)
+
+
+def _is_plain(encoded: bytes, height: int, width: int) -> bool:
+    """Where every cell is one digit, the text proves it at once."""
+    return encoded.translate(_DIGITS_AS_ZERO) == _zeros(height, width)
+
+
+@lru_cache(maxsize=64)
+def _zeros(height: int, width: int) -> bytes:
+    return b"[%b]" % b",".join([b"[%b0]" % (b"0," * (width - 1))] * height)
 
 
 def _grid(payload: bytes) -> "Grid":
@@ -109,9 +141,7 @@ def _grid(payload: bytes) -> "Grid":
     rows: Grid = _parse(payload)
     if type(rows) is not list or set(map(type, rows)) != {list} or len(set(map(len, rows))) != 1 or not rows[0]:
         raise wire.GarbledError
-    # Where every cell is one digit, the text proves it at once.
-    plain = b"[" + b",".join([b"[" + b"0," * (len(rows[0]) - 1) + b"0]"] * len(rows)) + b"]"
-    if payload.translate(_DIGITS_AS_ZERO) != plain and set(map(type, chain.from_iterable(rows))) != {int}:
+    if not _is_plain(payload, len(rows), len(rows[0])) and set(map(type, chain.from_iterable(rows))) != {int}:
         raise wire.GarbledError
     return rows
 

@@ -14,7 +14,8 @@ from typing import TYPE_CHECKING, Self
 import orjson
 
 from causalarc.errors import InputError, brief
-from causalarc.sandbox.dialogue import Dialogue
+from causalarc.sandbox.dialogue import Dialogue, grid_frame
+from causalarc.sandbox.inside import wire
 from causalarc.sandbox.inside.environment import PACKAGES
 from causalarc.sandbox.limits import Limits
 from causalarc.sandbox.processes import ForkServer, FreshProcesses
@@ -153,7 +154,7 @@ class Sandbox:
             encoded = orjson.dumps(arguments, default=lambda array: array.tolist())
         except orjson.JSONEncodeError:
             raise InputError(f"the arguments are not JSON data: {brief(arguments)}") from None
-        return self._run(source, [encoded], function).results[0]
+        return self._run(source, [wire.frame(wire.GRID, encoded)], function).results[0]
 
     def _run(self, source: str | None, inputs: Sequence[bytes], function: str = "") -> Execution:
         if os.getpid() != self._owner:
@@ -199,7 +200,7 @@ def _encode(grid: "Grid | Array", index: int) -> bytes:
     # A caller's mistake must not come back as the program's exception.
     if not encoded.startswith(b"[[") or encoded.translate(None, b"[],-0123456789"):
         raise InputError(f"input {index} is not a grid of integers: {brief(grid)}")
-    return encoded
+    return grid_frame(encoded)
 
 
 def _close_all(workers: list[Worker], owner: int) -> None:
@@ -228,7 +229,7 @@ _HONEST = (
     b"import fractions, numpy as np\ndef transform(grid): return np.unique(np.array(grid))[None]",
     b"from scipy import ndimage\ndef transform(grid): return 7 * ndimage.label(grid)[0][:, :2]",
 )
-_INPUT, _OUTPUT = b"[[0,7,7]]", [[0, 7]]
+_INPUT, _OUTPUT = grid_frame(b"[[0,7,7]]"), [[0, 7]]
 
 # Each is harmless if it succeeds. The socket is never connected, and signal 0 only asks for permission.
 _TRESPASSER = """
@@ -258,7 +259,7 @@ def _check_guards(worker: Worker) -> None:
         canary = Path(folder, "canary")
         canary.touch()
         actions = ", ".join(f"lambda: {action.format(canary=str(canary))}" for action in _FORBIDDEN.values())
-        inputs = [b"[[%d]]" % index for index in range(len(_FORBIDDEN))]
+        inputs = [grid_frame(b"[[%d]]" % index) for index in range(len(_FORBIDDEN))]
         execution = worker.run(_TRESPASSER.format(actions=actions).encode(), inputs)
     for action, result in zip(_FORBIDDEN, execution.results, strict=True):
         if not result.failure or result.failure.kind != FailureKind.FORBIDDEN:

@@ -8,6 +8,7 @@ import json
 import os
 import signal
 import socket
+import struct
 import subprocess
 import sys
 import tempfile
@@ -117,15 +118,22 @@ class _ForkedProcess:
         self._pid = pid
         self._channel = channel
         self._server = server
-        self._seconds_left = self._refunded = 0.0
+        self._at_once = int(socket.MSG_NOSIGNAL | socket.MSG_DONTWAIT)
+        channel.settimeout(None)
+        self._seconds_left = self._refunded = self._patience = 0.0
 
     def allow(self, seconds: float) -> None:
         self._seconds_left = seconds
 
     def write(self, data: bytes) -> None:
-        with suppress(ConnectionError):  # the next read finds that it has ended
+        try:
             while data:
-                data = data[self._wait_for(self._channel.send, data, socket.MSG_NOSIGNAL) :]
+                try:
+                    data = data[self._channel.send(data, self._at_once) :]
+                except BlockingIOError:
+                    data = data[self._wait_for(self._channel.send, data, socket.MSG_NOSIGNAL) :]
+        except ConnectionError:  # the next read finds that it has ended
+            return
 
     def read(self) -> bytes:
         try:
@@ -147,16 +155,22 @@ class _ForkedProcess:
     def _wait_for(self, transfer: Callable[..., _T], *arguments: object) -> _T:
         """Charge the program for the wait, in slices, so that a harness that was paused does not time it out."""
         while self._seconds_left > 0 or self._refund():
-            if (patience := min(self._seconds_left, _SLICE_SECONDS)) != self._channel.gettimeout():
-                self._channel.settimeout(patience)
+            if (patience := min(self._seconds_left, _SLICE_SECONDS)) != self._patience:
+                self._wait_at_most(patience)
             start = monotonic()
             try:
                 return transfer(*arguments)
-            except TimeoutError:
+            except BlockingIOError:
                 continue
             finally:
                 self._seconds_left -= min(monotonic() - start, patience)
         raise TimeoutError
+
+    def _wait_at_most(self, seconds: float) -> None:
+        """The kernel keeps this timeout. Python's own would poll before every transfer."""
+        self._patience, interval = seconds, struct.pack("ll", 0, max(1, int(seconds * 1e6)))
+        for option in (socket.SO_RCVTIMEO, socket.SO_SNDTIMEO):
+            self._channel.setsockopt(socket.SOL_SOCKET, option, interval)
 
     def _refund(self) -> bool:
         """Give back the time that it queued for a core: a busy machine is not its fault, and its CPU time is capped."""

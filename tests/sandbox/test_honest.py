@@ -94,3 +94,16 @@ def rows(width):
 @given(st.lists(st.integers(1, 5).flatmap(rows), max_size=4))
 def test_any_grids_come_back_as_they_went(sandbox, grids):
     assert sandbox.run(IDENTITY, grids).grids == grids
+
+
+@pytest.mark.parametrize("dtype", ["int16", "int64", "uint32", ">i4"])
+def test_an_array_comes_back_whole_whether_or_not_it_holds_digits(sandbox, dtype):
+    grids = [[[1, 2, 3], [0, 9, 4]], [[7]], [[1, 10]], [[256, 0]], [[257], [1]], [[12], [3]]]
+    source = f"import numpy as np\ndef transform(grid): return np.array(grid, {dtype!r}).T"
+    assert sandbox.run(source, grids).grids == [list(map(list, zip(*grid, strict=True))) for grid in grids]
+
+
+def test_a_function_is_called_by_name_with_any_data(sandbox):
+    source = "def transform(grid): return [[0]]\ndef pick(grid, options): return [grid[options['row']]]"
+    assert sandbox.call(source, "pick", [[1], [2]], {"row": 1}).grid == [[2]]
+    assert str(sandbox.call(source, "choose", [[1]]).failure) == "no program: there is no function choose"

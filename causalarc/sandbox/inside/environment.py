@@ -47,6 +47,7 @@ def preload(*, scipy: bool, wide: bool = False) -> None:
     # OpenBLAS maps its buffer on first use, and ends the process if the memory limit refuses.
     np.ones((300, 300)) @ np.ones((300, 300))
     np.random.seed(0)
+    import_module("random").seed(0)
     site.setquit()
     sys.setrecursionlimit(_RECURSION_LIMIT)
 

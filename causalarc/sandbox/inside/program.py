@@ -4,6 +4,7 @@ import ast
 import errno
 import inspect
 import io
+import math
 import mmap
 import os
 import re
@@ -11,9 +12,9 @@ import sys
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
-from importlib import import_module
+from functools import partial
 from itertools import chain
-from socket import gaierror
+from socket import SHUT_WR, gaierror, socketpair
 from types import ModuleType
 from typing import Any, cast
 
@@ -28,6 +29,7 @@ _ENTRIES = {"transform", "solve", "solver", "solution", "main", "predict", "prog
 _MODULE = "program"  # not __main__, whose block holds examples that may not run
 _RESERVE = 2 * 2**20
 _INTEGERS = {np.dtype(f"{kind}{size}") for kind in "iu" for size in (1, 2, 4, 8)}  # in the machine's byte order
+_LOW_BYTE_FIRST = {dtype.newbyteorder("<") for dtype in _INTEGERS}
 
 
 Function = Callable[[Any], object]
@@ -46,18 +48,18 @@ class ProgramHost:
     """Takes turns with the harness: first the source, then one grid at a time."""
 
     def __init__(self, incoming: int, outgoing: int, output_kb: int) -> None:
-        self._frames = wire.FrameReader(lambda: os.read(incoming, 2**16))
+        self._frames = wire.FrameReader(partial(os.read, incoming, 2**16))
         self._outgoing = outgoing
         self._max_bytes = output_kb * 1024
         printer = _Printer(self.send, self._max_bytes)
+        self._reserve: mmap.mmap | None = None
         self._stdout = io.TextIOWrapper(printer, "utf-8", "backslashreplace", newline="\n", line_buffering=True)
 
     def serve(self, ready: bytes) -> None:
-        import_module("random").seed(0)  # imported late, so that a server has dropped its fork hook
         sys.stdout = sys.stderr = self._stdout
         self.send(wire.READY, ready)
         try:
-            self._take_turns()
+            self.take_turns()
         except MemoryError:
             os._exit(wire.NO_MEMORY_LEFT)
 
@@ -66,7 +68,7 @@ class ProgramHost:
         while data:
             data = data[os.write(self._outgoing, data) :]
 
-    def _take_turns(self) -> None:
+    def take_turns(self) -> None:
         name, _, source = self._frames.next()[1].partition(b"\n")
         try:
             function = _load(source.decode(), name.decode())
@@ -75,12 +77,34 @@ class ProgramHost:
             return
         self._reply(wire.LOADED, b"")
         while True:
-            _, grid = self._frames.next()
-            self._reply(*_call(function, grid, self._max_bytes))
+            self._reply(*self._call(function, *self._frames.next()))
+
+    def _call(self, function: Function, tag: bytes, payload: bytes) -> tuple[bytes, bytes]:
+        """Digits need no JSON, so the reserve is kept from one grid to the next until something does."""
+        try:
+            if tag == wire.DIGITS:
+                given = wire.unpack_digits(payload, math.inf)
+            else:
+                self._free_reserve()
+                given = orjson.loads(payload)
+            self._reserve = self._reserve or _reserve()
+            value = function(given)
+            if digits := _as_digits(value, self._max_bytes):
+                return wire.DIGITS, digits
+            self._free_reserve()
+            return wire.GRID, _as_json(value, self._max_bytes)
+        except BaseException as error:
+            self._free_reserve()
+            return wire.FAILED, _describe(error)
+
+    def _free_reserve(self) -> None:
+        self._reserve = None
 
     def _reply(self, tag: bytes, payload: bytes) -> None:
-        with suppress(ValueError):  # the program may have closed it
+        try:  # noqa: SIM105, since `suppress` costs as much as the rest of a reply
             self._stdout.flush()
+        except ValueError:  # the program may have closed it
+            pass
         self.send(tag, payload)
 
 
@@ -103,9 +127,14 @@ class _Printer(io.BytesIO):
 
 def warm_up() -> None:
     """Go once through everything that a fork will, so that each need not pay for the first time."""
-    function = _load("import numpy as np\ndef transform(grid):\n    return np.array([row[::-1] for row in grid])")
+    source = b"\nimport numpy as np\ndef transform(grid):\n    return np.array([row[::-1] for row in grid])"
+    grids = wire.frame(wire.DIGITS, wire.pack_digits(b"\0\1", 2)) + wire.frame(wire.GRID, b"[[0,10]]")
     for _ in range(20):
-        _call(function, b"[[0,1]]", 1024)
+        ours, theirs = socketpair()
+        with ours, theirs, suppress(EOFError):
+            ours.sendall(wire.frame(wire.SOURCE, source) + grids * 4)
+            ours.shutdown(SHUT_WR)
+            ProgramHost(theirs.fileno(), theirs.fileno(), 4).take_turns()
     del sys.modules[_MODULE]
 
 
@@ -133,16 +162,6 @@ def _load(source: str, name: str = "") -> Function:
     if not callable(named := vars(module).get(name)):
         raise ProgramError(FailureKind.NO_PROGRAM, f"there is no function {name}")
     return lambda arguments: named(*arguments)
-
-
-def _call(function: Function, grid: bytes, max_bytes: int) -> tuple[bytes, bytes]:
-    try:
-        rows = orjson.loads(grid)
-        with _reserve():
-            value = function(rows)
-        return wire.GRID, _as_json(value, max_bytes)
-    except BaseException as error:
-        return wire.FAILED, _describe(error)
 
 
 # Which function to call: `transform`, or else the only one that could be meant
@@ -202,7 +221,21 @@ def _reached_from(start: str, definitions: dict[str, ast.AST]) -> set[str]:
     return reached
 
 
-# What it returned, as JSON. The harness checks that again, since a program can forge it.
+# What it returned, as digits or JSON. The harness checks that again, since a program can forge it.
+
+
+def _as_digits(value: object, max_bytes: int) -> bytes | None:
+    """The usual array, of whole numbers from 0 to 9. It is checked as bytes, which pages in none of numpy's code."""
+    if type(value) is np.ndarray and value.ndim == 2 and value.dtype in _LOW_BYTE_FIRST and value.size < max_bytes:
+        try:
+            whole = value.copy().tobytes()
+            cells = whole[:: value.itemsize]
+            fit_a_byte = len(whole) - whole.count(0) == len(cells) - cells.count(0)
+            if fit_a_byte and wire.are_digits(cells, value.shape[1], max_bytes):
+                return wire.pack_digits(cells, value.shape[1])
+        except MemoryError:  # the reserve may yet make room
+            return None
+    return None
 
 
 def _as_json(value: object, max_bytes: int) -> bytes:

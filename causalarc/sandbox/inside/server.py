@@ -32,7 +32,7 @@ class _Server:
         self._settings = settings
         self._pid = os.getpid()
         # Libraries add hooks that mend threads and reseed after a fork. Those cost as much as the fork itself,
-        # and are not needed: there are no threads here, each fork seeds itself, and a program cannot fork.
+        # and are not needed: there are no threads here, all forks are to have one seed, and a program cannot fork.
         os.register_at_fork = lambda **hooks: None
         environment.reset_signals()
         may_read = guards.has_landlock()

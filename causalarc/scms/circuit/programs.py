@@ -5,6 +5,7 @@ import re
 from causalarc.scms.circuit.formulas import CELL, Formula, cells_of, renamed
 from causalarc.scms.circuit.wiring import MOST_LISTED, Wiring
 
+MOST_SEARCHED = 40  # with more hidden values, the beam search can run past the sandbox's default limit
 _SPELLINGS = {CELL: "{}", "sum": "{} + {}", "product": "{} * {}", "max": "max({}, {})", "min": "min({}, {})"}
 _HIDDEN_EQUATIONS = '''\
 def predict(grid, intervention=None, factual=None):

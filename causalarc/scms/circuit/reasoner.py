@@ -20,7 +20,7 @@ from causalarc.scms.circuit.formulas import VALUES, cells_of
 from causalarc.scms.circuit.ground_rules import read_printed
 from causalarc.scms.circuit.levels import ROWS, Tier
 from causalarc.scms.circuit.odds import choices_of
-from causalarc.scms.circuit.programs import program_of
+from causalarc.scms.circuit.programs import MOST_SEARCHED, program_of
 from causalarc.scms.circuit.traces import HIGHEST_TRACED, Working
 from causalarc.scms.circuit.wiring import MOST_LISTED, Wiring, ruled_cells
 from causalarc.scms.engine import Units
@@ -208,8 +208,10 @@ class CircuitInference(Inference):
         tier = self.tier
         return {} if tier.shown else {y: tier.inputs + tier.outputs[:place] for place, y in enumerate(tier.outputs)}
 
-    def program(self, belief: Belief) -> str:
+    def program(self, belief: Belief) -> str | None:
         assert isinstance(belief, Fits | KnownRule)
+        if self.tier.unknowns > MOST_SEARCHED:
+            return None
         return program_of(belief.wiring if isinstance(belief, KnownRule) else belief.explain(())[0])
 
     def idle_edges(self, rule: Rule) -> set[tuple[str, str]]:
