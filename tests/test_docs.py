@@ -21,7 +21,17 @@ from tests.training.tiny import briefly, tiny, tiny_weights  # noqa: F401
 
 README = page_of("../README")
 SCORING, TRAINING = README.split("## Write a world")
-STANDING_ALONE = ["concepts", "prompts", "baselines", "generating", "certificates", "composed", "circuit", "worlds"]
+STANDING_ALONE = [
+    "concepts",
+    "prompts",
+    "baselines",
+    "generating",
+    "certificates",
+    "composed",
+    "circuit",
+    "worlds",
+    "world-models",
+]
 
 
 @pytest.mark.parametrize("page", STANDING_ALONE)

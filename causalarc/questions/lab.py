@@ -113,11 +113,7 @@ class AfterExperiments(QuestionType):
             query=question.query,
             examples=() if briefed else examples,
         )
-        return replace(asked, examples=examples, checks=self.checks(examples))
-
-    def checks(self, examples: tuple[Example, ...]) -> tuple[Example, ...]:
-        """The experiments that a right program reproduces."""
-        return ()
+        return replace(asked, examples=examples)
 
     def settles(self, belief: Belief, part: Question) -> bool | None:
         """Whether the experiments leave this part one answer. None where that is not known."""

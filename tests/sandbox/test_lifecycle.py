@@ -84,8 +84,9 @@ def test_a_program_killed_from_outside_is_run_again(sandbox, victim):
     server = server_of(sandbox)
     with ThreadPoolExecutor(1) as thread:
         run = thread.submit(sandbox.run, NAP + WHO, [[[0]]])
-        assert eventually(lambda: sleepers(descendants(server)))
-        (program,) = sleepers(descendants(server))
+        children = Path(f"/proc/{server}/task/{server}/children")  # a scan of every process can outlast the nap
+        assert eventually(lambda: sleepers(set(map(int, children.read_text().split()))))
+        (program,) = sleepers(set(map(int, children.read_text().split())))
         os.kill(server if victim == "server" else program, signal.SIGKILL)
         ((_, second_try),) = run.result().grids[0]
     assert second_try != program
