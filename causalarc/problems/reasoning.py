@@ -53,8 +53,9 @@ class Reasoner:
 
     @cached_property
     def evidence(self) -> Evidence:
-        privileged = self.problem.privileged
-        return Evidence(demos_of(self.problem.examples), privileged.ground_rules if privileged else "")
+        problem = self.problem
+        ground_rules = problem.privileged.ground_rules if problem.privileged else ""
+        return Evidence(demos_of(problem.examples), ground_rules, problem.given.get("settled", True))
 
     @cached_property
     def belief(self) -> Belief:

@@ -60,6 +60,7 @@ class Evidence(NamedTuple):
 
     demos: Sequence[Unit]
     ground_rules: str = ""
+    settled: bool = True  # the prompt promises that its question has one possible answer
 
 
 # The highest rung of experiment that is allowed: watching, intervening on a new unit, or on one that was seen.

@@ -228,10 +228,16 @@ def askable(cases: Automaton, rivals: Automaton, null: bool) -> tuple[Automaton,
     return reduced(layers)[0], False
 
 
-def asked_cases(model: CompiledModel, rules: Rules, question: Twins, null: bool) -> tuple[Automaton, bool]:
-    """The cases that share this L3 question's inputs and would be kept. Being asked tells that it is one of them."""
+def asked_cases(
+    model: CompiledModel, rules: Rules, question: Twins, null: bool, settled: bool = True
+) -> tuple[Automaton, bool]:
+    """The cases that share this L3 question's inputs and would be kept. Being asked tells that it is one of them.
+
+    Without `settled`, a case counts even if these rules leave its answer open, as they may after only some demos.
+    """
     cases = both_answers(model, rules, without_outputs(question))
-    return askable(cases, cases, null) if cases else ((), False)
+    rivals: Automaton = cases if settled else (((),),) * len(cases)
+    return askable(cases, rivals, null) if cases else ((), False)
 
 
 @lru_cache(maxsize=4096)

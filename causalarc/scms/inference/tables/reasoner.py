@@ -159,6 +159,17 @@ class TableInference(Inference):
             rules = condition(self.model, rules, _twins(self.model, unit))
         return rules
 
+    def below(self, evidence: Evidence, question: Unit, most: int | None = None) -> Chances:
+        """At L3 it weighs only the cases that would be asked, as the ceiling does."""
+        if len(question) == 2:
+            model, twins = self.model, _twins(self.model, [seen._replace(output=None) for seen in question])
+            with _within_limits(model):
+                rules = self._learnt(model.drawn_rules, evidence)
+                cases, _ = asked_cases(model, rules, twins, null=False, settled=evidence.settled)
+            if cases:  # there are none where the intervention can have no effect
+                return _drawn(model, question, _likeliest(model, answers_of(cases), most), most)
+        return super().below(evidence, question, most)
+
     def blind(self, evidence: Evidence, question: Unit, most: int | None = None) -> Chances:
         model, wanted = self.model, max(most or _MOST_ANSWERS, _RANKED)
         with _within_limits(model):
