@@ -13,7 +13,7 @@ from causalarc.errors import WorldError
 from causalarc.grids.batch import stack, unstack
 from causalarc.grids.checks import Array, Grid
 from causalarc.scms.changes import Change, Copy, Edit, Set, Use, hashable
-from causalarc.scms.domains import Choice, Finite, Picture
+from causalarc.scms.domains import Choice, Domain, Finite, Picture, Vector
 from causalarc.scms.interventions import Intervention, replaces_mechanism
 from causalarc.scms.structure import Structure
 from causalarc.scms.variables import Function
@@ -74,22 +74,33 @@ class Outcome(Mapping[str, Array]):
     def table(self, codes: bool = False) -> dict[str, list[Any]]:
         """A column for each variable but the rule and the grids, as `pandas.DataFrame` takes them.
 
-        A vector is a tuple. With `codes`, whatever is not a number becomes one: its place in its domain, or else
-        among the values that occur.
+        A vector is a tuple. With `codes` all are numbers: each entry of a vector has a column, a switch is 0 or 1,
+        and a name is its place in its domain, or without one among the names that occur.
         """
         columns = {}
         for name, variable in self.structure.variables.items():
-            if variable.role != "rule" and self[name].ndim <= 2:
-                column = columns[name] = list(hashable(self[name]))
-                if codes and (self[name].ndim == 2 or self[name].dtype.kind not in "iuf"):
-                    values = variable.domain.values if isinstance(variable.domain, Choice) else sorted(set(column))
-                    places = {value: place for place, value in enumerate(values)}
-                    columns[name] = [places.setdefault(value, len(places)) for value in column]
+            values, domain = self[name], variable.domain
+            if variable.role == "rule" or values.ndim > 2:
+                continue
+            if not codes:
+                columns[name] = list(hashable(values))
+                continue
+            coded = _coded(values, domain.entry if isinstance(domain, Vector) else domain)
+            entries = {name: coded} if coded.ndim == 1 else {f"{name}[{k}]": each for k, each in enumerate(coded.T)}
+            columns |= {heading: column.tolist() for heading, column in entries.items()}
         return columns
 
     def take(self, rows: Rows) -> "Outcome":
         rows = np.asarray(rows, np.intp)
         return Outcome(self.structure, self.units.take(rows), {name: self[name][rows] for name in self})
+
+
+def _coded(values: Array, domain: Domain | None) -> Array:
+    if values.dtype.kind in "biuf":
+        return values.astype(int) if values.dtype == bool else values
+    names = values.ravel().tolist()
+    places = {name: k for k, name in enumerate(domain.values if isinstance(domain, Choice) else sorted(set(names)))}
+    return np.array([places.setdefault(name, len(places)) for name in names], int).reshape(values.shape)
 
 
 def new_parents(structure: Structure, plan: Plan) -> dict[str, tuple[str, ...]]:

@@ -265,3 +265,7 @@ def test_the_graph_goes_to_dot_and_samples_to_a_table():
     assert table["heads"] == [coins.count("heads") for coins in table["coins"]]
     assert np.array(list(codes.values())).dtype == int
     assert np.mean(codes["wet"]) == pytest.approx(0.7, abs=0.03)
+    # A code means the same in every table, whatever values occur in it.
+    assert codes["coins[0]"] == [["heads", "tails"].index(coins[0]) for coins in table["coins"]]
+    one = outcome.take([codes["coins[0]"].index(1)])
+    assert one.table(codes=True) == {name: [column[codes["coins[0]"].index(1)]] for name, column in codes.items()}
