@@ -20,7 +20,7 @@ from causalarc.scms import (
     offer,
     rule,
 )
-from causalarc.scms.inference.interface import Observation
+from causalarc.scms.inference.interface import Evidence, Observation
 from causalarc.scms.registry import load_file
 from tests.certified.brute_force import BruteForce, assert_certificates_hold
 
@@ -138,6 +138,14 @@ class ThreeSources(Garden):
     source = rule(Choice(["rain", "sprinkler", "more"]))
 
 
+class SeasonDrawn(Garden):
+    source = rule(Choice(["rain", "sprinkler", "season"]))
+
+    @offer
+    def set_one(self, pick):  # so that every intervention covers the season up
+        return [Set(variable="rain", value=pick.one((1, 2))), Set(variable="sprinkler", value=3)]
+
+
 class Clay(Garden):
     drains = exogenous(Vector(Switch(0.1), 4))
 
@@ -170,9 +178,41 @@ def test_the_option_that_a_refusal_suggests_works(world, rung, ceiling):
 
 
 @pytest.mark.slow
+def test_a_confounder_that_is_drawn_as_the_cause_is_told_to_be_a_rival():
+    with pytest.raises(WorldError, match=r"hidden values \(season.* give that rule the weight 0"):
+        causalarc.generate(worlds=SeasonDrawn, n=8)
+
+
+@pytest.mark.slow
 def test_noise_may_mask_the_effect():
     for task in causalarc.generate(worlds=Garden, n=2):
         assert_certificates_hold(task)
+
+
+class Sandy(Garden):
+    """Most often every bed drains, and then no intervention has an effect."""
+
+    drains = exogenous(Vector(Switch(0.8), 4))
+
+
+def test_ideal_below_plays_the_guess_that_the_ceiling_is_the_chance_of():
+    [task] = causalarc.generate(worlds=Sandy, n=1)
+    run = causalarc.evaluate(task, "ideal-below", settings=["cr"])
+    [guess] = next(run.records()).result.attempts
+    # One given bed holds water, given that some bed does.
+    assert guess.evidence["chance"] == pytest.approx(0.2 * 0.8**3 / (1 - 0.8**4), abs=1e-6)
+    assert guess.evidence["chance"] == task.questions[-1].certificate.ceiling
+    assert np.count_nonzero(guess.value) == 1
+
+
+def test_with_too_few_demos_ideal_below_still_weighs_every_rule():
+    world = Sandy({"source": "rain"})
+    covered = [[0, 0, 0, 0], [5, 5, 5, 5]]
+    do = Intervention.of(rain=2, sprinkler=3)
+    question = [Observation([[1, 1, 1, 1], *covered], [[1, 0, 0, 0]]), Observation([[2, 2, 3, 3], *covered], do=do)]
+    chances = world.inference().below(Evidence([], settled=False), question)
+    assert len(chances) == 2 * 15  # the colour of either cause, in any beds but none
+    assert sum(chances.values()) == pytest.approx(1)
 
 
 class Twice(Garden):

@@ -143,7 +143,7 @@ class Tables:
         if variable.function or not isinstance(variable.domain, Finite):
             raise WorldError(
                 f"{self.structure.name}: this query depends on {name}, which a method draws; "
-                "exact queries need noise that is drawn from a finite domain"
+                "draw it from a finite domain, or add to the evidence an input that shows it"
             )
         if variable.domain.size > MOST_ROWS:
             raise TooLargeError(variable.domain.size)

@@ -15,6 +15,7 @@ from causalarc.scms.inference.tables.compiled import CompiledModel, Masks, Value
 
 _MOST_NAMED = 8
 _SHOW_SOMETIMES = "Draw those values in some inputs, and cover them in the others, which L3 needs."
+_RIVAL = "Or, if a rule makes such a value the cause, give that rule the weight 0: it is then a rival."
 _NO_LOOK_ALIKE = (
     "It needs rules that agree when left alone and differ under an intervention, and no other rule agrees with this "
     "one: let two possible causes follow one hidden value, so that they are equal unless one is set."
@@ -27,6 +28,12 @@ _NO_NOISE = (
     "It needs hidden noise that some inputs cover, and several values of it under which the intervention {}, each "
     "revealed by the factual output and each with its own answer: for example, several cells with noise of their own."
 )
+_SHORTCUTS = {
+    "blank": "an output that is all black",
+    "copy-input": "a copy of the input",
+    "copy-factual": "a copy of the factual output",
+    "carry-over": "the factual output, turned, recoloured or edited as the intervention changed the input",
+}
 
 
 class Flaw(IntEnum):
@@ -95,18 +102,18 @@ class Refusals:
             case Flaw.CEILING:
                 unsettled, besides = next((each for each in rejected if each.flaw == Flaw.OPEN), None), ""
                 # Noise that some inputs cover is meant to leave those cases open.
-                if unsettled and (rung == "L3" or self._never_shown(self._culprits(rung, unsettled, [self.masks]))):
+                if unsettled and (rung == "L3" or self._cannot_show(rung, unsettled)):
                     besides = f" Other cases fail another condition. {self._open(rung, unsettled)}"
                 return self._too_easy(rung, closest, besides)
             case Flaw.TELLING:
                 hidden = self._named(self._culprits(rung, closest, self._nearest_look_alikes()))
                 return self._error(
                     "L2 needs an answer that is settled under every rule that looks the same when left alone, but "
-                    f"under some, hidden values ({hidden}) leave it open. Example: {case}. {_SHOW_SOMETIMES}"
+                    f"under some, hidden values ({hidden}) leave it open. Example: {case}. {_SHOW_SOMETIMES} {_RIVAL}"
                 )
         return self._error(
             f"{rung} needs a question that no shortcut can answer, but {closest.shortcut!r} gives a possible answer to "
-            f"each. Example: {case}.",
+            f"each: {_SHORTCUTS[closest.shortcut]}. Example: {case}. Give the output colours or a layout of its own.",
             {"shortcuts": "allow"},
         )
 
@@ -119,10 +126,11 @@ class Refusals:
                 f"L3 needs an answer that the factual pair settles, but hidden values ({hidden}) leave it open. "
                 f"Example: {case}, the answer may be {self._either(possible)}. Let the factual output reveal them."
             )
+        keep = "Or keep the noise: with noisy=true, its tasks serve the setting chance."
         return (
             f"{rung} needs an answer that the input settles, but hidden values ({hidden}) leave it open. "
             f"Example: {case}, the output may show {self._either(possible)}. {_SHOW_SOMETIMES} "
-            "Or keep the noise: with noisy=true, its tasks serve the setting chance."
+            f"{_RIVAL if rung == 'L2' else keep}"
         )
 
     def _too_easy(self, rung: str, rejected: Rejected, besides: str) -> NoTaskError:
@@ -200,12 +208,12 @@ class Refusals:
     def _named(self, noise: Sequence[int]) -> str:
         return _listed([self.model.nodes[k].name for k in noise]) or "several together"
 
-    def _never_shown(self, noise: Sequence[int]) -> bool:
-        """Whether some of it is no cause of the input."""
-        causes = set(self.model.shown)
+    def _cannot_show(self, rung: str, rejected: Rejected) -> bool:
+        """Whether some noise that leaves the answer open is no cause of the input, under this case's intervention."""
+        causes, cut = set(self.model.shown), {remap.node for remap in rejected.twins[-1].action if remap.hard}
         for k in reversed(range(len(self.model.nodes))):
-            causes.update(self.model.nodes[k].parents if k in causes else ())
-        return not causes.issuperset(noise)
+            causes.update(self.model.nodes[k].parents if k in causes and k not in cut else ())
+        return not causes.issuperset(self._culprits(rung, rejected, [self.masks]))
 
     def _case(self, rung: str, rejected: Rejected) -> str:
         model, factual = self.model, rejected.twins[0]
