@@ -32,6 +32,7 @@ COMMANDS = {
     "augment": "Turn, mirror and reorder tasks.",
     "export": "Write tasks or a run in another tool's format.",
     "train": "Fine-tune a model on tasks.",
+    "serve": "Serve the lab as an OpenEnv environment.",
     "play": "Write a page on which a person solves the problems.",
     "gallery": "Draw every world, with its rule, graph and interventions.",
     "schema": "Print the JSON Schema of a task record.",

@@ -11,6 +11,9 @@ _MODULES = {
     "parquet": ("pyarrow",),
     "cluster": ("distributed",),
     "inspect": ("inspect_ai",),
+    "gymnasium": ("gymnasium",),
+    "trl": ("trl", "datasets"),
+    "openenv": ("openenv", "uvicorn"),
 }
 
 

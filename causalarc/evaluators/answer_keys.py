@@ -34,20 +34,19 @@ class AnswerKey(BaseModel):
         return question_type(self.asked.setting)
 
     @classmethod
-    def of(cls, case: Case, *, with_grids: bool = True) -> "AnswerKey":
+    def of(cls, case: Case) -> "AnswerKey":
         case.require_one_turn()
-        if any(part.question.expected is None for part in case.parts().values()):
-            raise InputError(f"task {case.task.id}: its answers are not known, so no reply can be judged")
-        asked, *parts = (
-            Asked.model_validate(asked_row(each, shared_runner(), case) | {"messages": [], "answer": None})
-            for each in (case, *(case.parts().values() if case.question.parts else ()))
-        )
-        if not with_grids:
-            return cls(asked=asked, parts=parts)
+        parts = [_asked(part, case) for part in case.parts().values()]
+        asked, parts = (_asked(case, case), parts) if case.question.parts else (parts[0], [])
         query = case.problem.query
         pairs = [*case.problem.examples, *([query.factual] if query and query.factual else [])]
         inputs = [pair.input for pair in pairs] + ([query.input] if query else [])
         return cls.model_construct(asked=asked, inputs=inputs, outputs=[pair.output for pair in pairs], parts=parts)
+
+    @classmethod
+    def of_part(cls, part: Case, whole: Case) -> "AnswerKey":
+        """For one of `whole.parts()` alone, and without the grids."""
+        return cls(asked=_asked(part, whole))
 
     @classmethod
     def read(cls, text: str) -> "AnswerKey":
@@ -73,6 +72,12 @@ class AnswerKey(BaseModel):
         mean = fmean(one.points for one in judged.values())
         findings = {name: one.findings for name, one in judged.items()}
         return worst.model_copy(update={"score": mean if 0 < mean < 1 else None, "findings": findings})
+
+
+def _asked(case: Case, whole: Case) -> Asked:
+    if case.question.expected is None and not case.question.parts:
+        raise InputError(f"task {case.task.id}: its answers are not known, so no reply can be judged")
+    return Asked.model_validate(asked_row(case, shared_runner(), whole) | {"messages": [], "answer": None})
 
 
 def shared_runner(limits: Limits | None = None, *, unconfined: bool = False) -> Runner:

@@ -19,7 +19,6 @@ from causalarc.version import __version__
 Names = str | list[str] | None
 
 _TASKS = 100
-_GIVE_NO_STOP_REASON = "hf", "nnterp", "transformer_lens"  # providers that run in this process
 
 
 @metric
@@ -38,28 +37,32 @@ def per_rung() -> Metric:
 def verdict(no_sandbox: bool = False) -> Scorer:
     """The evaluator's own verdict. A reply that was cut off or refused is wrong, whatever it holds."""
     from causalarc.evaluators.answer_keys import AnswerKey, shared_runner
-    from causalarc.models.chat import ChatError
-    from causalarc.models.outcomes import stop_reason
+    from causalarc.integrations.inspect_conversations import REPLIES, ending_of
+
+    async def judged(about: dict[str, Any], ending: dict[str, Any]) -> Score:
+        if "reply" not in ending:
+            failure = "error" if ending else "missing"
+            return Score(value=INCORRECT, explanation=ending.get("error", failure), metadata={"verdict": failure})
+        key, runner = AnswerKey.read(about["answer_key"]), shared_runner(unconfined=no_sandbox)
+        # A program may run for seconds, and must not hold up the other samples.
+        found = await to_thread.run_sync(key.judge, ending["reply"], ending["lapse"], runner)
+        return Score(
+            value=CORRECT if found.verdict == "correct" else INCORRECT,
+            answer=None if found.value is None else str(found.value),
+            explanation=found.findings.get("failure", found.verdict),
+            metadata={**found.findings, "verdict": found.verdict, "score": found.points},
+        )
 
     async def score(state: TaskState, target: Target) -> Score:
-        if not state.output.choices:
-            return Score(value=INCORRECT, explanation="missing", metadata={"verdict": "missing"})
-        try:
-            # To Inspect, `model_length` is a prompt that was too long, and the text is then the server's complaint.
-            if state.output.error or state.output.stop_reason == "model_length":
-                raise ChatError(state.output.error or "the prompt is too long for the model")
-            silent = state.output.stop_reason == "unknown" and state.model.api in _GIVE_NO_STOP_REASON
-            stopped = None if silent else stop_reason(state.output.stop_reason)
-        except ChatError as error:
-            return Score(value=INCORRECT, explanation=str(error), metadata={"verdict": "error"})
-        key, runner = AnswerKey.read(state.metadata["answer_key"]), shared_runner(unconfined=no_sandbox)
-        # A program may run for seconds, and must not hold up the other samples.
-        judged = await to_thread.run_sync(key.judge, state.output.completion, stopped, runner)
-        return Score(
-            value=CORRECT if judged.verdict == "correct" else INCORRECT,
-            answer=None if judged.value is None else str(judged.value),
-            explanation=judged.findings.get("failure", judged.verdict),
-            metadata={"verdict": judged.verdict, **judged.findings},
+        last, replies = ending_of(state.output, state), state.store.get(REPLIES)
+        parts = {
+            name: await judged(about, last if replies is None else replies.get(name, {}))
+            for name, about in state.metadata.get("parts", {"": state.metadata}).items()
+        }
+        return parts.get("") or Score(
+            value={name: part.as_str() for name, part in parts.items()},
+            explanation="; ".join(f"{name}: {part.explanation}" for name, part in parts.items()),
+            metadata={name: {**(part.metadata or {}), "answer": part.answer} for name, part in parts.items()},
         )
 
     return score
@@ -67,18 +70,19 @@ def verdict(no_sandbox: bool = False) -> Scorer:
 
 def _task(load: Callable[[], Any], name: str, attempts: int, no_sandbox: bool, **prompts: Any) -> Task:
     from causalarc.evaluators.answer_keys import shared_runner
+    from causalarc.integrations.inspect_conversations import conducting
     from causalarc.integrations.inspect_samples import dataset_of
     from causalarc.prompts.cases import Composer
 
     if type(attempts) is not int or attempts < 1:
         raise InputError(f"attempts must be a whole number of at least 1, not {brief(attempts)}")
     composer = Composer(**{option: value for option, value in prompts.items() if value is not None})
-    dataset, fingerprint = dataset_of(composer.cases(load(), name), name, attempts)
+    dataset, fingerprint, conversations = dataset_of(composer.cases(load(), name), name, attempts)
     if composer.runs_programs:
         shared_runner(unconfined=no_sandbox).start()  # before anything is paid for
     return Task(
         dataset=dataset,
-        solver=generate(),
+        solver=conducting(conversations) if conversations else generate(),
         scorer=verdict(no_sandbox),
         epochs=Epochs(attempts, "max") if attempts > 1 else None,
         score_on_error=True,  # a failed request stays in the denominator
@@ -99,12 +103,14 @@ def _register(suite: Suite) -> None:
         images: bool = False,
         attempts: int = 1,
         no_sandbox: bool = False,
+        setting_options: dict[str, Any] | None = None,
     ) -> Task:
         """The tasks that `causalarc generate` makes, asked as `causalarc evaluate` asks them."""
         from causalarc import api
 
         load = partial(api.generate, suite.name, n=n, seed=seed, options=options)
-        return _task(load, suite.name, attempts, no_sandbox, settings=settings, demos=demos, pairs=pairs, images=images)
+        prompts = {"settings": settings, "demos": demos, "pairs": pairs, "images": images}
+        return _task(load, suite.name, attempts, no_sandbox, setting_options=setting_options, **prompts)
 
 
 for _suite in SUITES.values():
@@ -122,9 +128,12 @@ def source(
     images: bool = False,
     attempts: int = 1,
     no_sandbox: bool = False,
+    setting_options: dict[str, Any] | None = None,
 ) -> Task:
     """The first `n` tasks, or all, of any file or folder that causalarc reads."""
     from causalarc.datasets.sources import Source
 
     prompts = {"settings": settings, "demos": demos, "pairs": pairs, "images": images, "limit": n, "splits": splits}
-    return _task(partial(Source, str(path)), str(path), attempts, no_sandbox, **prompts)
+    return _task(
+        partial(Source, str(path)), str(path), attempts, no_sandbox, setting_options=setting_options, **prompts
+    )

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import Any
 
-from inspect_ai.scorer import SampleScore, stderr, value_to_float
+from inspect_ai.scorer import SampleScore, Score, stderr, value_to_float
 
 from causalarc.evaluators.statistics import share_interval
 from causalarc.questions.interface import ALWAYS
@@ -15,7 +15,7 @@ from causalarc.questions.registry import logged_type
 def metrics_of(scores: Sequence[SampleScore]) -> dict[str, float]:
     """Questions that are set apart have a figure of their own, and are in no other."""
     groups: dict[str, list[SampleScore]] = defaultdict(list)
-    for score in scores:
+    for score in (part for whole in scores for part in _parts(whole)):
         groups["apart" if _about(score)["apart"] else _about(score)["rung"]].append(score)
     apart = groups.pop("apart", [])
     counted = [score for group in groups.values() for score in group]
@@ -24,6 +24,13 @@ def metrics_of(scores: Sequence[SampleScore]) -> dict[str, float]:
         found[rung] = fmean(_values(groups[rung]))
         found |= {f"{rung}_{name}": value for name, value in _bounds(groups[rung]).items()}
     return found | ({"apart": fmean(_values(apart))} if apart else {})
+
+
+def _parts(whole: SampleScore) -> list[SampleScore]:
+    if not (parts := _about(whole).get("parts")):
+        return [whole]
+    values: Any = whole.score.value
+    return [SampleScore(score=Score(value=values[name]), sample_metadata=about) for name, about in parts.items()]
 
 
 def _bounds(scores: list[SampleScore]) -> dict[str, float]:

@@ -92,8 +92,8 @@ class Stream:
         split = self._at_level[pick.one(curriculum.hand_out(setting, index))]
         return split.draw([index], [world], partial(self._row, setting=setting))[0]
 
-    def tasks(self, n: int) -> list[Task]:
-        """Whole tasks of this split, with no question left out, for `evaluate` or `save`."""
+    def tasks(self, n: int | Sequence[int]) -> list[Task]:
+        """Whole tasks of this split, for `evaluate` or `save`: the first so many, or those with these indices."""
         return self._split.draw(_indices(n), list(self._askable), lambda task, _: task)
 
     def dataset(self, n: int | None = None) -> Any:

@@ -132,6 +132,29 @@ def test_programs_and_formulas_from_a_file(inspect, tmp_path):
     assert any("ZeroDivisionError" in sample.scores["verdict"].explanation for sample in log.samples)
 
 
+@needs_sandbox
+def test_every_setting_of_one_turn_on_circuit_has_the_evaluator_s_verdicts_and_columns(inspect):
+    settings, options = ["ar", "open", "graph", "nested", "chance", "wm"], {"level": 3}
+    tasks = causalarc.generate("circuit", n=2, options=options)
+    right = answers(tasks[:1], settings=settings)
+
+    def script(prompt):
+        # A program that ignores interventions is right at L1 alone.
+        deaf = "\n_whole = predict\ndef predict(grid, intervention=None, factual=None):\n    return _whole(grid)\n```"
+        answer = right.get(prompt, "?")
+        return (answer.rpartition("```")[0] + deaf if "def predict" in answer else answer,)
+
+    log = inspect("circuit", script, n=2, options=options, settings=settings)
+    with StubServer(lambda request: completion(*script(request.prompt))) as server:
+        run = causalarc.evaluate(tasks, Endpoint("stub", base_url=server.url), settings=settings)
+    columns = {name: scores["accuracy"] for name, scores in run.summary["total"]["split"].items()}
+    assert {name.split()[0] for name in columns} == {"L1", *settings[1:]}
+    assert [columns[f"wm {rung}"] for rung in ("L1", "L2", "L3")] == [0.5, 0, 0]
+    found = metrics(log)
+    assert {name: found[name] for name in columns} == columns
+    assert found["accuracy"] == pytest.approx(run.summary["total"]["accuracy"])
+
+
 def test_pictures_reach_the_model(inspect):
     seen = []
     inspect("standard", lambda content: (seen.extend(content) or "?",), n=1, settings="ar", demos="l1", images=True)

@@ -1,4 +1,4 @@
-"""Runs what the page on other tools shows. Its commands for Inspect and its notebook have tests of their own."""
+"""Runs what the page on other tools shows. Inspect, the lab and the notebook have tests of their own."""
 
 import pytest
 
@@ -11,5 +11,5 @@ from tests.manual import follow, page_of
 @needs("pyarrow", "datasets", "reasoning_gym", "arckit")
 @pytest.mark.usefixtures("load_dataset")
 def test_the_examples_work(cli):
-    follow(cli, page_of("integrations").partition("## Notebooks")[0])
+    follow(cli, page_of("integrations").partition("## The lab as an environment")[0])
     assert [task.world.theme for task in causalarc.load("logical.parquet")] == ["logical"] * 2

@@ -8,6 +8,7 @@ import pytest
 from causalarc import InputError
 from causalarc.training.streams import Stream
 from tests.extras import needs
+from tests.sandbox.support import needs_sandbox
 
 pytestmark = [pytest.mark.slow, needs("reasoning_gym")]
 
@@ -78,3 +79,15 @@ def test_an_experiment_climbs_the_levels_of_circuit(gym):
 def test_a_bad_configuration_is_refused_at_once(gym):
     with pytest.raises(InputError, match="did you mean 'ladder'"):
         gym.create_dataset("causalarc", suite="lader")
+
+
+@pytest.mark.parametrize("setting", ["open", "graph", "nested", "chance", pytest.param("wm", marks=needs_sandbox)])
+def test_each_setting_of_one_turn_pays_its_answer_on_circuit(gym, setting):
+    dataset = gym.create_dataset("causalarc_circuit", level=3, window=1, settings=[setting], size=1, seed=0)
+    entry = json.loads(json.dumps(dataset[0]))
+    assert (dataset.score_answer(entry["answer"], entry), dataset.score_answer("?", entry)) == (1, 0)
+
+
+def test_a_lab_is_refused_as_no_single_prompt(gym):
+    with pytest.raises(InputError, match="conversation"):
+        gym.create_dataset("causalarc_circuit", settings=["lab"], size=1, seed=0)[0]
