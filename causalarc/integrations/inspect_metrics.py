@@ -7,6 +7,7 @@ from typing import Any
 
 from inspect_ai.scorer import SampleScore, Score, stderr, value_to_float
 
+from causalarc.evaluators.estimates import INTERRUPTED
 from causalarc.evaluators.statistics import share_interval
 from causalarc.questions.interface import ALWAYS
 from causalarc.questions.registry import logged_type
@@ -30,18 +31,30 @@ def _parts(whole: SampleScore) -> list[SampleScore]:
     if not (parts := _about(whole).get("parts")):
         return [whole]
     values: Any = whole.score.value
-    return [SampleScore(score=Score(value=values[name]), sample_metadata=about) for name, about in parts.items()]
+    found = whole.score.metadata or {}
+    return [
+        SampleScore(score=Score(value=values[name], metadata=found.get(name)), sample_metadata=about)
+        for name, about in parts.items()
+    ]
 
 
 def _bounds(scores: list[SampleScore]) -> dict[str, float]:
     about = [_about(score) for score in scores]
-    low, high = share_interval(_values(scores), [each["cluster"] for each in about])
+    values, clusters = _values(scores), [each["cluster"] for each in about]
+    at_most = [1.0 if _was_interrupted(score) else value for score, value in zip(scores, values, strict=True)]
+    low, high = share_interval(values, clusters)
+    high = max(high, share_interval(at_most, clusters)[1])
     found = {"stderr": _stderr(scores), "low": low, "high": high}
     if ceilings := [each["ceiling"] for each in about if each["ceiling"] is not None]:
         found["ceiling"] = fmean(ceilings)
     if any(each["shortcuts"] for each in about):
         found["shortcut"] = _best_shortcut(about) / len(scores)
     return found
+
+
+def _was_interrupted(score: SampleScore) -> bool:
+    """It might have been answered rightly. Here a reply is `missing` only if its request never ended."""
+    return (score.score.metadata or {}).get("verdict") in (*INTERRUPTED, "missing")
 
 
 def _best_shortcut(about: list[dict[str, Any]]) -> int:

@@ -65,7 +65,7 @@ def test_an_experiment_climbs_the_levels_of_circuit(gym):
     from reasoning_gym.coaching.experiment import CurriculumExperiment
 
     def levels():
-        entries = [experiment.get_dataset_entry(index) for index in range(0, 20, 2)]
+        entries = [experiment.get_dataset_entry(index) for index in range(20)]
         assert all(experiment.score_answer_with_id(e["answer"], e["metadata"]["entry_id"]) == 1 for e in entries)
         return {entry["metadata"]["difficulty"]["level"] for entry in entries}
 
