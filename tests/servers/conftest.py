@@ -75,7 +75,7 @@ def llama_cpp(ollama, tmp_path_factory):
 
 @pytest.fixture
 def llama_cpp_with_tools(llama_cpp, tmp_path_factory):
-    """The address of a second server, with room for an episode and a template that has the model call a tool."""
+    """The address of a second server, with room for an episode and a template for tool calls."""
     folder, port = tmp_path_factory.mktemp("tools"), free_port()
     model = ["--model", llama_cpp.weights, "--alias", MODEL, "--ctx-size", 4096, "--parallel", 1, "--threads", 1]
     model += ["--offline", "--chat-template-file", Path(__file__).with_name("tools.jinja")]

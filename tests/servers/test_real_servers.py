@@ -105,7 +105,9 @@ def lab_episode(url, folder, **sampling):
 
 
 def test_an_episode_in_the_lab_by_tool_calls(llama_cpp_with_tools, tmp_path):
-    forced = {"tool_choice": "required", "parallel_tool_calls": False}
+    """So small a model calls no tool unasked. Biases open a call, favour `observe`, and end the turn (token 2)."""
+    bias = [["@", 50], ["observe", 25], [2, 80], ["\n", False], ["\n\n", False]]
+    forced = {"tool_choice": "required", "parallel_tool_calls": False, "logit_bias": bias}
     summary, conversation = lab_episode(llama_cpp_with_tools, tmp_path, max_tokens=64, extra=forced)
     assert (summary["unfinished"], summary["lab"]["actions"]) == (0, ["tools"])
     assert summary["lab"]["experiments"] >= 1
