@@ -90,6 +90,7 @@ class Fits(Belief):
     def __init__(self, tier: Tier, units: Sequence[Sequence[Sight]] = (), known: Wiring | None = None) -> None:
         self.tier, self.units, self.known = tier, units, known
         self._matches: dict[int, list[Match]] = {}
+        self._wider: Fits | None = None  # a belief from part of the same evidence, whose matches are reused
 
     def condition(self, unit: Unit) -> "Fits":
         return Fits(self.tier, [*self.units, sights_of(self.tier, unit)], self.known)
@@ -124,20 +125,27 @@ class Fits(Belief):
         """All the formulas that fit the output cell in this place, in the order of their first terms."""
         if place not in self._matches:
             plus, minus, target = np.array(list(self._rows(place))).T
-            counts = [terms.counts[place] for terms in _places(self.tier)]
-            first, second = (t[:n].take(plus, 1) - t[:n].take(minus, 1) for t, n in zip(self._table, counts))  # noqa: B905
+            numbers = self._candidates(place)
+            tables = (table[own] for table, own in zip(self._table, numbers, strict=True))
+            first, second = (table.take(plus, 1) - table.take(minus, 1) for table in tables)
             wanted: dict[bytes, list[int]] = defaultdict(list)
-            for number, key in enumerate(_keys(target.astype(np.int8) - second)):
+            for number, key in zip(numbers[1].tolist(), _keys(target.astype(np.int8) - second), strict=True):
                 wanted[key].append(number)
             found: dict[bytes, list[int]] = defaultdict(list)
-            for number, key in enumerate(_keys(first)):
+            for number, key in zip(numbers[0].tolist(), _keys(first), strict=True):
                 if key in wanted:
                     found[key].append(number)
             self._matches[place] = self._allowed(place, [Match(firsts, wanted[key]) for key, firsts in found.items()])
         return self._matches[place]
 
+    def _candidates(self, place: int) -> list[Array]:
+        """The numbers of the first terms that may fit, and of the second ones."""
+        if self._wider is None or not (matches := self._wider.matches(place)):
+            return [np.arange(terms.counts[place]) for terms in _places(self.tier)]
+        return [np.unique(np.concatenate(groups)) for groups in zip(*matches, strict=True)]
+
     def _allowed(self, place: int, matches: list[Match]) -> list[Match]:
-        if self.known is None:
+        if self.known is None or (self._wider and self._wider.matches(place)):
             return matches
         formula = self.known.formulas[self.tier.outputs[place]]
         first, second, *_ = *map(_Terms.number, _places(self.tier), formula), 0
@@ -182,6 +190,9 @@ class Fits(Belief):
     def predict(self, question: Unit, most: int | None = None) -> Chances:
         """The chances are exact. With `most`, unlikely beginnings are dropped, and so a likelier answer may be."""
         belief = self.condition(asked(question))
+        belief._wider = self
+        if len(question) == 1:  # it shows no output, so it rules nothing out
+            belief._matches = {place: self.matches(place) for place in range(self.tier.cells)}
         paths: list[tuple[float, Digits]] = [(1.0, ())]
         for place in range(self.tier.cells):
             if not belief.matches(place):
