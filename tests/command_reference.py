@@ -1,9 +1,12 @@
 """Writes docs/commands.md from the commands themselves."""
 
+import re
+
 import click
 
 from causalarc.cli import COMMANDS, cli
 
+_MOST_REPEATED = 8  # a command that shares more options with `evaluate` only names them
 _HEAD = """# Commands
 
 Look up a command's options here, or with `causalarc COMMAND --help`, from which this page is made.
@@ -26,26 +29,26 @@ def command_reference():
 
 
 def _section(name):
-    command = cli.get_command(click.Context(cli), name)
+    command = _command(name)
     context = click.Context(command, info_name=f"causalarc {name}")
     usage = " ".join([context.info_name, *command.collect_usage_pieces(context)])
     about = "\n\n".join(" ".join(part.split()) for part in command.help.replace("\b", "").split("\n\n"))
-    options = [option for option in command.params if isinstance(option, click.Option)]
-    if name == "horizon":
-        about += "\n\nIt takes the options of [evaluate](#evaluate) too, but for " + _not_taken(options) + "."
-        options = [option for option in options if option not in _evaluates_options()]
-    records = [option.get_help_record(context) for option in options]
+    records = _records(command, context)
+    shared = [record for record in records if record in _records(_command("evaluate"), context)]
+    if name != "evaluate" and len(shared) > _MOST_REPEATED:
+        flags = ", ".join(f"`{re.search('--[a-z-]+', flags)[0]}`" for flags, _ in shared)
+        about += f"\n\nThese options are as in [evaluate](#evaluate): {flags}."
+        records = [record for record in records if record not in shared]
     rows = "".join(f"| `{flags}` | {text} |\n" for flags, text in (map(_in_a_cell, record) for record in records))
     return f"## {name}\n\n`{usage}`\n\n{about}\n" + (f"\n| option | meaning |\n|---|---|\n{rows}" if rows else "")
 
 
-def _evaluates_options():
-    return [option for option in cli.get_command(click.Context(cli), "evaluate").params if option.opts[0][0] == "-"]
+def _command(name):
+    return cli.get_command(click.Context(cli), name)
 
 
-def _not_taken(options):
-    flags = {option.opts[0] for option in options}
-    return ", ".join(f"`{option.opts[0]}`" for option in _evaluates_options() if option.opts[0] not in flags)
+def _records(command, context):
+    return [option.get_help_record(context) for option in command.params if isinstance(option, click.Option)]
 
 
 def _in_a_cell(text):

@@ -103,9 +103,10 @@ worlds = together(
 prompts = together(
     click.option(
         "--setting", "settings", metavar="S", multiple=True,
-        help="ar, ir, cr, classify (a label), ps (a program), lr (the logical functions), open (unsettled cells), "
-        "graph (direct causes), nested (mediated effects), chance (a probability) or lab (the solver's own "
-        "experiments). Repeatable. [default: those of the first four that the source has]",
+        help="The kind of question: ar, ir or cr (an output at L1, L2 or L3), classify (a label), ps (a program), "
+        "wm (a program for all rungs), lr (the logical functions), open (unsettled cells), graph (direct causes), "
+        "nested (mediated effects), chance (a probability), or lab and lab-wm (after the solver's own experiments). "
+        "Repeatable. [default: those of the first four that the source has]",
     ),
     click.option(
         "--setting-option", "setting_options", metavar="KEY=VALUE", multiple=True, callback=parse_settings,

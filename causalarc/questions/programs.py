@@ -61,7 +61,7 @@ class _DrawnTrials:
 class ProgramSynthesis(QuestionType):
     name, form, summary_key, runs_programs = "ps", ProgramForm(), "programs", True
     title, meaning = "program synthesis", "asks for a program"
-    needs = "it needs test outputs that are a function of the visible input, and in separating worlds they are not"
+    needs = "it needs test outputs that are a function of the visible input, and in certified worlds they are not"
     unreadable = MappingProxyType({"outcome": "no_program"})
     unteachable = (
         "its reference program is a lookup table of the graded pairs, not the rule; "

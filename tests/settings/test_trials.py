@@ -63,7 +63,7 @@ def test_what_cannot_be_graded_is_refused(cli, tasks):
         return cli("prompts", "tasks.jsonl", "--setting", "ps", "-o", "p.jsonl", "--overwrite")
 
     separating = causalarc.generate("ladder", n=1)[0].record()
-    prompts(separating).refused("setting ps", "separating")
+    prompts(separating).refused("setting ps", "certified worlds")
     assert "Wrote 1 prompts" in prompts(separating, tasks[0].record()).err
     record = tasks[0].record()
     prompts(record | {"world": record["world"] | {"name": "gone"}}).refused("not installed")
