@@ -29,6 +29,7 @@ def play(stream, n):
     return rows
 
 
+@pytest.mark.slow
 def test_each_rung_climbs_as_far_as_it_earns_and_a_saved_stream_goes_on_alike(tmp_path):
     whole, first, second = climbing(), climbing(), climbing()
     rows = play(whole, 45)

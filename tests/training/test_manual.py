@@ -8,8 +8,9 @@ import pytest
 
 from causalarc import Run
 from causalarc.training.recipes import TrainingRecipe, TTTRecipe, recipe_of
+from tests.evaluators.support import read_rows
 from tests.extras import needs
-from tests.manual import follow, page_of
+from tests.manual import blocks, follow, page_of
 from tests.training.tiny import briefly, tiny, tiny_weights  # noqa: F401
 
 PAGE = page_of("training")
@@ -20,6 +21,7 @@ PAGE = page_of("training")
 def test_the_examples_work(cli, tiny):  # noqa: F811
     follow(cli, briefly(PAGE, tiny))
     assert Run("runs/ttt").summary["usage"]["calls"] == 2 * Run("runs/tuned").summary["usage"]["calls"]
+    assert ("text", read_rows("worked.jsonl")[2]["messages"][-1]["content"] + "\n") in blocks(PAGE)
     assert [file.name for file in Path("tuned").glob("[!.]*") if f"`{file.name}`" not in PAGE] == []
 
 
