@@ -210,7 +210,7 @@ class _ProbeDrawer:
         self._world, self._inference, self._key = world, world.inference(), key_of("probes", task.id)
         self._belief, self._truth = self._inference.not_ruled_out(evidence), self._inference.knowing(world.rule)
         self._shown = {_changes(seen.do) for unit in evidence.demos for seen in unit}
-        self._taken = {(frozen(pair.input), _changes(getattr(pair, "do", None))) for _, pair in task.pairs()}
+        self._taken: set[object] = {(frozen(p.input), _changes(getattr(p, "do", None))) for _, p in task.pairs()}
 
     def probes(self, rung: Rung) -> list[_Probe]:
         """The first `FRESH`, and then more until there are some of each wanted sort, if the world has them."""

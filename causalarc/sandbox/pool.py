@@ -225,9 +225,10 @@ def _is_offered(module: str) -> bool:
 # Proof, before any model is paid for, that honest programs work here and that the guards hold
 
 # Where late imports are possible, that of fractions is one, and it loads an extension module.
+# The array comes back as digits, and the list as JSON.
 _HONEST = (
     b"import fractions, numpy as np\ndef transform(grid): return np.unique(np.array(grid))[None]",
-    b"from scipy import ndimage\ndef transform(grid): return 7 * ndimage.label(grid)[0][:, :2]",
+    b"from scipy import ndimage\ndef transform(grid): return (7 * ndimage.label(grid)[0][:, :2]).tolist()",
 )
 _INPUT, _OUTPUT = grid_frame(b"[[0,7,7]]"), [[0, 7]]
 
