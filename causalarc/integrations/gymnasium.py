@@ -20,7 +20,7 @@ _CHOICES = "task", "replicate"
 class AnyText(gymnasium.Space[str]):
     """Gymnasium's own `Text` needs a fixed alphabet and length, which neither a model nor a user's world keeps to."""
 
-    def sample(self, mask: None = None, probability: None = None) -> str:  # type: ignore[override]
+    def sample(self, mask: None = None, probability: None = None) -> str:
         return "".join(self.np_random.choice(list(string.printable), self.np_random.integers(80)))
 
     def contains(self, x: Any) -> bool:
