@@ -41,13 +41,18 @@ End your reply with these lines, each with the names of the causes, or with "non
 Graph: TypeAlias = dict[str, list[str]]
 
 _NAME = r"\b[a-z][0-9]{1,3}\b"
-_NONE = r"(?:none|nothing|no (?:direct )?causes?|∅|\[ *+\]|\{ *+\})"
+_NONE = r"(?:none|nothing|no (?:direct )?causes?|∅|\\emptyset|\\varnothing|\[ *+\]|\{ *+\})"
 _LIST = rf"{_NAME}(?:(?:[ ,]|\band\b|&)++(?!{_NAME} *+(?::|=|<-|←)){_NAME})*+"
 # A formula, such as "y0 = a0 + h0", is working and no list.
-_ENDED = r"(?=[ \]})]*+(?:[.,;|\n(#<]|\Z| [-\u2013\u2014] |[a-z][0-9]))"
-_ENTRY = re.compile(rf"({_NAME}) *+(:|=|<-|←|\|) *+(?:{_NONE}|[\[{{(]? *+({_LIST})){_ENDED}")
+_ENDED = r"(?=[ \]})>]*+(?:[.,;|\n(#<]|\Z|(?<= )[-\u2013\u2014] |only\b|alone\b|[a-z][0-9]))"
+_ENTRY = re.compile(rf"({_NAME}) *+(:|=|<-|←|\|) *+(?:only )?[\[{{(<]? *+(?:{_NONE}|({_LIST})){_ENDED}")
+# What may stand between the names of one list: a remark on a name, a semicolon, or a line's end before a bare name.
+_BETWEEN = re.compile(
+    rf"(?<=[0-9]) ?\([^()\n:]*+\)|;(?= *+{_NAME} *+(?:[,;.\n]|\Z))"
+    rf"|\n[-• ]*+(?=(?:{_LIST}|none)(?: ?\([^()\n]*+\))?[ ,.]*+(?:\n|\Z))"
+)
 _SUBSCRIPT = re.compile(r"(?<=\b[a-z])\\?_(?:\{([0-9]{1,3})\}|(?=[0-9]))")
-_SUBSCRIPT_DIGITS = str.maketrans("₀₁₂₃₄₅₆₇₈₉", "0123456789", "\"'`$")
+_SUBSCRIPT_DIGITS = str.maketrans("₀₁₂₃₄₅₆₇₈₉~、", "0123456789 ,", "\"'`$*")
 _OPEN_BRACKETS = re.compile(r"\[[^\[\]]*+\]")
 
 
@@ -63,7 +68,7 @@ class GraphForm(Form):
         text = _SUBSCRIPT.sub(r"\1", undress(text).lower().translate(_SUBSCRIPT_DIGITS))
         text = _OPEN_BRACKETS.sub(lambda found: " ".join(found[0].split()), text)  # JSON, a name to a line
         text = text.replace("\\leftarrow", "<-").replace("\\{", "{").replace("\\}", "}").replace("\t", " ")
-        found = [entry for entry in _ENTRY.findall(text) if entry[0] in self.effects]
+        found = [entry for entry in _ENTRY.findall(_BETWEEN.sub(" ", text)) if entry[0] in self.effects]
         lists = [entry for entry in found if entry[1] != "="]  # "y0 = a0" may be a formula, so it is a last resort
         found = lists if len({effect for effect, *_ in lists}) == len(self.effects) else found
         return [(effect, sorted(set(re.findall(_NAME, causes)))) for effect, _, causes in found]

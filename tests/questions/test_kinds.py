@@ -253,6 +253,12 @@ def test_a_wrong_fraction_names_the_rung_that_it_belongs_to(cli):
         "Answer: 7/20\n\nOn seeing it, it would be 7/10.", "Answer: 1/2\nWait, I forgot h0. It is 7/20.",
         "P(y0 = 1) = 7 / 20", "Answer: 7/20, not 7/10", "Answer: 7/20 or 0.35", "Answer: P(y1 = 2 | a0 = 1) = 7/20",
         '{"answer": "7/20"}', "Answer: 1,400/4,000", "Answer: 7/20 that y0 is 1",
+        r"**Answer:** \(\frac{7}{20}\)", r"Answer: \( \boxed{\cfrac{7}{20}} \).", r"Answer: {7 \over 20}",
+        "Answer: 7 out of 20", "Answer: ⁷/₂₀", "Answer: __7/20__", "Answer: 7/20 is the chance that the count is 2",
+        "Answer: The probability that y0 is 2, given that a0 is 1, is 7/20.", "Answer: 7/20 - the chance that y0 is 1",
+        r"Answer: the chance that \(y_0\) would not have been 2 is \(\frac{7}{20}\)", "Answer: 7/20, since 1/2 go",
+        r"Answer: \frac{\frac{7}{40}}{\frac{1}{2}} = \frac{7}{20}", "Answer:\n- 7/20",
+        "Answer: 7/20\nThis is so because y0 is actually 1 in 7 of 20 cases.",
     ],
 )  # fmt: skip
 def test_a_fraction_is_read_however_it_is_written(reply):
@@ -260,8 +266,13 @@ def test_a_fraction_is_read_however_it_is_written(reply):
 
 
 @pytest.mark.parametrize(
-    "reply", ["", "It depends on h0.", "Answer: 1/0", "Answer: 1/2 or 1/3", "Answer: " + "9" * 9999]
-)
+    "reply",
+    [
+        "", "It depends on h0.", "Answer: 1/0", "Answer: 1/2 or 1/3", "Answer: " + "9" * 9999, "Answer: 1 - 5/8",
+        r"Answer: \frac{1}{2}\cdot\frac{3}{4}", "Answer: (1/4)/(2/3)", r"Answer: \frac{\frac{1}{4}}{\frac{2}{3}}",
+        "Answer: 1/4 + 1/8", r"Answer: \frac{3}{2^3}", r"Answer: \frac{1+2}{8}",
+    ],
+)  # fmt: skip
 def test_what_is_no_one_number_is_unreadable(reply):
     assert find_fraction(reply) is None
 
@@ -274,6 +285,10 @@ def test_what_is_no_one_number_is_unreadable(reply):
         "y0: a0, b1; y1: none",
         "y0 <- a0, b1 (a sum)\ny1 <- none", "y0: a0, b1, y1: none", "| y0 | a0, b1 |\n| y1 | none |",
         "y0: a0, b1\ny1: none\n\nThat is since y0 = a0 + b1 and y1 = h1.",
+        r"\(y_0\): \(a_0\),~\(b_1\)" + "\n" + r"\(y_1\): \(\emptyset\)", "y0: <a0, b1>\ny1: <none>",
+        "y0: a0 (directly), b1 (a sum)\ny1: (none)", "y0: a0; b1\ny1: none; a0 has no effect", "y0: a0,\nb1\ny1: none",
+        "y0:\n- a0\n- b1 (weakly)\ny1:\n- none\n- a0 has no effect", "*y0*: *a0*, *b1*\n*y1*: *none*",
+        "y0: a0\ny1: a1\nCorrected:\ny0: a0, b1 only\ny1: none", "y0: a0, b1 - a sum\ny1: none — it is constant",
     ],
 )  # fmt: skip
 def test_a_graph_is_read_however_it_is_written(reply):

@@ -4,7 +4,9 @@ import re
 import unicodedata
 
 _STYLED = re.compile(r"\\(?:text(?:bf|tt|it|rm)?|math(?:bf|tt|rm)|(?:text)?color\{\w{1,20}\})\{([^{}]*+)\}")
-_SPACING = re.compile(r"\\\\(?:\[[\d.]{1,5}(?:pt|em|ex|mm)\])?|\\(?:left|right|[bB]igg?[lr]?|q?quad|hline)\b|\\[,;:! ]")
+_SPACING = re.compile(
+    r"\\\\(?:\[[\d.]{1,5}(?:pt|em|ex|mm)\])?|\\(?:left|right|[bB]igg?[lr]?|q?quad|hline)\b|\\[,;:! ()]"
+)
 _MATRIX = re.compile(
     r"\\begin\{(?:\w{0,6}matrix|array|tabular|aligned)\*?\}(?:\{[lcr| ]*+\})?"
     r"((?:(?!\\begin|\\end).)*+)(\\end\{\w{1,12}\*?\})?",
