@@ -103,6 +103,10 @@ class Metrics:
     def share(self, holds: Callable[[ResultRow], Any]) -> dict[str, Any]:
         return share_of(self.each(lambda row: bool(holds(row)), bool), self.cluster, self.causes)
 
+    def share_of_questions(self, holds: Callable[[ResultRow], Any]) -> dict[str, Any]:
+        """For what is true of a problem whether or not it was answered."""
+        return share_of(self.each(lambda row: bool(holds(row)), bool), self.cluster)
+
     def share_of_units(self, holds: Callable[[ResultRow], Any], units: Array) -> dict[str, Any]:
         """The share of units, such as tasks, in which it holds of every problem."""
         _, first, members = np.unique(units, return_index=True, return_inverse=True)

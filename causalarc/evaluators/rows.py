@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+from causalarc.evaluators.estimates import INTERRUPTED
 from causalarc.evaluators.records import NOT_RUN, Asked, Mistake, ProblemResult, Usage, Verdict
 from causalarc.questions.interface import QuestionType
 from causalarc.questions.registry import logged_type
@@ -92,7 +93,7 @@ def natural_order(label: str) -> tuple[float, list[str]]:
 
 def row_of(asked: Asked, result: ProblemResult) -> ResultRow:
     rule, kind = asked.tags.get("rule"), logged_type(asked.setting)
-    return ResultRow(
+    row = ResultRow(
         id=asked.id,
         task=asked.task_id,
         cluster=("task", asked.task_id) if rule is None else ("rule", str(rule)),
@@ -108,10 +109,12 @@ def row_of(asked: Asked, result: ProblemResult) -> ResultRow:
         usage=result.usage,
         models=result.models,
         score=max((attempt.points for attempt in result.attempts), default=0.0),
-        details=kind.measure(asked, result) if kind.details else {},
+        details={},
         outcome=None if asked.expected is None else kind.outcome(asked, result),
         mistake=result.mistake,
     )
+    measured = kind.details and row.unanswered not in INTERRUPTED
+    return replace(row, details=kind.measure(asked, result)) if measured else row
 
 
 def table_of(

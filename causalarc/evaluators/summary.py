@@ -182,9 +182,9 @@ def _details(metrics: Metrics) -> dict[str, Any]:
         return {"title": detail.title, "n": len(group), "mean": fmean(values), "interval": interval}
 
     def of_column(group: Metrics) -> dict[str, Any]:
-        found = {}
-        if group.where(lambda row: 0 < row.score < 1):
-            found["score"] = mean(group.part(~interrupted(group.causes)), Detail("mean score"), lambda row: row.score)
+        found, finished = {}, group.part(~interrupted(group.causes))
+        if finished.where(lambda row: 0 < row.score < 1):
+            found["score"] = mean(finished, Detail("mean score"), lambda row: row.score)
         for name, detail in group.first.question_type.details.items():
             value = partial(_detail_of, name)
             if measured := group.part(~np.isnan(group.each(value))):

@@ -1,6 +1,7 @@
 """A model at work in a lab: by tool calls where it has them, and else in plain text."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import orjson
@@ -10,6 +11,7 @@ from causalarc.lab.bench import Apparatus, Terms
 from causalarc.models.call_log import current_log
 from causalarc.models.chat import ChatError, Message, Model, NoToolsError, Reply, ToolCall, said_back
 from causalarc.models.metered import request_key
+from causalarc.problems.reading.reasoning import finished_part
 from causalarc.problems.solving import Attempt, Solution
 
 _UNFINISHED = {"truncated": "Your reply was cut off at the limit of tokens.", "refused": "Your reply was withheld."}
@@ -44,7 +46,10 @@ def _converse(model: Model, lab: Apparatus, messages: list[Message]) -> Solution
     while left := lab.left:
         usual = _usual_reply(lab.terms, by_tools, was_refused=left == before)
         log.expect(usual, further=protocol.SPARE_TURNS - 1 if left == 1 else 0)
-        replies.append(reply := model.chat(messages))
+        reply = model.chat(messages)
+        if not (reply.lapse or reply.tool_calls) and finished_part(reply.text or "") is None:
+            reply = replace(reply, lapse="truncated")  # it ends inside its reasoning
+        replies.append(reply)
         said, before = said_back(reply, len(messages)), left
         if reply.lapse:
             answers = [{"role": "user", "content": lab.forfeit(_UNFINISHED.get(reply.lapse, ""))}]

@@ -36,6 +36,7 @@ def record_of(lab: Lab, twin: Lab) -> dict[str, Any]:
     return {
         "budget": lab.terms.budget,
         "up_to": lab.terms.up_to,
+        "rule_is_told": lab.terms.rule_is_told,
         "experiments": list(map(vars, lab.experiments)),
         "refusals": [{"after": after, "reason": reason} for after, reason in lab.refusals],
         "unknown": unknown_after_each(lab),

@@ -50,6 +50,7 @@ class LabOutcome(NamedTuple):
     settled: bool | None
     budget: int
     up_to: str
+    rule_is_told: bool
     experiments: int
     refusals: int
     ideal_experiments: int | None
@@ -143,6 +144,8 @@ class AfterExperiments(QuestionType):
             record = record_of(lab, self.open_lab(task, question.replicate))
             for name, part in parts.items():
                 kept = {**worked.evidence, **record, "settled": self._settled(lab, question.parts[name])}
+                if unfinished:  # what it would have found out is not known
+                    kept |= dict.fromkeys(("settled", "unknown", "ideal_unknown"))
                 parts[name] = replace(part, evidence={**part.evidence, "lab": kept})
         return Solution(parts=parts, usage=usage)
 
@@ -168,17 +171,14 @@ class AfterExperiments(QuestionType):
         return LabOutcome(**{name: kept.get(name) for name in LabOutcome._fields} | counts)
 
     def summarise(self, metrics: "Metrics") -> dict[str, Any]:
-        """Over the questions whose episode came to an end."""
+        """Over the questions whose episode came to an end.
+
+        A grid and a program need other evidence, and a rule that is told needs none, so these are never pooled.
+        """
         ended = metrics.where(lambda row: row.outcome is not None)
-        return {
-            **{name: _mean(ended, name) for name in ("experiments", "ideal_experiments", "budget", "refusals")},
-            **_evidence_and_reasoning(ended),
-            "by_rung": {rung: _evidence_and_reasoning(own) for rung, own in ended.by_rung().items()},
-            **{name: _mean_curve(ended, name) for name in ("unknown", "ideal_unknown")},
-            "actions": sorted(ended.count(lambda row: filter(None, [row.outcome.actions]))),
-            "up_to": ended.first.outcome.up_to if ended else None,
-            **{name: _mean(ended, name) for name in ("reasoning_sent_back", "unfinished_turns")},
-        }
+        series = ended.grouped(lambda row: (bool(row.outcome.rule_is_told), row.labels["setting"]))
+        first, *others = [_summary(series[key]) for key in sorted(series)] or [_summary(ended)]
+        return first | {"others": others}
 
 
 @register
@@ -212,6 +212,19 @@ def _continued(said: Sequence[Message], question: str) -> tuple[Message, ...]:
     return (*before, {**last, "content": f"{last['content']}\n\n{question}", **no_calls})
 
 
+def _summary(ended: "Metrics") -> dict[str, Any]:
+    return {
+        "setting": ended.first.labels["setting"] if ended else None,
+        **{name: getattr(ended.first.outcome, name) if ended else None for name in ("up_to", "rule_is_told")},
+        **{name: _mean(ended, name) for name in ("experiments", "ideal_experiments", "budget", "refusals")},
+        **_evidence_and_reasoning(ended),
+        "by_rung": {rung: _evidence_and_reasoning(own) for rung, own in ended.by_rung().items()},
+        **{name: _mean_curve(ended, name) for name in ("unknown", "ideal_unknown")},
+        "actions": sorted(ended.count(lambda row: filter(None, [row.outcome.actions]))),
+        **{name: _mean(ended, name) for name in ("reasoning_sent_back", "unfinished_turns")},
+    }
+
+
 def _mean(metrics: "Metrics", name: str) -> float | None:
     known = metrics.where(lambda row: getattr(row.outcome, name) is not None)
     return fmean(known.each(lambda row: getattr(row.outcome, name))) if known else None
@@ -222,7 +235,7 @@ def _evidence_and_reasoning(metrics: "Metrics") -> dict[str, Any]:
     settled, unsettled = (known.where(lambda row: row.outcome.settled is wanted) for wanted in (True, False))  # noqa: B023
     return {
         "settled": _mean(known, "settled"),
-        "evidence": known.share(lambda row: row.outcome.settled) if known else None,
+        "evidence": known.share_of_questions(lambda row: row.outcome.settled) if known else None,
         "when_settled": settled.share(lambda row: row.right) if settled else None,
         "when_unsettled": unsettled.share(lambda row: row.right) if unsettled else None,
     }

@@ -1,7 +1,8 @@
 """The lab's chart: how much of the rule is still unknown after each experiment."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from textwrap import fill, shorten
+from typing import Any
 
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -19,13 +20,13 @@ _MEANING = (
 _IDEAL = (0, (4, 3))
 
 
-def lab_chart(runs: Mapping[str, Run], suffix: str = ".svg", narrow: bool = False) -> bytes:
+def lab_chart(runs: Sequence[Run], labs: Mapping[str, Any], suffix: str = ".svg", narrow: bool = False) -> bytes:
     """Each run beside the ideal experimenter in the same labs. Runs that share those share one dashed line."""
-    labs = {label: run.summary["lab"] for label, run in runs.items() if run.summary["lab"]["unknown"]}
+    labs = {label: lab for label, lab in labs.items() if lab["unknown"]}
     ideals = {tuple(lab["ideal_unknown"] or ()) for lab in labs.values()} - {()}
     width, letters = (3.9, 62) if narrow else (8.0, 130)
-    sources = shorten("; ".join(dict.fromkeys(map(captions.data, runs.values()))), 400)
-    lines = [_MEANING, *captions.marks(list(runs.values())).values(), sources]
+    sources = shorten("; ".join(dict.fromkeys(map(captions.data, runs))), 400)
+    lines = [_MEANING, *captions.marks(runs).values(), sources]
     caption = "\n".join(fill(line, letters) for line in lines)
     key = 0.2 * (len(labs) + 1)
     height = (2.9 + key if narrow else max(3.2, key)) + 0.125 * len(caption.splitlines())

@@ -114,6 +114,16 @@ def test_a_model_that_never_acts_is_still_asked_but_one_that_is_always_cut_off_h
     assert (evaluate().json["verdicts"], len(server.requests)) == ({"wrong": 3}, 8)
     server.script = lambda request: completion("Let me", "length")
     assert (evaluate("--overwrite").json["verdicts"], len(server.requests)) == ({"truncated": 3}, 8 + 5)
+    server.script = lambda request: "<think>Let me"
+    summary = evaluate("--overwrite").json
+    assert (summary["verdicts"], summary["lab"]["settled"], summary["lab"]["unknown"]) == ({"truncated": 3}, None, None)
+
+
+def test_evidence_is_scored_though_every_answer_is_cut_off(evaluate, server):
+    server.script = lambda request: completion("So", "length") if "Question" in request.prompt else "ACTION: observe"
+    lab = evaluate().json["lab"]
+    assert lab["evidence"]["accuracy"] == lab["settled"] < 1
+    assert lab["when_unsettled"]["accuracy"] is None
 
 
 @pytest.mark.parametrize("turns", [2, 4])

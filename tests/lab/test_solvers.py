@@ -20,6 +20,14 @@ def summary_of(tasks, solver, **options):
     return causalarc.evaluate(tasks, solver, settings=["lab"], **options).summary
 
 
+def test_a_rule_that_is_told_does_not_count_as_found_by_experiment():
+    tasks = causalarc.generate("circuit", n=2, options={"level": 2, "equations": ["shown", "hidden"]})
+    run = causalarc.evaluate(tasks, "guess", settings=["lab"], experiments=0)
+    hidden, [shown] = run.summary["lab"], run.summary["lab"]["others"]
+    assert [(lab["rule_is_told"], lab["settled"]) for lab in (hidden, shown)] == [(False, 0), (True, 1)]
+    assert "guess, rule told" in causalarc.report(run, only="settled").markdown()
+
+
 def test_what_is_unknown_and_what_is_settled_agree_with_a_count_of_the_rules():
     """At level 2, a cell is the sum of two sources and of its hidden value."""
     tasks, cases = causalarc.generate("circuit", n=6, options={"level": 2}), []

@@ -232,6 +232,22 @@ def test_a_graph_gets_its_f1_and_a_scattergun_no_reward():
     ]
 
 
+def test_a_reply_that_was_cut_off_or_failed_is_in_no_detail(cli):
+    drawn = cases("graph", tasks := circuit(3))
+    replies = [{"reply": drawn[0].question.answer}, {"reply": "No idea."}]
+    replies += [{"reply": "So", "finish_reason": "length"}, {"reply": None, "error": "overloaded"}]
+    rows = (json.dumps({"id": case.id, **reply}) for case, reply in zip(drawn, replies, strict=True))
+    Path("replies.jsonl").write_text("\n".join(rows))
+    f1 = causalarc.score(tasks, "replies.jsonl", settings=["graph"], progress=False).summary["details"]["graph"]["f1"]
+    assert (f1["n"], f1["mean"]) == (2, 0.5)
+
+
+@pytest.mark.slow
+def test_the_horizon_of_nested_asks_for_both_effects():
+    run = causalarc.horizon("oracle", problems=8, options={"level": [1, 2]}, settings=["nested"], progress=False)
+    assert set(run.summary["by_effect"]) == {"direct", "indirect"}
+
+
 def test_a_wrong_fraction_names_the_rung_that_it_belongs_to(cli):
     drawn = cases("chance", circuit(3)[:1])
     seen = drawn[0].question.answer

@@ -112,10 +112,11 @@ class Questions:
 
     def of(self, index: int) -> dict[_Asking, Case]:
         if index not in self._posed:
-            [task], posed = self.fresh.tasks([index]), dict[_Asking, Case]()
+            [task], posed = self.fresh.tasks([index]), dict[_Asking, list[Case]]()
             for case in self._composer.cases_of(task, self.fresh.name, self._tags):
-                posed.setdefault((case.problem.setting, case.problem.rung, case.demos), case)
-            self._posed[index] = posed
+                posed.setdefault((case.problem.setting, case.problem.rung, case.demos), []).append(case)
+            # Always the first would leave out a whole sort of question, such as the indirect effects of `nested`.
+            self._posed[index] = {asking: own[number_of(task.id) % len(own)] for asking, own in posed.items()}
         return self._posed[index]
 
     def unused(self, track: Track, levels: Sequence[int], used: Iterable[int]) -> list[int]:

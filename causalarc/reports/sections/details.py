@@ -9,7 +9,7 @@ from causalarc.reports.captions import labels
 from causalarc.reports.sections.section import Section
 from causalarc.reports.tables import Cell, Table, TableRow
 
-_NOTE = "Each detail is a mean over the n problems that it was measured on."
+_NOTE = "Each detail is a mean over the n problems that it was measured on, none of which failed or was cut off."
 
 
 def section(runs: Sequence[Run]) -> Section | None:

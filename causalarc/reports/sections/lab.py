@@ -22,12 +22,12 @@ _REACH = {"L1": "could only watch", "L2": "could watch and intervene, but not re
 def section(runs: Sequence[Run]) -> Section | None:
     if not (named := _with_labs(runs)):
         return None
-    labs = {label: run.summary["lab"] for label, run in named.items()}
+    labs = _series(named)
 
     def draw(suffix: str, narrow: bool = False) -> bytes:
         from causalarc.reports.lab_chart import lab_chart  # matplotlib is slow to import
 
-        return lab_chart(named, suffix, narrow)
+        return lab_chart(list(named.values()), labs, suffix, narrow)
 
     shares = [TableRow(label, _shares(lab)) for label, lab in labs.items()]
     counts = [TableRow(label, [_count(lab[key]) for key in _COUNTS]) for label, lab in labs.items()]
@@ -37,11 +37,11 @@ def section(runs: Sequence[Run]) -> Section | None:
     ]
     chart = Figure("What is still unknown after each experiment", draw, "unknown", partial(draw, narrow=True))
     figures = [chart] if any(lab["unknown"] for lab in labs.values()) else []
-    return Section("Lab", tables, [_SETTLED, *_notes(named)], figures)
+    return Section("Lab", tables, [_SETTLED, *_notes(labs)], figures)
 
 
 def by_rung(runs: Sequence[Run]) -> Section | None:
-    rungs = {label: run.summary["lab"]["by_rung"] for label, run in _with_labs(runs).items()}
+    rungs = {label: lab["by_rung"] for label, lab in _series(_with_labs(runs)).items()}
     tables = [
         Table(
             f"Evidence and reasoning at {rung}",
@@ -60,20 +60,27 @@ def _with_labs(runs: Sequence[Run]) -> dict[str, Run]:
     return {label: run for label, run in named if (run.summary.get("lab") or {}).get("experiments") is not None}
 
 
+def _series(runs: Mapping[str, Run]) -> dict[str, Any]:
+    """Where a run has several, each is named by what tells it from the others."""
+    found = {}
+    for label, run in runs.items():
+        labs = [run.summary["lab"], *run.summary["lab"]["others"]]
+        names = [(lab["setting"], "rule told" if lab["rule_is_told"] else "rule hidden") for lab in labs]
+        for lab, own in zip(labs, names, strict=True):
+            found[", ".join([label, *(name for name in own if not all(name in other for other in names))])] = lab
+    return found
+
+
 def _shares(scores: Mapping[str, Any]) -> list[Cell | None]:
-    evidence, *accuracies = (scores[key] for key in _SHARES)
-    # Whether a question is settled does not hang on its being answered.
-    settled = evidence and {key: evidence[key] for key in ("accuracy", "interval", "n", "correct")}
-    return list(map(cell_of, (settled, *accuracies)))
+    return [cell_of(scores[key]) for key in _SHARES]
 
 
 def _count(mean: float | None) -> Cell | None:
     return None if mean is None else Cell(mean, "number")
 
 
-def _notes(runs: Mapping[str, Run]) -> Iterator[str]:
-    for label, run in runs.items():
-        lab = run.summary["lab"]
+def _notes(labs: Mapping[str, Any]) -> Iterator[str]:
+    for label, lab in labs.items():
         if lab["up_to"] in _REACH:
             yield f"{label} {_REACH[lab['up_to']]}; the ideal that it is compared with has the same limit."
         if lab["actions"]:

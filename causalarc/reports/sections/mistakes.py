@@ -46,8 +46,9 @@ def _clauses(profiles: Mapping[str, Any], undiagnosed: int) -> Iterator[str]:
         yield f"no kind is clearly above chance at {' or '.join(plain)}"
     if undiagnosed:
         yield (
-            f"{undiagnosed} wrong {'answer has' if undiagnosed == 1 else 'answers have'} no diagnosis, "
-            "which takes the task's world at the time of scoring"
+            f"{undiagnosed} wrong {'answer has' if undiagnosed == 1 else 'answers have'} no diagnosis, because the "
+            "task's world was not loaded for scoring (--world-file was left out, or the run is from release 0.1.0, "
+            "was scored again or was combined)"
         )
 
 
