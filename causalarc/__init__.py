@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from causalarc.datasets.shared import shared_tasks
     from causalarc.datasets.sources import Source
     from causalarc.datasets.tree import File
-    from causalarc.evaluators.episode import Episode
     from causalarc.evaluators.runs import Run
     from causalarc.evaluators.submissions.marking import score_submission
     from causalarc.generators.augmentation import Augmentation
@@ -39,6 +38,7 @@ if TYPE_CHECKING:
     from causalarc.tasks.labelled import LabelTask
     from causalarc.tasks.record import Task
     from causalarc.tasks.rerun import world
+    from causalarc.training.episode import Episode
     from causalarc.training.finetuning import train
     from causalarc.training.ttt import TTTSolver
 
@@ -108,7 +108,7 @@ _HOMES = {
     "methods.attribution.attribute": ("attribute",),
     "methods.ensembles.combining": ("combine",),
     "evaluators.submissions.marking": ("score_submission",),
-    "evaluators.episode": ("Episode",),
+    "training.episode": ("Episode",),
     "evaluators.runs": ("Run",),
     "generators.augmentation": ("Augmentation",),
     "grids.views": ("View",),

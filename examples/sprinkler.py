@@ -14,7 +14,7 @@ class Sprinkler(SCM):
 
     cloudy = exogenous(Switch(0.4))
     timer = exogenous(Switch(0.8))
-    drains = exogenous(Switch(0.25))
+    drains = exogenous(Switch(0.25), label="drainage")
 
     @mechanism(Switch())
     def rain(self, cloudy):

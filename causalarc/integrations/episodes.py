@@ -8,12 +8,12 @@ import numpy as np
 
 from causalarc.datasets.sources import Source
 from causalarc.errors import InputError, brief, whole_number
-from causalarc.evaluators.episode import Episode
 from causalarc.lab.protocol import Channel
 from causalarc.questions.lab import AfterExperiments
 from causalarc.questions.registry import question_type
 from causalarc.tasks.labelled import AnyTask, LabelTask
 from causalarc.tasks.record import Task
+from causalarc.training.episode import Episode
 from causalarc.training.streams import Stream
 
 TaskSource: TypeAlias = Task | Iterable[AnyTask] | Path | str

@@ -4,9 +4,9 @@ import string
 from typing import Any
 
 from causalarc.errors import InputError, brief, unknown
-from causalarc.evaluators.episode import Episode
 from causalarc.extras import require
 from causalarc.integrations.episodes import EpisodePool, TaskSource, progress
+from causalarc.training.episode import Episode
 from causalarc.training.streams import Stream
 
 require("gymnasium", "this module")

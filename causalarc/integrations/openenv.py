@@ -11,10 +11,10 @@ from pydantic import Field, model_validator
 from pydantic_core import PydanticCustomError
 
 from causalarc.errors import InputError, notices, unknown, whole_number
-from causalarc.evaluators.episode import Episode
 from causalarc.extras import require
 from causalarc.integrations.episodes import EpisodePool, TaskSource, progress
 from causalarc.lab.protocol import Channel
+from causalarc.training.episode import Episode
 from causalarc.training.streams import Stream
 from causalarc.version import __version__
 

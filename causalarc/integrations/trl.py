@@ -8,13 +8,13 @@ from typing import Any
 import orjson
 
 from causalarc.errors import whole_number
-from causalarc.evaluators.episode import Episode
 from causalarc.extras import require
 from causalarc.integrations.episodes import TaskSource, lab_setting, lab_tasks
 from causalarc.lab import protocol
 from causalarc.lab.bench import Terms
 from causalarc.lab.environment import checked_terms
 from causalarc.tasks.record import Task
+from causalarc.training.episode import Episode
 
 _HINTS = {"integer": int, "string": str, "object": dict[str, int]}
 

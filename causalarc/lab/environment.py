@@ -67,7 +67,8 @@ class Lab(Apparatus):
         for start in count(0, _POOL):
             keys = subkeys(key, "case", start + np.arange(_POOL))
             pool = world.run(world.draw_units(keys))
-            fit = np.all([[own not in barred for own in keys.tolist()], *(world.passes(t, pool) for t in tests)], 0)
+            allowed = np.array([own not in barred for own in keys.tolist()])
+            fit = np.all([allowed, *(world.passes(test, pool) for test in tests)], 0)
             empty = 0 if fit.any() else empty + 1
             if empty > _MOST_EMPTY_POOLS:
                 raise WorldError(f"{world.name}: no unit passes {', '.join(tests)}")

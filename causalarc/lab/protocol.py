@@ -87,7 +87,11 @@ def tools(terms: Terms, answering: bool = False) -> list[dict[str, Any]]:
     }
     case = {"type": "integer", "description": "The number of a case that you have seen."}
     answer = {"type": "string", "description": "Your answer, written as the question asks."}
-    arguments = {"intervene": {"do": do}, "counterfactual": {"case": case, "do": do}, "answer": {"answer": answer}}
+    arguments: dict[str, dict[str, Any]] = {
+        "intervene": {"do": do},
+        "counterfactual": {"case": case, "do": do},
+        "answer": {"answer": answer},
+    }
     purposes = {name: _PURPOSES[name] for name in actions(terms)}
     if answering:
         purposes["answer"] = "Answer the question that was just asked."

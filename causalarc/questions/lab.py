@@ -118,7 +118,7 @@ class AfterExperiments(QuestionType):
 
     def settles(self, belief: Belief, part: Question) -> bool | None:
         """Whether the experiments leave this part one answer. None where that is not known."""
-        return part.query and len(belief.predict(question_of(part.query), 2)) == 1
+        return len(belief.predict(question_of(part.query), 2)) == 1 if part.query else None
 
     def administer(self, task: Task, question: Question, problem: Problem, ask: Ask) -> Solution:
         """Each follow-up goes on from the end of the experiments, so none sees another."""
@@ -167,7 +167,7 @@ class AfterExperiments(QuestionType):
     def outcome(self, asked: "Asked", result: "ProblemResult") -> Any:
         if (kept := result.evidence.get("lab")) is None:
             return None
-        counts = {name: len(kept[name]) for name in ("experiments", "refusals")}
+        counts: dict[str, Any] = {name: len(kept[name]) for name in ("experiments", "refusals")}
         return LabOutcome(**{name: kept.get(name) for name in LabOutcome._fields} | counts)
 
     def summarise(self, metrics: "Metrics") -> dict[str, Any]:

@@ -123,8 +123,8 @@ def _guessing(axes: Axes, entries: Mapping[int, Mapping[str, Any]]) -> None:
 def _curve(axes: Axes, entry: Mapping[str, Any], style: Mapping[str, Any], shift: float) -> None:
     answered = [one for one in entry["levels"] if one["n"]]
     places, color = [one["level"] + shift for one in answered], style["color"]
-    ends = ([one["interval"][side] for one in answered] for side in (0, 1))
-    axes.vlines(places, *ends, color=color, alpha=0.22, linewidth=0.7)
+    lows, highs = ([one["interval"][side] for one in answered] for side in (0, 1))
+    axes.vlines(places, lows, highs, color=color, alpha=0.22, linewidth=0.7)
     most = max((one["n"] for one in answered), default=1)
     areas = [2 + 11 * one["n"] / most for one in answered]  # an adaptive run asks some levels only once
     axes.scatter(places, [one["accuracy"] for one in answered], areas, linewidth=0, zorder=3, **style)

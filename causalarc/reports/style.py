@@ -1,5 +1,7 @@
 """The colours that every medium shares."""
 
+from typing import Any
+
 INK, FAINT, RULE = "#1c2330", "#5d6675", "#d9dde4"
 RUNG_COLORS = {"L1": "#2a6fb0", "L2": "#b86a00", "L3": "#8a3fa8"}
 RUNG_NAMES = {"L1": "observation", "L2": "intervention", "L3": "counterfactual"}
@@ -10,5 +12,5 @@ _COLORS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#3
 _MARKERS = "os^DvPX*"
 
 
-def line_style(order: int) -> dict[str, str]:
+def line_style(order: int) -> dict[str, Any]:
     return {"color": _COLORS[order % len(_COLORS)], "marker": _MARKERS[order % len(_MARKERS)]}

@@ -109,7 +109,7 @@ def test_programs_for_a_variant_are_tried_on_turned_units(tasks):
     plain, turned = (next(Composer(["ps"]).cases([task])) for task in (tasks[1], variant))
     seen = variant.view.seen.grid
     for group, pairs in plain.question.expected.items():
-        assert turned.question.expected[group] == [(seen(given), seen(output)) for given, output in pairs] != []
+        assert turned.question.expected[group] == [[seen(given), seen(output)] for given, output in pairs] != []
 
 
 @pytest.mark.slow

@@ -243,6 +243,6 @@ def test_python_has_the_commands_dry_run(three, reflect):
         attempts=1,
         dry_run=True,
     )
-    assert plan["requests"] == reflect(lambda _: "", "--dry-run", "--json").json["requests"] == 5
+    assert plan["requests"] == reflect(lambda _: "", "--dry-run", "--json").json["requests"] == 4  # all agree on t2
     with pytest.raises(causalarc.InputError, match="did you mean 'weights'"):
         causalarc.combine(three, "out", weight=[1, 1, 1])

@@ -63,7 +63,7 @@ class _Search(NamedTuple):
         shape = (_CANDIDATES, len(tier.inputs) + len(tier.settable))
 
         def fresh() -> Array:
-            settings = rng.integers(0, 2, shape)[0].astype(np.int8)
+            settings: Array = rng.integers(0, 2, shape)[0].astype(np.int8)
             alone = rng.uniform(shape)[0] > rng.uniform((_CANDIDATES, 1))[0] / 2
             settings[alone & (np.arange(shape[1]) >= len(tier.inputs))] = UNSET
             return settings

@@ -47,7 +47,8 @@ class Turns:
         sides = (old, (plain or metrics).causes), (metrics.right, metrics.causes)
 
         def gain(chosen: Array) -> dict[str, Any]:
-            return _gain(*((right[chosen], causes[chosen]) for right, causes in sides), metrics.cluster[chosen])
+            before, after = ((right[chosen], causes[chosen]) for right, causes in sides)
+            return _gain(before, after, metrics.cluster[chosen])
 
         def by_task(right: Array, causes: Array) -> _Side:
             """A task that is not solved takes the cause of its last unanswered problem."""
