@@ -26,7 +26,7 @@ def experiment(model: Model, lab: Apparatus, briefing: Sequence[Message], channe
     plain = _offering(briefing, []) if model.carries_turns else list(briefing)
     begun_in_text = log.recall(request_key(model, plain, log.first_draw)) is not None
     try:
-        if channel == "tools" and model.carries_turns and not begun_in_text:
+        if channel == "tools" and lab.left and model.carries_turns and not begun_in_text:
             try:
                 return _converse(model, lab, _offering(briefing, protocol.tools(lab.terms)))
             except NoToolsError:

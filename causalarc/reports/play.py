@@ -21,6 +21,8 @@ _WRITTEN_PAIR = re.compile(r"(\[\[[][\d, ]+\]\]) ->(?: (\[\[[][\d, ]+\]\]))?")  
 
 
 def play_page(cases: Sequence[Case], wording: Wording) -> bytes:
+    for case in cases:
+        case.require_one_turn()
     for_a_person = copy(wording)
     for_a_person.sources = wording.sources | {"answer.txt": ""}  # it says how to type a grid, and here one is painted
     images: dict[str, int] = {}

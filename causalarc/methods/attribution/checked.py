@@ -21,7 +21,7 @@ from causalarc.tasks.viewing import view_of
 
 def with_steps(task: AnyTask, question: Question, problem: Problem) -> tuple[Question, Problem]:
     """The template is given the names of what is to be written down, and nothing of its truth."""
-    if question.expected is None:
+    if question.expected is None and not question.parts:
         raise InputError("--checked needs the answers, and this task has none")
     if problem.query and problem.setting not in ("ar", "ir", "cr"):
         raise InputError(f"--checked has no steps for the setting {problem.setting}")

@@ -97,10 +97,8 @@ class Arbiter:
 
     def _examine(self, problem: Problem, value: Any) -> Mapping[str, Any]:
         """A program is tried on the demos, and not taken at its member's word."""
-        if problem.form.name != "program" or not problem.checks:
-            return {}
-        checks = self.runner.check(value, [(example.input, example.output) for example in problem.checks])
-        return {"fit": sum(check.right for check in checks), "demos": len(checks)}
+        review = problem.question_type.review(problem, value, self.runner) if problem.checks else None
+        return {"fit": review.fit, "demos": len(problem.checks)} if review else {}
 
 
 def _accounts(solutions: Sequence[Solution], count: Count) -> list[dict[str, Any]]:

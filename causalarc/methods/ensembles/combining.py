@@ -66,6 +66,11 @@ class Combination(SolvingLoop[Answered]):
                     f"{first.path}: it was scored against solutions alone, and a reflector must see the tasks; "
                     "score the submissions against the tasks"
                 )
+            if self.arbiter.reflector and question_type(asked.setting).interactive:
+                raise InputError(
+                    f"{first.path}: the setting {asked.setting} is a conversation, so a reflector has no one prompt to "
+                    "judge by; combine the runs by a vote"
+                )
             results = [result for _, result in records]
             solutions = [replace(logged_solution(result), evidence={}, candidates=()) for result in results]
             yield Answered(asked, solutions, results)

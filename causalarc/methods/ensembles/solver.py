@@ -86,7 +86,9 @@ def _as_seen_with(access: Access, problem: Problem) -> Problem:
     privileged = problem.privileged
     if privileged is None or access == "unit":
         return problem
-    public = Privileged(privileged.world_class, privileged.options, ground_rules=privileged.ground_rules)
+    public = Privileged(
+        privileged.world_class, privileged.options, ground_rules=privileged.ground_rules, queries=privileged.queries
+    )
     return replace(problem, privileged=public if access == "class" else None)
 
 
@@ -121,6 +123,10 @@ class Ensemble(Solver):
         return self._arbiter.settings()
 
     def check(self, problem: Problem) -> None:
+        if problem.question_type.interactive:
+            raise InputError(
+                f"its members cannot share one episode of {problem.setting}; evaluate each, then combine the runs"
+            )
         for member in self.members:
             member.check(problem)
 
