@@ -79,11 +79,11 @@ class WorldError(InputError):
 def unknown(what: str, name: str, known: Iterable[str]) -> str:
     """Say that a name is not known, and suggest the nearest one."""
     by_lower_case = {option.lower(): option for option in known}
-    listed = len(by_lower_case) <= _MOST_NAMES_LISTED
+    few = len(by_lower_case) <= _MOST_NAMES_LISTED
     wanted = name.lower()[:100]
     # Likeness alone would let the hash that ends a task's id decide.
     begun = [option for option in by_lower_case if wanted and option.startswith(f"{wanted}-")]
-    nearest = begun or get_close_matches(wanted, by_lower_case, n=1, cutoff=0.5 if listed else 0)
+    nearest = begun or get_close_matches(wanted, by_lower_case, n=1, cutoff=0.5 if few else 0)
     message = f"unknown {what} {brief(name)}"
     if nearest:
         return f"{message}; did you mean {by_lower_case[nearest[0]]!r}?"
@@ -125,3 +125,12 @@ notices.addFilter(_as_one_line)
 
 def counted(number: int, noun: str) -> str:
     return f"{number or 'no'} {noun}{'s' * (number != 1)}"
+
+
+def listed(items: Iterable[object], conjunction: str = "and") -> str:
+    *others, last = map(str, items)
+    return f"{', '.join(others)} {conjunction} {last}" if others else last
+
+
+def either(items: Iterable[object]) -> str:
+    return listed(items, "or")

@@ -9,7 +9,7 @@ from causalarc.commands import augment, options
 from causalarc.commands.output import notice, progress
 from causalarc.datasets.exporting import Exported, write_arc, write_kaggle
 from causalarc.datasets.sources import Source
-from causalarc.errors import InputError, counted, unknown
+from causalarc.errors import InputError, counted, listed, unknown
 from causalarc.evaluators.records import MANIFEST
 from causalarc.evaluators.runs import Run
 from causalarc.evaluators.submissions.writing import write_submission
@@ -17,7 +17,6 @@ from causalarc.files import atomic_write, json_line
 from causalarc.integrations.cards import DatasetCard
 from causalarc.integrations.parquet import CARD, is_lone_file, write_parquet
 from causalarc.prompts.selection import in_splits
-from causalarc.scms.regions import listed
 from causalarc.tasks.labelled import AnyTask
 from causalarc.training.chats import cases_to_learn, chat_of
 

@@ -10,8 +10,8 @@ from typing import Literal
 
 import orjson
 
+from causalarc.errors import listed
 from causalarc.grids.views import SYMMETRY_WORDS, Symmetry
-from causalarc.scms.regions import listed
 from causalarc.tasks.content import Content, Pattern
 from causalarc.tasks.labelled import AnyTask, LabelTask
 from causalarc.tasks.record import Task

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from scipy.special import ndtri
 
+from causalarc.errors import listed
 from causalarc.evaluators.metrics import Metrics
 from causalarc.evaluators.mistakes import usual_mistakes
 from causalarc.evaluators.rows import ResultRow
@@ -149,11 +150,11 @@ def _findings(rungs: Mapping[str, Mapping[str, Any]]) -> Iterator[str]:
 
     for finding, group in groupby(rungs.items(), kind):
         if finding == BEATS:
-            yield "beats " + _listed([f"{_BARS[r][0]} at {r} ({p_in_words(found['p'])})" for r, found in group])
+            yield "beats " + listed([f"{_BARS[r][0]} at {r} ({p_in_words(found['p'])})" for r, found in group])
         elif finding == "silent":
-            yield f"cannot tell at {_listed([rung for rung, _ in group], 'or')}, where it gave no answer"
+            yield f"cannot tell at {listed([rung for rung, _ in group], 'or')}, where it gave no answer"
         elif finding == CANNOT_TELL:
-            yield "cannot tell " + _listed([f"at {rung} ({_lack(found)})" for rung, found in group], "or")
+            yield "cannot tell " + listed([f"at {rung} ({_lack(found)})" for rung, found in group], "or")
         else:
             for rung, found in group:
                 within = f", to within {100 * MARGIN:.0f} points" * bool(found["margin"])
@@ -175,12 +176,8 @@ def _limits(rungs: Mapping[str, Mapping[str, Any]], asked: Mapping[str, Metrics]
         if found["finding"] != BEATS and unreadable > MARGIN * found["n"]:
             yield f"no answer could be read in {unreadable} of the replies at {rung}"
     if first := [rung for rung, found in rungs.items() if found["attempts"] < attempts]:
-        yield f"only the first attempt is tested at {_listed(first)}"
+        yield f"only the first attempt is tested at {listed(first)}"
     if unclaimed := [rung for rung in asked if rung not in rungs]:
-        yield f"no claim at {_listed(unclaimed, 'or')}, where no problem is certified"
+        yield f"no claim at {listed(unclaimed, 'or')}, where no problem is certified"
     if left_out := sum(len(asked[rung]) - found["n"] for rung, found in rungs.items()):
         yield f"the tests leave out what is not certified: {left_out} of the problems"
-
-
-def _listed(items: list[str], last: str = "and") -> str:
-    return f" {last} ".join(filter(None, [", ".join(items[:-1]), items[-1]]))

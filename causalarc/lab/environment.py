@@ -9,12 +9,12 @@ from typing import TypeAlias
 import numpy as np
 import orjson
 
-from causalarc.errors import InputError, WorldError, brief, printable, whole_number
+from causalarc.errors import InputError, WorldError, brief, either, printable, whole_number
 from causalarc.grids.checks import Grid
 from causalarc.lab import protocol
 from causalarc.lab.bench import ActionError, Apparatus, Experiment, Terms
 from causalarc.scms.certified import CertifiedSCM
-from causalarc.scms.controls import as_number, either
+from causalarc.scms.controls import as_number
 from causalarc.scms.inference.interface import Evidence, Reach
 from causalarc.scms.interventions import Intervention
 from causalarc.scms.keyed import key_of, subkeys

@@ -3,11 +3,11 @@
 import re
 from typing import Any, Literal, TypeAlias
 
+from causalarc.errors import either
 from causalarc.grids.render import as_json
 from causalarc.lab.bench import ActionError, Experiment, Terms
 from causalarc.problems.reading.reasoning import finished_part
 from causalarc.scms.certified import COMMON_GROUND_RULES
-from causalarc.scms.controls import either
 
 Channel: TypeAlias = Literal["tools", "text"]
 

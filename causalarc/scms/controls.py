@@ -10,7 +10,7 @@ from itertools import takewhile
 from numbers import Integral
 from typing import NamedTuple, TypeAlias
 
-from causalarc.errors import InputError, brief
+from causalarc.errors import InputError, brief, either
 from causalarc.scms.changes import Change
 from causalarc.scms.interventions import Intervention
 from causalarc.scms.phrases import PLAIN
@@ -95,11 +95,6 @@ class Controls(Mapping[str, Mapping[int, Position]]):
         for name, positions in self._controls.items():
             lines[_legend(name, positions)].append(name)
         return "\n".join(f"- {', '.join(names)}: {legend}" for legend, names in lines.items())
-
-
-def either(items: Iterable[object]) -> str:
-    *others, last = map(str, items)
-    return f"{', '.join(others)} or {last}" if others else last
 
 
 def as_number(value: object) -> int | None:

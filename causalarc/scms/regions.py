@@ -1,12 +1,11 @@
 """The part of a variable that a change applies to. Rows, columns and entries count from 0."""
 
-from collections.abc import Sequence
 from typing import Annotated, Any, Literal, TypeAlias
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt
 
-from causalarc.errors import WorldError
+from causalarc.errors import WorldError, listed
 from causalarc.grids.checks import Array
 from causalarc.grids.colors import COLORS
 from causalarc.scms.phrases import AXES, PLAIN, Voice
@@ -17,11 +16,6 @@ ColorDigit: TypeAlias = Annotated[int, Field(ge=0, le=9)]
 
 class Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
-
-
-def listed(items: Sequence[object]) -> str:
-    *others, last = map(str, items)
-    return f"{', '.join(others)} and {last}" if others else last
 
 
 def _ordinal(number: int) -> str:

@@ -9,11 +9,11 @@ from typing import Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from causalarc.errors import listed
 from causalarc.scms import Array, WorldOptions
 from causalarc.scms.composed.drawing import NOUNS, ORDERED, attributes_for
 from causalarc.scms.composed.library import LEVELS, Mechanism, Menu, constants, joins, maps
 from causalarc.scms.phrases import Phrase
-from causalarc.scms.regions import listed
 
 _TEST_ONE_IN = 4
 
