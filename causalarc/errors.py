@@ -6,6 +6,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 from numbers import Integral
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from pydantic import ValidationError
 
 _MOST_NAMES_LISTED = 12
 
@@ -88,6 +92,12 @@ def unknown(what: str, name: str, known: Iterable[str]) -> str:
     if nearest:
         return f"{message}; did you mean {by_lower_case[nearest[0]]!r}?"
     return f"{message}; choose from {', '.join(by_lower_case.values())}" if by_lower_case else message
+
+
+def invalid(place: str, error: "ValidationError") -> InputError:
+    """The first fault in a stored record, with the field that has it."""
+    first = error.errors()[0]
+    return InputError(": ".join(filter(None, [place, ".".join(map(str, first["loc"])), first["msg"]])))
 
 
 def whole_number(name: str, value: object, least: int | None = None) -> int:

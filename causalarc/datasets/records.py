@@ -22,7 +22,7 @@ from causalarc.datasets.documents import (
 )
 from causalarc.datasets.loader import Entry, Loader
 from causalarc.datasets.tree import File
-from causalarc.errors import InputError, brief
+from causalarc.errors import InputError, brief, invalid
 from causalarc.tasks.labelled import LABELS_FORMAT, parse_label_task
 from causalarc.tasks.record import FORMAT
 
@@ -251,8 +251,7 @@ def _shards(manifest: File) -> list[_ListedShard]:
     try:
         return _ShardManifest.model_validate(manifest.json()).shards
     except ValidationError as error:
-        first = error.errors()[0]
-        raise InputError(f"{manifest.place}: {'.'.join(map(str, first['loc']))}: {first['msg']}") from None
+        raise invalid(manifest.place, error) from None
 
 
 def _counted(file: File, wanted: int) -> Iterator[Entry]:

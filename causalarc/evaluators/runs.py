@@ -11,7 +11,7 @@ from pydantic import ValidationError
 
 from causalarc import interrupts
 from causalarc.display import Displayed
-from causalarc.errors import InputError, brief
+from causalarc.errors import InputError, brief, invalid
 from causalarc.evaluators.conclusion import conclude
 from causalarc.evaluators.images import ImageReader
 from causalarc.evaluators.logs import ResultIndex
@@ -60,7 +60,7 @@ class Run(Displayed):
         try:
             self.manifest = Manifest.model_validate(data)
         except ValidationError as error:
-            raise _fault(error, str(file)) from None
+            raise invalid(str(file), error) from None
 
     def __repr__(self) -> str:
         return f"<Run of {self.manifest.solver.name} on {self.manifest.n} problems, in {self.path}>"
@@ -85,7 +85,7 @@ class Run(Displayed):
             try:
                 asked = Asked.model_validate_json(line)
             except ValidationError as error:
-                raise _fault(error, f"{path}, line {number}") from None
+                raise invalid(f"{path}, line {number}", error) from None
             if described and "certified" in asked.tags:
                 asked.tags["certified"] = False
             interrupts.check()
@@ -127,8 +127,3 @@ class Run(Displayed):
         if not self.manifest.scored:
             raise InputError(f"{self.path}: {NO_SCORE}")
         return self
-
-
-def _fault(error: ValidationError, place: str) -> InputError:
-    first = error.errors()[0]
-    return InputError(": ".join(filter(None, [place, ".".join(map(str, first["loc"])), first["msg"]])))

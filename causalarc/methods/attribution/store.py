@@ -9,7 +9,7 @@ from typing import Any, Final, Literal, TypeVar
 import orjson
 from pydantic import BaseModel, ValidationError
 
-from causalarc.errors import InputError, brief
+from causalarc.errors import InputError, brief, invalid
 from causalarc.evaluators.records import Asked, ProblemResult, Usage
 from causalarc.evaluators.runs import Run
 from causalarc.files import atomic_write, json_line, parse_json, read_lines
@@ -86,5 +86,4 @@ def _parsed(model: type[M], place: str, row: Any) -> M:
     try:
         return model.model_validate(row)
     except ValidationError as error:
-        first = error.errors()[0]
-        raise InputError(": ".join([place, *map(str, first["loc"][:1]), first["msg"]])) from None
+        raise invalid(place, error) from None
