@@ -4,6 +4,7 @@ pydantic's compiled code drops an interrupt that lands in one of its calls back 
 noted, and long loops call `check`.
 """
 
+import os
 import signal
 import sys
 import threading
@@ -44,3 +45,15 @@ def listening(*further_signals: str) -> Iterator[None]:
             check()
             raise
         check()
+
+
+def end_with_parent() -> None:
+    """Keep a worker process from outliving a parent that was killed."""
+    from multiprocessing import parent_process  # every command imports this module, and few start workers
+
+    def wait_and_exit() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=wait_and_exit, daemon=True).start()

@@ -7,13 +7,13 @@ from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
-from multiprocessing import get_context, parent_process
+from multiprocessing import get_context
 from pathlib import Path
-from threading import Thread
 
 from causalarc.errors import InputError
 from causalarc.generators.recipes import Plan
 from causalarc.generators.records import task_lines
+from causalarc.interrupts import end_with_parent
 from causalarc.scms.registry import load_file, loaded_files
 
 # Large enough that numpy's cost per call is spread thin; small enough for a lively progress bar.
@@ -70,12 +70,6 @@ def _start_worker(world_files: list[Path]) -> None:
     if hasattr(os, "setpgrp"):
         os.setpgrp()  # were it killed with its parent's group in the middle of a result, the pool would hang
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent answers Ctrl-C
-    Thread(target=_end_with_parent, daemon=True).start()
+    end_with_parent()
     for path in world_files:
         load_file(path)
-
-
-def _end_with_parent() -> None:
-    if parent := parent_process():
-        parent.join()
-        os._exit(1)

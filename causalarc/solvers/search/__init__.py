@@ -5,7 +5,6 @@ The search needs numba, but importing this module does not.
 
 import math
 import multiprocessing
-import os
 import signal
 import threading
 from collections.abc import Iterable
@@ -17,6 +16,7 @@ from typing import Any
 from causalarc.errors import InputError, brief
 from causalarc.extras import require
 from causalarc.grids.checks import Grid, grid_fault
+from causalarc.interrupts import end_with_parent
 from causalarc.problems.problem import Problem
 from causalarc.problems.solving import Attempt, Solution, Solver
 
@@ -109,10 +109,4 @@ def _search(
 def _follow_parent() -> None:
     """A worker ends at once on Ctrl-C, without a traceback, and does not outlive a parent that was killed."""
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-
-    def wait_and_exit() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os._exit(1)
-
-    threading.Thread(target=wait_and_exit, daemon=True).start()
+    end_with_parent()
