@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 from scipy.special import expit, logit
 
-from causalarc.evaluators.horizon.choosing import next_levels, shares_of
+from causalarc.evaluators.horizon.adaptive import next_levels, shares_of
 from causalarc.evaluators.horizon.curve import Curve, Tally
 
 LEVELS = list(range(1, 15))

@@ -1,6 +1,7 @@
 """A run that makes its own tasks, in rounds, at the levels where the solver's horizon is likely to be.
 
-Each round is written to the manifest before it is asked, so a run that resumes never chooses one again.
+The choice of levels depends on the results so far, and on nothing else. Each round is written to the manifest before
+it is asked, so a run that resumes never chooses one again.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -16,8 +17,7 @@ import orjson
 from causalarc.errors import InputError
 from causalarc.evaluators.dry_run import dry_run_of
 from causalarc.evaluators.evaluator import Evaluation
-from causalarc.evaluators.horizon.choosing import next_levels, shares_of
-from causalarc.evaluators.horizon.curve import Tally
+from causalarc.evaluators.horizon.curve import Curve, Tally
 from causalarc.evaluators.horizon.summary import by_level, floor_of
 from causalarc.evaluators.images import ImageWriter
 from causalarc.evaluators.logs import number_of
@@ -35,6 +35,29 @@ SUITE = "circuit"
 _MOST_PROBLEMS = 10_000  # all stay in memory
 _MOST_TRIES = 20  # tasks in a row that lack a track's question
 _FAILURES_TO_STOP = 3  # in a row, on every track
+_ROUNDS, _SMALLEST_ROUND = 10, 3  # few rounds keep many workers busy, and more would gain little
+_GOLDEN = (5**0.5 - 1) / 2
+
+
+def shares_of(problems: int, tracks: int) -> list[int]:
+    """As even as they can be."""
+    return [(problems + tracks - 1 - track) // tracks for track in range(tracks)]
+
+
+def next_levels(curves: Sequence[Sequence[Tally]], levels: Sequence[int], asked: int, share: int) -> list[int]:
+    """The next round of a search that has asked so many of its `share` of problems. It is empty at the end.
+
+    The round is spread over the levels as the crossing's posterior is. One that falls between two levels goes to each
+    in proportion, since the nearer alone would not show how steep the curve is. Where one task informs several curves,
+    it is spread over all their crossings.
+    """
+    count = min(share - asked, max(_SMALLEST_ROUND, -(-share // _ROUNDS)))
+    if count <= 0:
+        return []
+    turns = np.arange(count)
+    crossings = np.sort([Curve(tallies, levels).quantiles((turns + 0.5) / count) for tallies in curves], axis=None)
+    places = np.interp(crossings[len(curves) // 2 :: len(curves)], levels, range(len(levels)))
+    return [levels[int(place)] for place in places + (asked + turns + 1) * _GOLDEN % 1]
 
 
 class FreshTasks:
