@@ -201,7 +201,7 @@ def test_bad_options(evaluate, options, message):
 def test_a_perceiver_needs_pictures_and_a_reader_of_prompts(cli):
     tasks = mirror_tasks(1)
     cli("evaluate", tasks, "--solver", "copy-input", "--perceiver", "exact", "-o", "run").refused("goes with --model")
-    with pytest.raises(InputError, match="pose them with images=True"):
+    with pytest.raises(InputError, match="make them with images=True"):
         causalarc.evaluate(tasks, TwoStage(Turning(None), "exact"))
     with pytest.raises(InputError, match="no picture has the kind and side"):
         ModelPerceiver(Endpoint("g", "http://127.0.0.1:9/v1"), {"grid": "Describe it."})

@@ -59,7 +59,7 @@ class TwoStage(Solver):
 
     def _described(self, problem: Problem, seen: dict[_Key, str]) -> Problem:
         if not problem.pictures:
-            raise InputError("a perceiver needs prompts with pictures, and these have none: pose them with --images")
+            raise InputError("a perceiver needs prompts with pictures, and these have none: make them with --images")
         if sum(1 for _ in image_urls(problem.messages)) != len(problem.pictures):
             raise InputError("a perceiver needs one of the problem's pictures for each image in its messages")
         self._look(problem.pictures, seen)
