@@ -60,7 +60,7 @@ LINES = [json.dumps(row) for row in ROWS]
 )
 def test_files_as_people_save_them(score, data):
     Path("replies.jsonl").write_bytes(data)
-    assert score().json["verdicts"] == {"correct": 3, "unreadable": 2}
+    assert score().json["verdicts"] == {"correct": 3, "error": 2}
 
 
 @pytest.mark.parametrize(
@@ -72,6 +72,10 @@ def test_files_as_people_save_them(score, data):
         ('{"id": "t1", "reply": ["[[0]]", "[[1]]"]}', ["line 1", "ID#2"]),
         ('{"custom_id": "t1", "body": {}}', ["line 1", "not its output"]),
         ("\n", ["no replies"]),
+        ('{"id": "t1", "reply": {"candidates": [{"finishReason": "MAX_TOKENS"}]}}', ["line 1", "final text"]),
+        ('{"id": "t1", "reply": {"response": "[[1]]", "done_reason": "length"}}', ["line 1", "final text"]),
+        ('{"id": "t1", "reply": [{"type": "thinking", "thinking": "[[1]]"}]}', ["line 1", "final text"]),
+        ('{"id": "t1", "reply": [{"role": "user", "content": "[[1]]"}]}', ["line 1", "final text"]),
     ],
 )
 def test_a_bad_file_gets_one_line(score, text, words):
@@ -84,6 +88,28 @@ def test_reasoning_and_cut_off_text_in_saved_objects_are_not_answers(score):
     rows = replies(completion("[[1]]", "length").body, {"content": None, "reasoning": "[[2]]"}, "[[3]]")
     write_rows("replies.jsonl", [*rows[:2], rows[2] | {"finish_reason": "length"}])
     assert score("--limit", 3).json["verdicts"] == {"truncated": 2, "error": 1}
+
+
+@pytest.mark.parametrize(
+    ("row", "verdict"),
+    [
+        ({"reply": "[[1]]", "Finish Reason": "length"}, "truncated"),
+        ({"reply": "[[1]]", "finish_reason": {"type": "length", "length": 5}}, "truncated"),
+        ({"reply": "[[1]]", "finish_reason": {"type": "stop", "matched": 2}}, "correct"),
+        ({"reply": "[[1]]", "finishReason": 2}, "error"),
+        ({"reply": "[[1]]", "Error": "timed out"}, "error"),
+        ({"reply": None, "finish_reason": "length"}, "truncated"),
+        ({"reply": {"content": "[[1]]", "finish_reason": "length"}}, "truncated"),
+        ({"reply": {"content": None, "finish_reason": "content_filter"}}, "refused"),
+        ({"reply": {"message": {"content": "[[1]]"}, "finish_reason": "length"}}, "truncated"),
+        ({"reply": {"message": {"content": "[[1]]", "thinking": "[[0]]"}, "done_reason": "stop"}}, "correct"),
+        ({"reply": {"choices": [{"message": {"content": "[[1]]"}}]}, "finish_reason": "length"}, "truncated"),
+        ({"reply": {"reasoning": 'Its "role": none', "output": [[1]]}}, "correct"),
+    ],
+)
+def test_an_ending_counts_wherever_and_however_it_was_saved(score, row, verdict):
+    write_rows("replies.jsonl", [{"id": problem_id(1)} | row])
+    assert score("--limit", 1).json["verdicts"] == {verdict: 1}
 
 
 def test_a_kept_run_is_not_mistaken_for_that_of_other_replies(score):
