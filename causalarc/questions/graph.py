@@ -42,7 +42,13 @@ Graph: TypeAlias = dict[str, list[str]]
 
 _NAME = r"\b[a-z][0-9]{1,3}\b"
 _NONE = r"(?:none|nothing|no (?:direct )?causes?|∅|\\emptyset|\\varnothing|\[ *+\]|\{ *+\})"
-_LIST = rf"{_NAME}(?:(?:[ ,]|\band\b|&)++(?!{_NAME} *+(?::|=|<-|←)){_NAME})*+"
+# A list may name a hidden value in words, which costs nothing. Where a sentence goes on from them, they are a remark.
+_HIDDEN = (
+    r"(?:(?:an?|the|its|some|one|two) )?(?:hidden|latent|unobserved|noise)(?: (?:value|variable|cause|noise)s?)?"
+    rf"(?: ?\([^()\n]*+\))?(?=(?: {_NAME})*+ *+(?:[,;.|\n)\]}}>&]|and\b|\Z))"
+)
+_ITEM = rf"(?:{_NAME}|{_HIDDEN})"
+_LIST = rf"{_ITEM}(?:(?:[ ,]|\b(?:and(?: also)?|as well as)\b|&)++(?!{_NAME} *+(?::|=|<-|←)){_ITEM})*+"
 # A formula, such as "y0 = a0 + h0", is working and no list.
 _ENDED = r"(?=[ \]})>]*+(?:[.,;|\n(#<]|\Z|(?<= )[-\u2013\u2014] |only\b|alone\b|[a-z][0-9]))"
 _ENTRY = re.compile(rf"({_NAME}) *+(:|=|<-|←|\|) *+(?:only )?[\[{{(<]? *+(?:{_NONE}|({_LIST})){_ENDED}")

@@ -23,7 +23,18 @@ REASONING = [
     "<|channel|>analysis<|message|>{}<|end|><|start|>assistant<|channel|>final<|message|>",
     "<|START_THINKING|>{}<|END_THINKING|><|START_RESPONSE|>",
 ]
-ENDS = ["", "\n", "<|return|>", "<|im_end|>\n", "<end_of_turn>", "<turn|>", "</s>", "<\uff5cend\u2581of\uff5c>"]
+ENDS = [
+    "[EOS]",
+    "<seed:eos>",
+    "",
+    "\n",
+    "<|return|>",
+    "<|im_end|>\n",
+    "<end_of_turn>",
+    "<turn|>",
+    "</s>",
+    "<\uff5cend\u2581of\uff5c>",
+]
 DRAFTS = [
     "{}", "Final answer: {}", "\\boxed{{{}}}", "<answer>{}</answer>", "The final output in the real case is {}.",
     "Input:\n{}", "```\n{}\n```", "Example 2 gives\n{}\nas its output.",

@@ -298,7 +298,9 @@ def test_what_is_no_one_number_is_unreadable(reply):
     [
         "y0: a0, b1\ny1: none", "- **y0**: b1 and a0.\n- **Y1**: None", '{"y0": [\n "a0",\n "b1"\n], "y1": []}',
         "y0: c0\ny1: c1\nNo, rather\n```\ny0: a0 b1\ny1: none\n```", "$y_0$: $a_{0}$, $b_1$\ny₁: ∅",
-        "y0: a0, b1; y1: none",
+        "y0: a0, b1; y1: none", "y0: a0, hidden value, b1\ny1: only hidden values", "y0: a0, and also b1\ny1: none",
+        "y0: a hidden value (unseen), a0 and b1\ny1: noise", "y0:\n- a0\n- hidden value\n- b1\ny1: none",
+        "y0: a0, b1 and a hidden value\ny1: none", "y0: a0, b1, hidden value h0 aside\ny1: none",
         "y0 <- a0, b1 (a sum)\ny1 <- none", "y0: a0, b1, y1: none", "| y0 | a0, b1 |\n| y1 | none |",
         "y0: a0, b1\ny1: none\n\nThat is since y0 = a0 + b1 and y1 = h1.",
         r"\(y_0\): \(a_0\),~\(b_1\)" + "\n" + r"\(y_1\): \(\emptyset\)", "y0: <a0, b1>\ny1: <none>",

@@ -13,7 +13,8 @@ _MARK = re.compile(
     re.IGNORECASE,
 )
 _SPECIAL_TOKEN = re.compile(
-    r"<\|start\|>assistant|<[|\uff5c][\w\u2581]{1,40}+[|\uff5c]>|<(?:end_of_turn|turn\||/s|eos|pad|/assistant)>"
+    r"<\|start\|>assistant|<[|\uff5c][\w\u2581]{1,40}+[|\uff5c]>"
+    r"|<(?:end_of_turn|turn\||/s|(?:seed:)?eos|pad|/assistant)>|\[EOS\]"
 )
 
 
