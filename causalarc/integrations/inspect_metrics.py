@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from math import nan
 from statistics import fmean
 from typing import Any
 
@@ -20,11 +21,20 @@ def metrics_of(scores: Sequence[SampleScore]) -> dict[str, float]:
         groups["apart" if _about(score)["apart"] else _about(score)["rung"]].append(score)
     apart = groups.pop("apart", [])
     counted = [score for group in groups.values() for score in group]
-    found = {"accuracy": fmean(_values(counted)), "stderr": _stderr(counted)} if counted else {}
+    found = {"accuracy": _accuracy(counted), "stderr": _stderr(counted)} | _unanswered(counted) if counted else {}
     for rung in sorted(groups):
-        found[rung] = fmean(_values(groups[rung]))
+        found[rung] = _accuracy(groups[rung])
         found |= {f"{rung}_{name}": value for name, value in _bounds(groups[rung]).items()}
-    return found | ({"apart": fmean(_values(apart))} if apart else {})
+    return found | ({"apart": _accuracy(apart)} | _unanswered(apart, "apart_unanswered") if apart else {})
+
+
+def _accuracy(scores: Sequence[SampleScore]) -> float:
+    """NaN, which Inspect shows as "n/a", if nothing was answered."""
+    return nan if all(map(_was_interrupted, scores)) else fmean(_values(scores))
+
+
+def _unanswered(scores: Sequence[SampleScore], name: str = "unanswered") -> dict[str, float]:
+    return {name: count} if (count := sum(map(_was_interrupted, scores))) else {}
 
 
 def _parts(whole: SampleScore) -> list[SampleScore]:
@@ -44,7 +54,9 @@ def _bounds(scores: list[SampleScore]) -> dict[str, float]:
     at_most = [1.0 if _was_interrupted(score) else value for score, value in zip(scores, values, strict=True)]
     low, high = share_interval(values, clusters)
     high = max(high, share_interval(at_most, clusters)[1])
-    found = {"stderr": _stderr(scores), "low": low, "high": high}
+    if all(map(_was_interrupted, scores)):
+        low = high = nan
+    found = {"stderr": _stderr(scores), "low": low, "high": high} | _unanswered(scores)
     if ceilings := [each["ceiling"] for each in about if each["ceiling"] is not None]:
         found["ceiling"] = fmean(ceilings)
     if any(each["shortcuts"] for each in about):
@@ -54,7 +66,8 @@ def _bounds(scores: list[SampleScore]) -> dict[str, float]:
 
 def _was_interrupted(score: SampleScore) -> bool:
     """It might have been answered rightly. Here a reply is `missing` only if its request never ended."""
-    return (score.score.metadata or {}).get("verdict") in (*INTERRUPTED, "missing")
+    verdict = (score.score.metadata or {}).get("verdict")  # of the first epoch, while a later one may be right
+    return verdict in (*INTERRUPTED, "missing") and not _values([score])[0]
 
 
 def _best_shortcut(about: list[dict[str, Any]]) -> int:
@@ -76,4 +89,4 @@ def _values(scores: Sequence[SampleScore]) -> list[float]:
 
 def _stderr(scores: list[SampleScore]) -> float:
     clustered: Any = stderr(cluster="cluster")
-    return float(clustered(scores))
+    return nan if all(map(_was_interrupted, scores)) else float(clustered(scores))

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from math import isnan, nan
 from statistics import stdev
 
 import pytest
@@ -72,6 +73,7 @@ def test_every_figure_is_the_evaluator_s(inspect):
     for rung, scores in summary["by_rung"].items():
         ours = [scores["accuracy"], *scores["interval"], scores.get("ceiling"), scores["best_shortcut"]["accuracy"]]
         assert [found.get(rung + end) for end in ("", "_low", "_high", "_ceiling", "_shortcut")] == pytest.approx(ours)
+        assert found.get(f"{rung}_unanswered", 0) == sum(scores["unanswered"].values())
 
 
 @pytest.mark.parametrize("ending", ["unknown", "model_length"])
@@ -79,6 +81,9 @@ def test_a_reply_with_no_good_ending_is_an_error_whatever_it_holds(inspect, endi
     right = answers(causalarc.generate("standard", n=1))
     log = inspect("standard", lambda prompt: (right[prompt], ending), n=1)
     assert {sample.scores["verdict"].metadata["verdict"] for sample in log.samples} == {"error"}
+    found = metrics(log)
+    assert all(isnan(found[name]) for name in ("accuracy", "stderr", "L1", "L3", "L3_low", "L3_high"))
+    assert (found["unanswered"], found["L3_unanswered"]) == (3, 1)
 
 
 def test_errors_are_clustered_by_task(inspect):
@@ -196,5 +201,6 @@ def test_the_command_in_the_manual_reaches_a_server_and_its_log_can_be_scored_ag
         quiet = ["--ctl-server=false", "--display", "plain", "--log-dir", "logs"]
         subprocess.run([sys.executable, "-m", "inspect_ai", *words, *quiet], cwd=tmp_path, check=True)
     log = read_eval_log(next((tmp_path / "logs").glob("*.eval")))
-    assert [metrics(log)[rung] for rung in ("L1", "L2", "L3")] == [1, 1, 0]
-    assert metrics(score(log, verdict(), model="mockllm/model", action="overwrite", display="none")) == metrics(log)
+    assert [metrics(log)[rung] for rung in ("L1", "L2", "L3")] == pytest.approx([1, 1, nan], nan_ok=True)
+    again = score(log, verdict(), model="mockllm/model", action="overwrite", display="none")
+    assert metrics(again) == pytest.approx(metrics(log), nan_ok=True)
