@@ -236,7 +236,7 @@ class Composer:
                 phrasing = Phrasing(self.wording, question.given, self.images or question.images)
                 problem = turner.worded(phrasing, unworded) if turner else phrasing(unworded)
                 name = _name(task, problem, index, demos, replicate)
-                yield Case(name, task, demos, self._as_sent(question, problem), problem, self.variant)
+                yield Case(name, task, demos, self._as_sent(kind, own, question, problem), problem, self.variant)
 
     def _published(self, task: Task, prompt: FixedPrompt) -> Iterator[Case]:
         """A prompt that was published as text is sent as it stands, and its grids go with it as data."""
@@ -249,11 +249,15 @@ class Composer:
             problem = replace(unworded, messages=({"role": "user", "content": prompt.text},))
             yield Case(_name(task, problem, 0, prompt.demos, 0), task, prompt.demos, question, problem)
 
-    def _as_sent(self, question: Question, problem: Problem) -> Question:
+    def _as_sent(self, kind: QuestionType, task: Task, question: Question, problem: Problem) -> Question:
         """A user's templates may leave out evidence. The built-in ones show all that a problem has."""
         if not self.wording.replaced or not any(q.tags.get("certified") for q in (question, *question.parts.values())):
             return question
-        return question if holds_evidence(problem, question.given.get("ground_rules")) else _uncertified(question)
+        if not holds_evidence(problem):
+            return _uncertified(question)
+        later = kind.later_problems(task, question, problem)
+        lacking = {name: _uncertified(question.parts[name]) for name in later if not holds_evidence(later[name])}
+        return replace(question, parts={**question.parts, **lacking})
 
 
 def _uncertified(question: Question) -> Question:

@@ -4,6 +4,7 @@ import re
 import secrets
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
@@ -45,9 +46,17 @@ class Wording:
         replacements = {} if folder is None else self._replacements(folder, built_in)
         kinds = [*kinds, *(question_type(name) for kind in kinds for name in kind.follow_ups)]
         inline = {f"{kind.name}.txt": kind.template for kind in kinds if kind.template is not None}
-        self.sources = inline | {name: read_text(path) for name, path in (built_in | replacements).items()}
+        self._unreplaced = inline | {name: read_text(path) for name, path in built_in.items()}
         self._paths = {name: f"the template {name}" for name in inline} | built_in | replacements
-        self.replaced = {name: self.sources[name] for name in replacements}
+        self.replaced = {name: read_text(path) for name, path in replacements.items()}
+        self.sources = self._unreplaced | self.replaced
+
+    @cached_property
+    def original(self) -> "Wording":
+        """With each replaced template put back, if there was one."""
+        original = copy(self)
+        original.sources = self.sources | self._unreplaced
+        return original
 
     @cached_property
     def _environment(self) -> ImmutableSandboxedEnvironment:
@@ -101,14 +110,19 @@ class Phrasing:
     images: bool = False
 
     def __call__(self, problem: Problem) -> Problem:
+        worded = self.written(problem, self.wording)
+        if self.values.get("settled") and not holds_evidence(worded):  # so it must not promise an answer
+            return self.written(problem, self.wording, settled=False)
+        return worded
+
+    def written(self, problem: Problem, wording: Wording, **changes: Any) -> Problem:
         factual = [problem.query.factual] if problem.query and problem.query.factual else []
         pairs = [*problem.examples, *factual]
         inputs = [pair.input for pair in pairs] + ([problem.query.input] if problem.query else [])
         album = Album(self.images, [pair.output for pair in pairs], inputs)
         shown = {name: getattr(problem, name) for name in ("examples", "query", "labelled", "subject")}
-        messages = self.wording.messages(
-            problem.setting, {**shown, **self.values, "images": self.images, "album": album}
-        )
+        values = {**shown, **self.values, **changes, "images": self.images, "album": album}
+        messages = wording.messages(problem.setting, values)
         return replace(problem, messages=messages, pictures=tuple(album.pictures), phrasing=self, given=self.values)
 
 
@@ -177,16 +191,21 @@ class Album:
         return parts
 
 
-def holds_evidence(problem: Problem, ground_rules: str | None) -> bool:
+def holds_evidence(problem: Problem) -> bool:
     """Whether a prompt, as it is sent, holds all the evidence that a certificate was computed on.
 
-    That is every grid, every intervention's words and the ground rules, each as often as the problem has it.
-    A grid counts as a picture, or as its digits in reading order with anything else between them. What is written in
-    another way cannot be checked, so it does not count.
+    That is every grid and every intervention's words, each as often as the problem has it, and whatever phrases the
+    built-in templates would be given and would show, such as the ground rules. A grid counts as a picture, or as its
+    digits in reading order with anything else between them. What is written in another way cannot be checked, so it
+    does not count.
     """
-    text = " ".join(" ".join(_texts(problem)).split())
+    phrasing = problem.phrasing
+    if not isinstance(phrasing, Phrasing) or not phrasing.wording.replaced:
+        return True
+    text, original = _text(problem), _text(phrasing.written(problem, phrasing.wording.original))
     told = [shown.do.description for shown in (*problem.examples, problem.query) if shown and shown.do]
-    sentences = Counter(" ".join(words.split()) for words in (*told, COMMON_GROUND_RULES, ground_rules) if words)
+    given = {phrase for phrase in _phrases([COMMON_GROUND_RULES, phrasing.values]) if phrase in original}
+    sentences = Counter(" ".join(words.split()) for words in told) | Counter(given)
     digits = re.sub("[^0-9]", "", text)
     drawn = Counter(_digits(picture.content) for picture in problem.pictures if isinstance(picture.content, list))
     grids = Counter(map(_digits, problem.grids())) - drawn
@@ -195,6 +214,19 @@ def holds_evidence(problem: Problem, ground_rules: str | None) -> bool:
         for whole, parts in ((text, sentences), (digits, grids))
         for part, times in parts.items()
     )
+
+
+def _phrases(value: Any) -> Iterator[str]:
+    """A single word is a name or a switch, which a prompt may hold by chance."""
+    if isinstance(value, str) and len(words := value.split()) > 1:
+        yield " ".join(words)
+    elif isinstance(value, Mapping | list | tuple):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from _phrases(item)
+
+
+def _text(problem: Problem) -> str:
+    return " ".join(" ".join(_texts(problem)).split())
 
 
 def _texts(problem: Problem) -> Iterator[str]:

@@ -201,6 +201,10 @@ class QuestionType(Answering, ABC):
         """What is proved of a question or a part. Reports show its ceiling, and mark one that is not determined."""
         return question.certificate
 
+    def later_problems(self, task: Task, question: Question, problem: Problem) -> Mapping[str, Problem]:
+        """For each part that an episode asks in a prompt of its own, that prompt. It too must hold its evidence."""
+        return {}
+
     def worded(self, given: Mapping[str, Any], view: View, template: str) -> Mapping[str, Any]:
         """The values for the template, where the grids are in this view."""
         return given

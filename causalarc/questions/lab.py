@@ -116,6 +116,15 @@ class AfterExperiments(QuestionType):
         )
         return replace(asked, examples=examples)
 
+    def later_problems(self, task: Task, question: Question, problem: Problem) -> Mapping[str, Problem]:
+        assert isinstance(question, Visit)
+        lab = self.open_lab(task, question.replicate)
+        return {
+            name: replace(self.posed(problem, follow_up, lab, briefed=True), examples=())
+            for follow_up in question.follow_ups
+            for name in follow_up.parts
+        }
+
     def settles(self, belief: Belief, part: Question) -> bool | None:
         """Whether the experiments leave this part one answer. None where that is not known."""
         return len(belief.predict(question_of(part.query), 2)) == 1 if part.query else None

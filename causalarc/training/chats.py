@@ -99,7 +99,7 @@ def _working(case: Case) -> str:
     problem = case.problem_with("class")
     reasoner = Reasoner("--traces", problem)
     lines, answer = case.question_type.worked(problem, reasoner)
-    if not case.tags.get("certified") and not holds_evidence(problem, reasoner.evidence.ground_rules):
+    if not case.tags.get("certified") and not holds_evidence(problem):
         raise InputError("a solution draws on the ground rules and every grid, and these templates leave some out")
     if answer != case.question.expected:
         raise InputError("its prompt leads to another answer than the task has; run validate on it")

@@ -10,6 +10,7 @@ from scipy.stats import binomtest
 
 import causalarc
 from causalarc import Ensemble, Run
+from causalarc.prompts.cases import Composer
 from causalarc.prompts.wording import BUILT_IN
 from tests.evaluators.support import problem, read_rows, write_rows, write_run
 
@@ -19,6 +20,11 @@ def ladder(tmp_path_factory):
     path = tmp_path_factory.mktemp("ladder") / "tasks.jsonl"
     causalarc.save(causalarc.generate("ladder-v1", n=2), path)
     return path
+
+
+@pytest.fixture(scope="module")
+def circuit():
+    return causalarc.generate("circuit", n=2, options={"level": 3})
 
 
 def reports_of(cli, *runs):
@@ -105,6 +111,7 @@ def certified(ladder, folder, name="ar.txt", old="", new="", **options):
         for rung, scores in run.summary["by_rung"].items()
         if rung != "L1"
     )
+    assert all(("enough to settle" in str(asked.messages)) == asked.tags["certified"] for asked in run.problems())
     return [row["rung"] for row in run.table() if row["certified"]]
 
 
@@ -125,6 +132,26 @@ def certified(ladder, folder, name="ar.txt", old="", new="", **options):
 )
 def test_certified_is_a_fact_about_the_text(ladder, tmp_path, name, old, new, rungs, images):
     assert certified(ladder, tmp_path, name, old, new, images=images) == rungs
+
+
+@pytest.mark.parametrize(
+    ("setting", "name", "old", "kept"),
+    [
+        ("chance", "chance.txt", "- {{ line }}", set()),
+        ("nested", "nested.txt", "{{ supposition }}", set()),
+        ("lab", "lab.txt", "{{ briefing }}", set()),
+        ("lab", "cr.txt", "{{ query.factual.output | grid }}", {"L1", "L2"}),
+    ],
+)
+def test_every_setting_is_held_to_its_own_evidence(circuit, tmp_path, setting, name, old, kept):
+    def rungs_with(template):
+        (tmp_path / name).write_text(template)
+        cases = Composer([setting], templates=tmp_path).cases(circuit)
+        return {part.problem.rung for case in cases for part in case.parts().values() if part.tags["certified"]}
+
+    template = Composer([setting]).wording.sources[name]
+    assert rungs_with(template) > kept
+    assert rungs_with(template.replace(old, "")) == kept
 
 
 def test_a_worlds_own_ground_rules_are_evidence_too(tmp_path):
