@@ -296,7 +296,9 @@ def score(
     """
     (tasks, source), composer = _with_name(tasks), _composer(prompts, score)
     if not isinstance(replies, Replies):
-        files = [replies] if isinstance(replies, Path | str) else replies
+        files = [replies] if isinstance(replies, Path | str) else list(replies)
+        if not files or not all(isinstance(file, Path | str) for file in files):
+            raise InputError(f"replies must be the path of a file, or several, not {brief(replies)}")
         replies = Replies([Path(file) for file in files], name, composer.variant)
     runner, attempts = Runner(limits, unconfined=no_sandbox), whole_number("--attempts", attempts)
     evaluation = Evaluation(tasks, source, composer, replies.solver(), attempts, priced(prices), runner=runner)
@@ -362,15 +364,20 @@ def show(task: AnyTask, out: Path | str | None = None, *, overwrite: bool = Fals
         file.write(render_page("task.html", figure=figure) if suffix == ".html" else task_picture(figure, suffix))
 
 
-def _several(tasks: AnyTask | Iterable[AnyTask]) -> Iterable[AnyTask]:
-    return [tasks] if isinstance(tasks, Task | LabelTask) else tasks
+def _several(tasks: Any) -> Iterable[AnyTask]:
+    is_one = isinstance(tasks, Task | LabelTask | Mapping) or not isinstance(tasks, Iterable)
+    return [tasks] if is_one else tasks
 
 
 def _with_name(tasks: Tasks) -> tuple[Iterable[AnyTask], str]:
     """Tasks that can be gone through more than once, and what messages call them."""
     several = Source(tasks) if isinstance(tasks, str | Path) else _several(tasks)
     name = str(several.path) if isinstance(several, Source) else "tasks"
-    return list(several) if isinstance(several, Iterator) else several, name
+    several = list(several) if isinstance(several, Iterator) else several
+    for each in several if isinstance(several, list | tuple) else ():
+        if not isinstance(each, Task | LabelTask):
+            raise InputError(f"tasks must be one path, or tasks as `generate` and `load` give them, not {brief(each)}")
+    return several, name
 
 
 def _composer(prompts: dict[str, Any], caller: Callable[..., Any]) -> Composer:

@@ -22,6 +22,25 @@ def test_a_misspelt_argument_is_named(tasks):
         causalarc.evaluate(tasks, "oracle", setting="ar")
 
 
+def test_an_argument_of_another_kind_is_named(tasks):
+    for other in (None, tasks[0].record(), [tasks[0].record()], ["a.jsonl", "b.jsonl"]):
+        with pytest.raises(InputError, match="tasks must be"):
+            causalarc.evaluate(other, "oracle")
+    for other in (None, ["oracle", "ideal"]):
+        with pytest.raises(InputError, match="a solver is"):
+            causalarc.evaluate(tasks, other)
+    for other in ([], [{"id": "a", "reply": "[[1]]"}]):
+        with pytest.raises(InputError, match="replies must be"):
+            causalarc.score(tasks, other)
+
+
+def test_numpy_numbers_reach_a_server(server, tmp_path):  # noqa: F811
+    numbers = {"max_tokens": np.int64(50), "seed": np.int32(1), "temperature": np.float32(0.5)}
+    model = causalarc.Endpoint("m", base_url=server.url, **numbers)
+    assert causalarc.evaluate(write_tasks(1, tmp_path / "tasks.jsonl"), model).summary["correct"] == 1
+    assert [server.requests[0].body[name] for name in numbers] == [50, 1, 0.5]
+
+
 def test_a_frozen_suite_has_its_own_number_of_tasks():
     assert len(causalarc.generate("ladder-v1", start=398)) == 2
     with pytest.raises(InputError, match=r"number of tasks \(n\)"):

@@ -10,7 +10,7 @@ from typing import Any, Literal, TypeAlias
 
 import orjson
 
-from causalarc.errors import InputError
+from causalarc.errors import InputError, whole_number
 
 Message: TypeAlias = dict[str, Any]
 StopReason: TypeAlias = Literal["unreadable", "truncated", "refused"]  # why a reply holds no answer
@@ -59,6 +59,12 @@ class Sampling:
     extra: Mapping[str, Any] = field(default_factory=dict)  # further fields of the request, passed on as they are
 
     def __post_init__(self) -> None:
+        # As plain numbers, since numpy's cannot be sent or recorded.
+        for name, flag in (("max_tokens", "--max-tokens"), ("seed", "--seed")):
+            if (number := getattr(self, name)) is not None:
+                object.__setattr__(self, name, whole_number(flag, number))
+        if self.temperature is not None and type(self.temperature) is not int:
+            object.__setattr__(self, "temperature", float(self.temperature))
         if self.max_tokens is not None and not 1 <= self.max_tokens < 2**31:
             raise InputError("--max-tokens must be from 1 to 2147483647")
         if self.temperature is not None and not 0 <= self.temperature < math.inf:

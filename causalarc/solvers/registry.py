@@ -4,7 +4,7 @@ from collections.abc import Callable
 from importlib.metadata import EntryPoint, entry_points
 from typing import Any, TypeAlias
 
-from causalarc.errors import InputError, unknown
+from causalarc.errors import InputError, brief, unknown
 from causalarc.hooks import Hook
 from causalarc.models.chat import Model
 from causalarc.problems.problem import Problem
@@ -62,6 +62,8 @@ def as_solver(spec: SolverSpec, **options: Any) -> Solver:
     if isinstance(spec, Model):
         return ModelSolver(spec)
     if not isinstance(spec, str):
+        if not callable(spec):
+            raise InputError(f"a solver is a name, a Solver, a Model or a function, not {brief(spec)}")
         return FunctionSolver(spec)
     if spec.lower() in BUILT_IN:
         return BUILT_IN[spec.lower()]
