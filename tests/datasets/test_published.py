@@ -160,8 +160,8 @@ def test_a_program_is_graded_on_pairs_that_its_prompt_does_not_show(cli):
     assert found["sandbox"]
     assert "no test" in found["notes"][0]
     assert [case.question.expected["test"] for case in Composer().cases(Source("ps.json"))] == [
-        [([[1, 9]], [[9, 1]])],
-        [([[0, 9]], [[9, 0]])],
+        [[[[1, 9]], [[9, 1]]]],
+        [[[[0, 9]], [[9, 0]]]],
     ]
 
 

@@ -25,4 +25,5 @@ def test_ensembles(cli):
     follow(cli, page, lambda request: "Choice: 1" if "Candidate 1" in request.prompt else "[[1]]")
     ensemble = Run("runs/live").summary["ensemble"]
     assert ensemble["reflection"]["asked"] == Run("runs/judged").summary["ensemble"]["reflection"]["asked"] > 0
-    assert undocumented(page, ensemble, ensemble["reflection"], files._MEMBER, *files._KINDS.values()) == []
+    keys = files._AnyMember.model_json_schema()["properties"]
+    assert undocumented(page, ensemble, ensemble["reflection"], keys) == []

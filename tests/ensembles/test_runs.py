@@ -211,10 +211,10 @@ def test_programs_are_tried_on_the_demos_and_not_judged_by_their_tests(cli):
 def test_the_page_has_heat_maps_and_keeps_names_as_text(cli, three):
     cli("score", "tasks.jsonl", "--submission", "a.json", "--name", "<b>$x^$", "-o", "odd")
     cli("ensemble", "odd", "b", "--vote", "-o", "out")
-    report = cli("report", "out", *three, "-o", "page.html", "--json").json
+    report = cli("report", "out", *three, "--all", "-o", "page.html", "--json").json
     assert [(one["union"], one["solved"]) for one in report["overlaps"]] == [(4, [4, 3, 2, 1])]
     page = Path("page.html").read_text()
-    maps = re.findall(r'<figure><img alt="The [^"]*" src="data:image/svg\+xml;base64,([^"]*)"', page)
+    maps = re.findall(r'<img alt="The [^"]*" src="data:image/svg\+xml;base64,([^"]*)"', page)
     assert [b"<!-- +2 -->" in b64decode(svg) for svg in maps] == [False, True, False, True]
     assert "<b>$x" not in page
 
