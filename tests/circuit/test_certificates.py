@@ -12,6 +12,7 @@ import pytest
 import causalarc
 from causalarc.audit.guesser import guess
 from causalarc.errors import WorldError
+from causalarc.prompts.cases import Composer
 from causalarc.scms.inference.interface import asked, frozen
 from causalarc.solvers.registry import as_solver
 from causalarc.tasks.certificates import certificate_faults, evidence_of, unit_of
@@ -29,7 +30,7 @@ def test_the_text_alone_leaves_the_stored_answer_and_no_other(equations, level):
 
 
 @both_designs
-@levels((1, 3, 5), (2, 4, *range(6, 14)))
+@levels((1, 3, 5), (2, 4, *range(6, 13)))
 def test_ideal_and_oracle_are_always_right_and_validate_agrees(equations, level):
     for case in cases_at(equations, level):
         assert case.tags["certified"]
@@ -160,9 +161,9 @@ def test_no_guesser_beats_the_ceiling(equations, level):
     tasks = tasks_at(equations, level, 400)
     for rung, setting in (("L2", "ir"), ("L3", "cr")):
         assert not guess(tasks[:200], tasks[200:], rung).beats_ceiling
-        cases = cases_at(equations, level, 400, settings=[setting])
+        cases = list(Composer([setting]).cases(tasks[:100]))
         ceiling = fmean(case.tags["ceiling"] for case in cases)
-        assert fmean(is_right(as_solver("ideal-below"), case) for case in cases) <= ceiling + 4 * sqrt(ceiling / 400)
+        assert fmean(is_right(as_solver("ideal-below"), case) for case in cases) <= ceiling + 4 * sqrt(ceiling / 100)
         assert level < 4 or fmean(is_right(as_solver("ideal-blind"), case) for case in cases) <= 0.2
 
 

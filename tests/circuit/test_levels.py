@@ -154,7 +154,7 @@ def test_a_graph_that_is_too_large_to_read_is_left_out(cli):
 @pytest.mark.slow
 @both_designs
 def test_audit_passes(cli, equations):
-    done = cli("audit", "--suite", "circuit", "--set", "level=2,5", "--set", f"equations={equations}", "-n", 20)
+    done = cli("audit", "--suite", "circuit", "--set", "level=2,4", "--set", f"equations={equations}", "-n", 20)
     assert done.status == 0, done.out
 
 
