@@ -67,6 +67,7 @@ def test_the_readme_trains_on_a_world(cli, tiny):  # noqa: F811
     assert f"a world of {len(Path('examples/falling_stones.py').read_text('utf-8').splitlines())} lines" in README
 
 
+@pytest.mark.slow
 def test_the_demo_leads_with_horizons_and_keeps_an_earlier_demo(cli, monkeypatch):
     monkeypatch.setattr("causalarc.commands.demo._TASKS", 8)
     monkeypatch.setattr("causalarc.commands.demo._AT_EACH_LEVEL", 1)

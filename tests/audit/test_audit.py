@@ -24,6 +24,7 @@ def test_the_built_in_worlds_pass(cli, suite):
     assert carried > 0.5 if suite == "paper" else carried == 0
 
 
+@pytest.mark.slow
 def test_it_measures_counterfactuals_without_effect(cli):
     # Of the paper's mix for count-corners, the flips keep the output, and so do two of the three recolourings.
     [world] = cli(
@@ -72,6 +73,7 @@ def test_a_cause_that_is_missing_from_the_graph_is_caught(cli):
     assert "output changed with color, which is not among its causes" in " ".join(done.json["violations"])
 
 
+@pytest.mark.slow
 def test_a_filter_that_gives_the_answer_away_is_caught(cli):
     # Covered cases are kept only if they are long, so the stated ceiling of 1/4 is really 1/2.
     leak = "@requirement\n    def long(self, covered, length):\n        return ~covered | (length > 2)\n\n    def read("
@@ -82,6 +84,7 @@ def test_a_filter_that_gives_the_answer_away_is_caught(cli):
     assert done.json["worlds"][0]["guesser"]["L3"]["accuracy"] == pytest.approx(0.5, abs=0.1)
 
 
+@pytest.mark.slow
 def test_a_bias_towards_one_rule_is_caught(cli):
     bias = 'def draw_rules(self, keys):\n        return {"lever": np.zeros(len(keys), int)}\n\n    def read('
     [violation] = audit_edited(cli, LAMPS, "def read(", bias, "-n", 5).json["violations"]

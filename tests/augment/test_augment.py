@@ -24,6 +24,7 @@ def numbered_task(demos):
     return arc_task("t", [([[k % 10, 0]], [[k // 10], [1]]) for k in range(demos + 1)])
 
 
+@pytest.mark.slow
 def test_the_known_counts(data, cli):
     tasks = list(causalarc.load(data / "arc1" / "training"))
 
@@ -37,6 +38,7 @@ def test_the_known_counts(data, cli):
     assert cli("augment", challenges, "--max-permutations", "ALL", "--count").out == "18668630\n"
 
 
+@pytest.mark.slow
 @given(pair_lists, st.sampled_from([1, 2, None]), st.sampled_from(["paper", "all", "none"]), st.integers(0, 1))
 def test_every_variant_is_counted_and_has_an_exact_inverse(pairs, orders, symmetries, recolorings):
     task, augmentation = arc_task("a", pairs), Augmentation(orders, symmetries, recolorings)

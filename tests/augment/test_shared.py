@@ -40,6 +40,7 @@ tiny = st.lists(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=60)
 @given(tiny, tiny)
 def test_the_exact_check_agrees_with_brute_force(first, second):

@@ -84,6 +84,7 @@ def test_there_are_billions_of_rules_that_behave_differently():
     assert prod(map(len, family.values())) == 216 * 6 * 24 * 54 * 72 * 72 == 8_707_129_344
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "options",
     [
@@ -108,6 +109,7 @@ def behaviour(world, rules, row):
     return frozenset(map(tuple, np.column_stack([outcome[name] for name in sorted(names)]).tolist()))
 
 
+@pytest.mark.slow
 def test_the_splits_share_no_rule_even_where_rules_are_few():
     pinned = {"input_position_rule": "map(signal_1, 012)", "input_count_rule": "map(signal_1, 012)"}
 
@@ -121,6 +123,7 @@ def test_the_splits_share_no_rule_even_where_rules_are_few():
     assert not train & drawn("test", 0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("held", "pattern"), [("max", "^max"), ("collider", "^(max|min|cycle)"), ("chain", r"\(output_")]
 )
@@ -137,6 +140,7 @@ def test_the_split_flag(cli):
     cli("generate", "--suite", "composed", "-n", 1, "--set", "hold_out=max", "-o", "h.jsonl").refused("--split")
 
 
+@pytest.mark.slow
 def test_a_covered_gauge_at_l2_is_no_clue_to_the_rule():
     # Were a follower of the set attribute to hang on the strength in a look-alike, asking would rule that one out.
     tasks = causalarc.generate("composed", n=150, options={"size": 6, "depth": 3, "demos": 4})
@@ -157,6 +161,7 @@ def test_a_mediator_is_one_that_something_reads(composed):
             assert question.certificate.query == "null" or (question.certificate.query == "mediator") == read
 
 
+@pytest.mark.slow
 def test_questions_set_what_no_grid_shows_so_their_words_are_needed(composed):
     assert all(settings(question)["shift_1"] in (1, 2) for task in composed for question in task.questions)
     assert fmean(task.questions[0].certificate.blind for task in composed) < 0.45
@@ -164,6 +169,7 @@ def test_questions_set_what_no_grid_shows_so_their_words_are_needed(composed):
     assert max(rungs["L2"]["accuracy"], rungs["L3"]["accuracy"]) < 0.65  # three standard errors above a third
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shifts", [pytest.param(True, marks=pytest.mark.slow), False])
 def test_no_answer_is_the_factual_output_with_the_words_applied(shifts):
     for task in causalarc.generate("composed", n=300 if shifts else 12, options={"shifts": shifts}):

@@ -74,6 +74,7 @@ def test_ideal_is_always_right_and_the_shortcuts_never(ladder, composed):
         assert causalarc.evaluate(tasks, shortcut).summary["correct"] == 0
 
 
+@pytest.mark.slow
 def test_ideal_below_stays_near_the_ceiling(ladder):
     rungs = causalarc.evaluate(ladder, "ideal-below").summary["by_rung"]
     assert rungs["L1"]["accuracy"] == 1
@@ -81,6 +82,7 @@ def test_ideal_below_stays_near_the_ceiling(ladder):
         assert abs(rungs[rung]["accuracy"] - rungs[rung]["ceiling"]) < 0.11  # three standard errors
 
 
+@pytest.mark.slow
 def test_ideal_blind_fails_where_the_picture_is_ambiguous(ladder):
     split = causalarc.evaluate(ladder, "ideal-blind", settings=["ir"]).summary["by_ambiguous"]
     scores = {label.lower(): scores["accuracy"] for label, scores in split.items()}

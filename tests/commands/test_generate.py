@@ -77,6 +77,7 @@ def test_worlds_lists_the_papers_twenty(cli):
     assert all(world["name"] in table for world in listed)
 
 
+@pytest.mark.slow
 def test_a_world_from_a_file(cli):
     Path("mine.py").write_text(WORLD)
     assert cli("generate", "--world", "mine.py", "-n", 4, "--workers", 2, "-o", "t.jsonl").status == 0

@@ -22,6 +22,7 @@ def test_a_generated_file_is_recomputed(cli, task_file):
     assert (done.status, {key: done.json[key] for key in expected}) == (0, expected)
 
 
+@pytest.mark.slow
 def test_arc_training(cli, data):
     done = cli("validate", data / "arc1" / "training", "--json")
     assert (done.status, done.json["tasks"], done.json["questions"], done.json["problems"]) == (0, 400, 416, [])

@@ -90,7 +90,7 @@ def test_conceptarc_is_reported_by_concept(cli, data):
     assert (found["correct"], found["n"], found["tasks"]["correct"]) == (1, 60, 0)
     assert found["tasks"]["fraction"] == pytest.approx(1 / 3 / 20)
     assert {name: scores["n"] for name, scores in found["by_concept"].items()} == {"AboveBelow": 30, "Count": 30}
-    assert "AboveBelow" in cli("report", "run").out
+    assert "AboveBelow" in cli("report", "run", "--only", "by-concept").out
 
 
 def test_no_mini_arc_name_reaches_a_solver(data):

@@ -124,6 +124,7 @@ def test_attempts_that_disagree_on_their_test_are_refused(cli, other):
     cli("score", "tasks", "--submission", "a.json").refused("a.json", "entry 0", "pair_index")
 
 
+@pytest.mark.slow
 def test_real_answers_score_the_same_with_a_file_for_each_task(cli, data):
     whole = json.loads((data / "kaggle_2024/submissions/o1_high.json").read_text())
     write("o1", {f"{name}.json": entries for name, entries in whole.items()})
@@ -175,6 +176,7 @@ def test_a_wrong_long_row_is_not_called_invalid(cli, long_rows):
     assert (found["correct"], found["invalid"]) == (0, 0)
 
 
+@pytest.mark.slow
 @needs_sandbox
 def test_a_program_for_long_rows_is_shown_its_mistake_and_then_passes(cli, long_rows):
     def reply(request):

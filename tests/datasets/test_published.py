@@ -113,6 +113,7 @@ def test_published_faults_are_noted_and_stop_no_command(cli, caplog):
     assert list(Source("saved.jsonl")) == [case.task]
 
 
+@pytest.mark.slow
 def test_prompts_go_word_for_word(data):
     for name in (CR, LR, *map(PS.format, (4, 6, 8))):
         published = json.loads((data / name).read_text(), object_hook=lambda keys: dict(sorted(keys.items())))

@@ -24,6 +24,7 @@ def grids(pair):
     return pair["input"], pair["output"]
 
 
+@pytest.mark.slow
 @both_suites
 def test_a_task_is_the_same_alone_and_in_any_slice(suite):
     plan, whole = make_plan(suite, options={"counterfactuals": 2}), suite_records(suite)
@@ -31,11 +32,13 @@ def test_a_task_is_the_same_alone_and_in_any_slice(suite):
     assert list(map(orjson.loads, task_lines(plan, alone_or_scattered))) == [whole[i] for i in alone_or_scattered]
 
 
+@pytest.mark.slow
 def test_workers_give_the_same_bytes():
     plan = make_plan("standard", seed=3)
     assert list(stream_lines(plan, range(5, 30), workers=2)) == list(stream_lines(plan, range(5, 30)))
 
 
+@pytest.mark.slow
 @both_suites
 def test_a_record_is_enough_to_make_it_again(suite):
     for record in suite_records(suite)[40:60]:
@@ -63,6 +66,7 @@ def test_the_numbers_of_demos_are_options():
     assert [question["rung"] for question in task["questions"]] == ["L2", "L3"]
 
 
+@pytest.mark.slow
 @both_suites
 def test_grids_are_legal_and_nothing_repeats(suite):
     for task in suite_records(suite):

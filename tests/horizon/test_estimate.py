@@ -50,6 +50,7 @@ def test_exact_shares_give_the_planted_horizon_and_curve(shape, floor):
     assert curve.accuracy(levels) == pytest.approx(chances, abs=0.04)
 
 
+@pytest.mark.slow
 def test_150_problems_find_planted_horizons():
     names = "medium: in 3 levels", "slips on 15% at every level", "near level 1"
     errors, covered, widths = np.vstack([trials(MODELS[name], adaptive, runs=5) for name in names]).T

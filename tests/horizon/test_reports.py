@@ -15,6 +15,7 @@ def swept():
     return causalarc.generate("circuit", n=12, options={"level": [4, 1, 2]})
 
 
+@pytest.mark.slow
 def test_a_crossing_is_a_number_and_one_outside_the_levels_is_a_bound(cli, swept):
     for solver in ("limited-100", "ideal", "copy-input"):
         causalarc.evaluate(swept, solver, solver)

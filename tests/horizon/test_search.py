@@ -60,6 +60,7 @@ def test_it_finds_each_rungs_horizon_and_its_folder_is_an_ordinary_run(cli):
     assert cli("score", "run", "--json").json["horizon"] == done.json["horizon"]
 
 
+@pytest.mark.slow
 def test_a_budget_stops_it_and_it_goes_on_to_the_same_result_without_paying_twice(cli):
     with StubServer(planted((3.5, 2.5, 1.5))) as server:
         whole = search(cli, server, "whole", *SMALL, "--workers", 3)
@@ -148,6 +149,7 @@ class Stairs(QuestionType):
         return Score(answer[0][expected] == 1)
 
 
+@pytest.mark.slow
 def test_a_question_with_parts_is_asked_at_the_horizon_of_each(cli, monkeypatch):
     registry.built_in()
     monkeypatch.setattr(registry, "_kinds", dict(registry._kinds))

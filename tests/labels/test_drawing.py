@@ -13,6 +13,7 @@ from causalarc.tasks.pictures import SIDE, draw_scene, draw_shapes, laid_out
 from tests.labels.support import HOOK, TRIANGLE
 
 
+@pytest.mark.slow
 def test_all_48_objects_look_different_and_keep_their_colour():
     floor = np.array(draw_scene(Scene(()), Pick(0)), np.int16)[::2, ::2]
     drawn = {thing: np.array(draw_scene(Scene((thing,)), Pick(0)), np.int16)[::2, ::2] for thing in THINGS.values()}

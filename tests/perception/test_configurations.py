@@ -42,6 +42,7 @@ def perception(cli, server):
     return lambda *more: cli("perception", "tasks.jsonl", "--weak", "w", "--base-url", server.url, "-o", "runs", *more)
 
 
+@pytest.mark.slow
 def test_the_four_configurations_and_their_differences(perception, server, cli):
     plans = perception("--strong", "g", "--exact", "--dry-run", "--json").json
     assert {name: plan["requests"] for name, plan in plans.items()} == {"a": 5, "b": 14, "c": 14, "d": 5, "exact": 5}

@@ -121,6 +121,7 @@ def test_a_resumed_run_neither_asks_for_nor_counts_a_description_twice(evaluate,
         failing = failing - {min(failing, default=0)}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("answer", "cause"),
     [
@@ -243,6 +244,7 @@ def test_augarc_describes_each_turn_and_turns_the_answers_back(evaluate, server,
     assert "augarc(w), described by itself" in cli("report", "run").out
 
 
+@pytest.mark.slow
 def test_checked_prompts_keep_their_instructions(evaluate, server):
     assert evaluate("--perceiver", "g", "--checked", "--limit", 1).status == 0
     [(asked, _)] = Run("run").records()

@@ -108,6 +108,7 @@ def test_latex_runs_no_command_of_a_names(hostile):
     assert len(re.findall(r"(?<!\\)&", row)) == 3
 
 
+@pytest.mark.slow
 def test_the_terminal_and_the_charts_keep_a_name_as_text(hostile, cli):
     out = cli("report", "run", "-o", "chart.pdf").out
     assert "[red]$" in out

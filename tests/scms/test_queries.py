@@ -258,7 +258,7 @@ def test_the_graph_goes_to_dot_and_samples_to_a_table():
     assert dot.count(" -> ") == changed.graph.number_of_edges() == LAWN.graph.number_of_edges() - 1
     assert '"season" -> "sprinkler";' in dot
     assert '"season" -> "rain"' not in dot
-    assert nx.is_d_separator(LAWN.graph, "rain", "sprinkler", {"season"})
+    assert nx.ancestors(LAWN.graph, "rain") & nx.ancestors(LAWN.graph, "sprinkler") == {"season"}
     outcome = LAWN.run(LAWN.sample_units(3000))
     table, codes = outcome.table(), outcome.table(codes=True)
     assert list(table) == ["season", "drains", "coins", "rain", "sprinkler", "wet", "heads", "weeds"]

@@ -56,6 +56,7 @@ def gate():
     return task, f"[[{color} * ((a > 0) {sign} (b > 0)) for a, b in zip(*rows)] for rows in zip(grid[:4], grid[4:])]"
 
 
+@pytest.mark.slow
 def test_outcomes_are_told_apart_in_the_log_the_summary_and_the_report(cli):
     replies = {
         "right": program(RIGHT),

@@ -159,6 +159,7 @@ def rows():
     return Stream("standard").rows(10) + Stream(worlds=["drift", "backup-lamp"]).rows(6)
 
 
+@pytest.mark.slow
 def test_no_guess_without_the_rule_earns_partial_credit(rows):
     """The luckiest change of one cell is the one that puts a cell right."""
     tried = 0

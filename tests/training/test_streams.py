@@ -93,6 +93,7 @@ def test_training_never_draws_what_generate_does():
     assert min(seeds) >= 2**62
 
 
+@pytest.mark.slow
 def test_composed_keeps_its_rules_apart_too():
     sides = {name: Stream("composed", split=name, options={"size": 6}).tasks(2) for name in ("train", "test")}
     for name, tasks in sides.items():
