@@ -1,4 +1,3 @@
-import json
 import re
 from base64 import b64decode
 from pathlib import Path
@@ -233,7 +232,8 @@ def test_known_values_of_three_real_submissions(cli, data):
     assert (matrices["names"], matrices["both"]) == (names, [[87, 32, 10], [32, 39, 9], [10, 9, 10]])
     assert matrices["gain"] == [[0, 7, 0], [55, 0, 1], [77, 30, 0]]
     assert [matrices["overlap"][a][b] for a, b in [(0, 1), (0, 2), (1, 2)]] == pytest.approx([0.8205, 1, 0.9], abs=5e-5)
-    assert json.loads(cli("report", *names, "--json").out)["overlaps"] == [matrices]
+    [between_runs] = cli("report", *names, "--json").json["overlaps"]
+    assert {key: between_runs[key] for key in matrices} == matrices
 
 
 def test_python_has_the_commands_dry_run(three, reflect):
