@@ -32,19 +32,19 @@ def wheel(tmp_path_factory):
     return built
 
 
-def assert_the_demo_works(requirement, folder):
-    run(sys.executable, "-m", "venv", "venv", cwd=folder)
-    programs = folder / "venv" / ("Scripts" if os.name == "nt" else "bin")
-    run(programs / "pip", "install", "--quiet", "--no-compile", requirement, cwd=folder)
-    home = run(programs / "python", "-c", "import causalarc; print(causalarc.__file__)", cwd=folder)
-    assert Path(home.strip()).resolve().is_relative_to(folder.resolve())
+def test_the_demo_works_from_a_wheel(wheel, tmp_path):
+    run(sys.executable, "-m", "venv", "venv", cwd=tmp_path)
+    programs = tmp_path / "venv" / ("Scripts" if os.name == "nt" else "bin")
+    run(programs / "pip", "install", "--quiet", "--no-compile", wheel, cwd=tmp_path)
+    home = run(programs / "python", "-c", "import causalarc; print(causalarc.__file__)", cwd=tmp_path)
+    assert Path(home.strip()).resolve().is_relative_to(tmp_path.resolve())
 
-    printed = run(programs / "causalarc", "demo", "-o", "demo", cwd=folder)
-    page = (folder / "demo" / "report.html").read_text("utf-8")
+    printed = run(programs / "causalarc", "demo", "-o", "demo", cwd=tmp_path)
+    page = (tmp_path / "demo" / "report.html").read_text("utf-8")
     for word in ("L1", "L2", "L3", "carry-over"):
         assert word in printed
         assert word in page
-    checked = json.loads(run(programs / "causalarc", "validate", "demo/tasks.jsonl", "--json", cwd=folder))
+    checked = json.loads(run(programs / "causalarc", "validate", "demo/tasks.jsonl", "--json", cwd=tmp_path))
     assert checked["recomputed"] == checked["tasks"] > 0
 
 
@@ -56,10 +56,8 @@ def test_the_wheel_has_the_type_marker_the_templates_and_the_releases(wheel):
         assert {"causalarc/py.typed", *templates, *releases} - set(archive.namelist()) == set()
 
 
-def test_the_demo_works_from_a_wheel(wheel, tmp_path):
-    assert_the_demo_works(wheel, tmp_path)
-
-
 @pytest.mark.skipif(not (CHECKOUT / ".git").exists(), reason="this is not a git checkout")
-def test_the_demo_works_from_a_git_url(tmp_path):
-    assert_the_demo_works(f"git+{CHECKOUT.as_uri()}", tmp_path)
+def test_a_git_url_gives_the_same_files(wheel, tmp_path):
+    run(sys.executable, "-m", "pip", "wheel", "--quiet", "--no-deps", f"git+{CHECKOUT.as_uri()}", cwd=tmp_path)
+    with zipfile.ZipFile(wheel) as built, zipfile.ZipFile(tmp_path / wheel.name) as cloned:
+        assert sorted(cloned.namelist()) == sorted(built.namelist())

@@ -61,6 +61,7 @@ class Cluster:
     def call(self, function: bytes, argument: object) -> Any:
         """The result of a packed function. A worker keeps the function between calls, with whatever it has cached."""
         from distributed import KilledWorker
+        from distributed.comm import CommClosedError
 
         client, packed = self.connect(), self.pack(argument)
         try:
@@ -68,7 +69,7 @@ class Cluster:
         except KilledWorker:
             raise WorkerDiedError("every worker that tried it died; is memory short?") from None
         except (CancelledError, Exception) as error:
-            if isinstance(error, CancelledError) or client.status != "running":
+            if isinstance(error, CancelledError | CommClosedError) or client.status != "running":
                 raise HaltError(f"the scheduler at {self.address} is gone; the same command resumes") from None
             raise
 
