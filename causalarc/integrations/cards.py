@@ -162,7 +162,7 @@ def _options(task: Task) -> dict[str, Any]:
 
 
 def _planned(recipe: Recipe) -> dict[str, Any]:
-    return recipe.options.model_dump() | recipe.world.options.model_dump(mode="json")
+    return recipe.options.recorded() | recipe.world.options.model_dump(mode="json")
 
 
 def _worked_out(tasks: list[Task]) -> tuple[Plan, list[str]] | None:
