@@ -61,7 +61,7 @@ class Cluster:
     def call(self, function: bytes, argument: object) -> Any:
         """The result of a packed function. A worker keeps the function between calls, with whatever it has cached."""
         from distributed import KilledWorker
-        from distributed.comm import CommClosedError
+        from distributed.comm.core import CommClosedError
 
         client, packed = self.connect(), self.pack(argument)
         try:

@@ -119,7 +119,7 @@ class ShardFolder:
 def _digest(plan: Plan) -> str:
     """A user's world may have been edited without a new version, so its file counts too."""
     described = [
-        (r.world.name, r.world.version, r.world.rule, r.world.options.model_dump(mode="json"), r.options.model_dump())
+        (r.world.name, r.world.version, r.world.rule, r.world.options.model_dump(mode="json"), r.options.recorded())
         for recipes in plan.recipes
         for r in recipes
     ]

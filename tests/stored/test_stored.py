@@ -120,3 +120,12 @@ def test_its_ensemble_keeps_its_members(stored):
     ensemble = causalarc.Run("ensemble").summary["ensemble"]
     assert [member["correct"] for member in ensemble["members"]] == [1, 2]
     assert ensemble["union"]["correct"] == 3
+
+
+def test_its_unfinished_shards_resume(cli, stored):
+    last = Path("shards/part-00001.jsonl")
+    was = last.read_bytes()
+    last.unlink()
+    options = [word for each in ("size=4", "demos=2", "interventional=1") for word in ("--set", each)]
+    done = cli("generate", "--world", "first-color-wins", *options, "-n", 2, "--shard-size", 1, "-o", "shards")
+    assert (done.status, last.read_bytes()) == (0, was)
