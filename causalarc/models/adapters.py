@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias, TypeVar
 
 from pydantic import BaseModel, Field, ValidationError
 
-from causalarc.errors import InputError
+from causalarc.errors import InputError, invalid
 from causalarc.files import parse_json, read_text
 
 CONFIG, WEIGHTS = "adapter_config.json", "adapter_model.safetensors"
@@ -116,6 +116,4 @@ def read_as(model: type[M], path: Path) -> M:
     try:
         return model.model_validate(parse_json(read_text(path), path))
     except ValidationError as error:
-        first = error.errors()[0]
-        place = ".".join(map(str, first["loc"]))
-        raise InputError(": ".join(filter(None, [str(path), place, first["msg"]]))) from None
+        raise invalid(str(path), error) from None
